@@ -1,4 +1,5 @@
 #[cfg(feature = "data")]
+#[path = "cli/allocator.rs"]
 mod allocator;
 
 use std::process::ExitCode;

@@ -6,10 +6,10 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::clock;
 use super::output::OutputArgs;
-use crate::check::{self, Scope, Settings};
+use crate::commands::check::{self, Scope, Settings};
 use crate::contract::Compatibility;
+use crate::diagnostics::error::Result;
 use crate::diff::{self, FailOn};
-use crate::error::Result;
 
 const EXAMPLES: &str = "\
 Examples:

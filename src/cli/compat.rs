@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::output::OutputArgs;
-use crate::compat::{self, CompatReport};
-use crate::error::Result;
-use crate::{git, history};
+use crate::commands::compat::{self, CompatReport};
+use crate::commands::{git, history};
+use crate::diagnostics::error::Result;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -4,7 +4,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::{Cli, output};
-use crate::error::Result;
+use crate::diagnostics::error::Result;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use super::clock;
 use super::output::OutputArgs;
 use super::two_versions::DataArgs;
+use crate::commands::{compat, git, history};
 use crate::contract::{Compatibility, Loaded};
+use crate::diagnostics::error::Result;
+use crate::diagnostics::finding::{Finding, Level};
 use crate::diff::reach::Impact;
 use crate::diff::{self, DiffReport, FailOn, Rule};
-use crate::error::Result;
-use crate::finding::{Finding, Level};
-use crate::{compat, git, history};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -67,12 +67,12 @@ fn impact(args: &Args, old: &Loaded, new: &Loaded, report: &DiffReport, now: i12
     let tables = args.reading.tables(old, new)?;
     let (inputs, options) = (args.reading.inputs(&args.data, tables)?, args.reading.options(now)?);
     args.output.protect(inputs.paths().chain(options.references.iter().flat_map(|(_, inputs)| inputs.paths())))?;
-    diff::impact::measure((old, new), tables, &report.changes, &inputs, &options)
+    crate::commands::impact::measure((old, new), tables, &report.changes, &inputs, &options)
 }
 
 #[cfg(not(feature = "data"))]
 fn impact(_: &Args, _: &Loaded, _: &Loaded, _: &DiffReport, _: i128) -> Result<Impact> {
-    Err(crate::error::Error::needs_feature("`cvc diff --data`", "data"))
+    Err(crate::diagnostics::error::Error::needs_feature("`cvc diff --data`", "data"))
 }
 
 /// Whether `argument`, a path or `REF:path`, is `file` or a revision of it.

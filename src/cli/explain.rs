@@ -1,7 +1,7 @@
 //! `cvc explain`.
 
 use super::output::OutputArgs;
-use crate::error::Result;
+use crate::diagnostics::error::Result;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,5 +19,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<bool> {
-    args.output.emit(&crate::explain::explain(args.rule.as_deref())?)
+    args.output.emit(&crate::commands::explain::explain(args.rule.as_deref())?)
 }

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::{clock, output};
-use crate::contract::notes::Invalid;
+use crate::contract::diagnostics::Invalid;
 use crate::contract::{Contract, Table};
-use crate::error::{Error, Result};
-use crate::export::{self, Export};
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::text::printable;
+use crate::interchange;
+use crate::interchange::export::Export;
+use crate::interchange::sql::{self, Dialect, Script};
 use crate::report::style::{DOUBT, paint};
-use crate::sql::{self, Dialect, Script};
-use crate::text::printable;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -67,7 +68,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<bool> {
     refuse_idle_flags(&args)?;
-    let loaded = crate::git::load_argument(&args.contract)?;
+    let loaded = crate::commands::git::load_argument(&args.contract)?;
     let (contract, file) = (&loaded.contract, loaded.source.name.as_str());
     let tables = chosen(contract, args.table.as_deref(), file)?;
     let one = || match tables.as_slice() {
@@ -82,15 +83,16 @@ pub fn run(args: Args) -> Result<bool> {
     let (dialect, relation) = (args.dialect.unwrap_or(Dialect::Duckdb), args.relation.as_deref());
     let script = |Script { text, left_out }| Export { text, left_out };
     let Export { text, left_out } = match args.to {
-        Target::Odcs if tables.len() == contract.tables.len() => export::odcs::export(contract),
-        Target::Odcs => {
-            export::odcs::export(&Contract { tables: tables.into_iter().cloned().collect(), ..contract.clone() })
-        }
-        Target::Native => export::native::export(contract, one()?),
-        Target::Pandera => export::pandera::export(contract, one()?),
-        Target::Dbt => export::dbt::export(contract, one()?, dialect),
-        Target::Markdown => export::markdown::export(contract, &tables),
-        Target::Openlineage => export::openlineage::export(contract, one()?, args.now),
+        Target::Odcs if tables.len() == contract.tables.len() => interchange::odcs::write::export(contract),
+        Target::Odcs => interchange::odcs::write::export(&Contract {
+            tables: tables.into_iter().cloned().collect(),
+            ..contract.clone()
+        }),
+        Target::Native => interchange::native::write::export(contract, one()?),
+        Target::Pandera => interchange::pandera::export(contract, one()?),
+        Target::Dbt => interchange::dbt::export(contract, one()?, dialect),
+        Target::Markdown => crate::report::contract_page::export(contract, &tables),
+        Target::Openlineage => interchange::openlineage::export(contract, one()?, args.now),
         Target::Sql => script(sql::checks(contract, one()?, dialect, relation)?),
         Target::Ddl => script(sql::ddl(contract, one()?, dialect, relation)?),
     };

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::diff::GateArgs;
 use super::output::OutputArgs;
-use crate::error::Result;
-use crate::history;
+use crate::commands::history;
+use crate::diagnostics::error::Result;
 
 const EXAMPLES: &str = "\
 Examples:

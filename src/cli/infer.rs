@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::reading::ReadArgs;
-use crate::error::{Error, Result};
+use crate::diagnostics::error::{Error, Result};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -36,10 +36,11 @@ pub fn run(args: Args) -> Result<bool> {
     }
     let inputs = args.reading.gather(&args.data)?;
     let name = args.name.as_deref().map(str::trim).filter(|name| !name.is_empty());
-    let draft = crate::infer::infer(&inputs, &name.map_or_else(|| name_of(&args.data[0]), Into::into), &options)?;
+    let draft =
+        crate::commands::infer::infer(&inputs, &name.map_or_else(|| name_of(&args.data[0]), Into::into), &options)?;
     output::print(&draft.text)?;
     for warning in &draft.warnings {
-        output::tell(&format!("{} {}", paint(DOUBT, "warning:"), crate::text::printable(warning)));
+        output::tell(&format!("{} {}", paint(DOUBT, "warning:"), crate::diagnostics::text::printable(warning)));
     }
     Ok(true)
 }
@@ -48,7 +49,11 @@ pub fn run(args: Args) -> Result<bool> {
 #[cfg(feature = "data")]
 fn name_of(source: &std::path::Path) -> String {
     let text = source.to_string_lossy();
-    let path = if crate::remote::is_url(&text) { text.split(['?', '#']).next().unwrap_or_default() } else { &text };
+    let path = if crate::data::storage::remote::is_url(&text) {
+        text.split(['?', '#']).next().unwrap_or_default()
+    } else {
+        &text
+    };
     let parts = path.rsplit(std::path::is_separator).filter(|part| !part.contains(['=', '@']));
     let mut stems =
         parts.filter_map(|part| Some(part.split(['.', '*', '?', '[']).next()?.trim_matches(['-', '_', ' '])));

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::output::{self, OutputArgs};
-use crate::contract;
-use crate::error::{Error, Result};
-use crate::finding::{Finding, Level};
-use crate::lint::{LintReport, publish};
-use crate::text::counted;
+use crate::contract::lint::publish;
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::text::counted;
+use crate::interchange::load;
+use crate::report::lint::LintReport;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,7 +60,7 @@ pub fn run(args: Args) -> Result<bool> {
 }
 
 fn findings_in(path: &Path, name: &str, to_publish: bool) -> Result<Vec<Finding>> {
-    Ok(match contract::inspect(name, &contract::read_bytes(path)?)? {
+    Ok(match load::inspect(name, &load::read_bytes(path)?)? {
         Err(findings) => findings,
         Ok(loaded) => {
             let mut findings = if to_publish { publish::check(&loaded) } else { Vec::new() };

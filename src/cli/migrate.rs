@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use super::clock;
 use super::output::OutputArgs;
 use super::two_versions::DataArgs;
-use crate::error::Result;
-use crate::lineage;
+use crate::diagnostics::error::Result;
+use crate::report::lineage;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,15 +40,16 @@ pub struct Args {
 
 #[cfg(not(feature = "data"))]
 pub fn run(_: Args) -> Result<bool> {
-    Err(crate::error::Error::needs_feature("`cvc migrate`", "data"))
+    Err(crate::diagnostics::error::Error::needs_feature("`cvc migrate`", "data"))
 }
 
 #[cfg(feature = "data")]
 pub fn run(args: Args) -> Result<bool> {
     use std::path::Path;
 
+    use crate::commands::{git, migrate};
+    use crate::data::write::atomic;
     use crate::report::Report;
-    use crate::{atomic, git, migrate};
 
     args.output.refuse_html()?;
     let (old, new) = (git::load_argument(&args.old)?, git::load_argument(&args.new)?);

@@ -8,7 +8,11 @@ mod diff;
 mod explain;
 mod export;
 mod history;
+#[cfg(feature = "data")]
+pub mod huge_pages;
 mod infer;
+#[cfg(feature = "data")]
+pub mod interrupt;
 mod lint;
 mod migrate;
 pub mod output;
@@ -22,7 +26,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::{Error, Result};
+use crate::diagnostics::error::{Error, Result};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -88,8 +92,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         }
     };
     cli.global.apply();
-    crate::panics::silence();
-    let finished = crate::panics::catch(|| dispatch(cli.command));
+    crate::diagnostics::panics::silence();
+    let finished = crate::diagnostics::panics::catch(|| dispatch(cli.command));
     match finished.unwrap_or_else(|cause| {
         Err(Error::new(format!("internal error: {cause}")).help("nothing was checked; this is a bug in cvc"))
     }) {

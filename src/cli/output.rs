@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{ArgMatches, ColorChoice, Command, FromArgMatches, ValueEnum};
 
-use crate::atomic::{AtomicFile, refuse_overwrite};
-use crate::error::{Error, Result};
+use crate::data::write::atomic::{AtomicFile, refuse_overwrite};
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::text::printable;
 use crate::report::style::{BAD, FAINT, STRONG, paint};
 use crate::report::{Report, diagnostic, github, junit, markdown, sarif};
-use crate::text::printable;
 
 static QUIET: AtomicBool = AtomicBool::new(false);
 

@@ -3,14 +3,15 @@
 #[cfg(feature = "data")]
 use std::{collections::BTreeMap, path::Path};
 
-use crate::contract::notes::Invalid;
+use crate::contract::diagnostics::Invalid;
 use crate::contract::{CheckKind, CsvOptions, Loaded};
-use crate::error::{Error, Result};
 #[cfg(feature = "data")]
-use crate::{
-    remote,
-    source::{Format, ReadOptions, inputs::Inputs},
-};
+use crate::data::storage::remote;
+#[cfg(feature = "data")]
+use crate::data::tables::inputs::Inputs;
+#[cfg(feature = "data")]
+use crate::data::{Format, ReadOptions};
+use crate::diagnostics::error::{Error, Result};
 
 /// How files are read. These override the contract's `csv:`.
 #[derive(Debug, clap::Args)]

@@ -6,8 +6,8 @@ use schemars::transform::RecursiveTransform;
 use serde_json::{Value, json};
 
 use super::output;
-use crate::contract::native::raw::RawContract;
-use crate::error::Result;
+use crate::diagnostics::error::Result;
+use crate::interchange::native::raw::RawContract;
 
 const EXAMPLES: &str = "\
 Examples:

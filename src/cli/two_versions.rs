@@ -5,10 +5,10 @@ use super::reading::{ReadArgs, named_source};
 use {
     super::reading::{refuse_unused_references, table_called},
     crate::contract::{Loaded, Table},
-    crate::error::{Error, Result},
-    crate::outcome::Terms,
-    crate::source::inputs::Inputs,
-    crate::validate::Options,
+    crate::data::tables::inputs::Inputs,
+    crate::diagnostics::error::{Error, Result},
+    crate::engine::local::Options,
+    crate::engine::outcome::Terms,
     std::path::PathBuf,
 };
 

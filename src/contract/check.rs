@@ -4,8 +4,8 @@ use std::fmt;
 
 use bigdecimal::BigDecimal;
 
+use super::diagnostics::{Invalid, choose};
 use super::model::Metadata;
-use super::notes::{Invalid, choose};
 use super::pattern::Pattern;
 use super::sql::{Query, RowExpression};
 use super::value::{Literal, parse_exact};

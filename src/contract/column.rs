@@ -3,13 +3,13 @@
 use chrono::NaiveDate;
 
 use super::check::{Severity, Tolerance};
+use super::diagnostics::{Invalid, choose};
+use super::domain::Domain;
 use super::model::Metadata;
-use super::notes::{Invalid, choose};
 use super::temporal::DateFormat;
 use super::value::Literal;
 use super::version::Version;
 use super::zone::{Timezone, Zone};
-use crate::domain::Domain;
 
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Column {

@@ -1,7 +1,7 @@
 //! Whether a column that seems absent is there under another name.
 
 use super::column::Column;
-use crate::text::squash;
+use crate::diagnostics::text::squash;
 
 /// The undeclared columns, any of which might be a declared one under another name.
 pub struct Strangers(Vec<(String, String, Vec<String>)>);

@@ -1,15 +1,15 @@
-//! Contracts: YAML in any dialect goes in, and one checked model comes out.
+//! The one model of a contract, whatever format it was written in, and what can be told from it without data.
 
 mod check;
+pub mod checklist;
 mod column;
-mod consistency;
+pub mod diagnostics;
+mod document;
+pub mod domain;
 pub mod duration;
-mod load;
+pub mod lint;
 mod lookalike;
 mod model;
-pub mod native;
-pub mod notes;
-pub mod odcs;
 mod pattern;
 pub mod sql;
 pub mod sql_times;
@@ -17,12 +17,11 @@ pub mod temporal;
 pub mod types;
 pub mod value;
 mod version;
-pub mod yaml;
 mod zone;
 
 pub use check::*;
 pub use column::*;
-pub use load::*;
+pub use document::{Loaded, ODCS_KIND};
 pub use lookalike::Strangers;
 pub use model::*;
 pub use pattern::*;

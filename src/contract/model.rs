@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::check::QualityCheck;
 use super::column::{Column, Deprecation, Reference};
-use super::notes::{Invalid, choose};
+use super::diagnostics::{Invalid, choose};
 use super::version::Version;
 use super::zone::{Timezone, Zone};
 
@@ -133,7 +133,7 @@ impl CsvOptions {
     }
 
     pub fn parse_encoding(text: &str) -> Result<String, Invalid> {
-        let label = match crate::text::squash(text).as_str() {
+        let label = match crate::diagnostics::text::squash(text).as_str() {
             "utf8sig" | "utf8bom" => "utf-8",
             "latin1" => "latin1",
             _ => text,

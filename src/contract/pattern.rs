@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::notes::{Invalid, choose};
+use super::diagnostics::{Invalid, choose};
 
 /// A `pattern`. It searches, as in JSON Schema: only `^` and `$` anchor it.
 #[derive(Debug, Clone)]
@@ -183,4 +183,15 @@ impl StringFormat {
             }
         }
     }
+}
+
+/// Whether every match starts at the start of the text, and whether every match ends at its end. `^a|b$` does neither.
+pub fn anchors(regex: &str) -> (bool, bool) {
+    regex_syntax::parse(regex).map_or((false, false), |parsed| {
+        let properties = parsed.properties();
+        (
+            properties.look_set_prefix().contains(regex_syntax::hir::Look::Start),
+            properties.look_set_suffix().contains(regex_syntax::hir::Look::End),
+        )
+    })
 }

@@ -13,7 +13,7 @@ use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::column::Column;
-use super::notes::Invalid;
+use super::diagnostics::Invalid;
 
 /// A chain of operators nests one level for each, and everything that walks it recurses.
 const MAX_OPERATORS: usize = 1000;

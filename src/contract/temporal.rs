@@ -5,7 +5,7 @@ use std::fmt;
 use chrono::format::{Item, Numeric, Pad, Parsed, StrftimeItems};
 use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike};
 
-use super::notes::Invalid;
+use super::diagnostics::Invalid;
 use super::types::Type;
 use super::value::Value;
 use super::zone::Zone;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::notes::Invalid;
+use super::diagnostics::Invalid;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub enum Type {
@@ -215,7 +215,7 @@ fn unknown_type(text: &str) -> Invalid {
         return Invalid::new(message, "write `type: string` with `format: uuid`");
     }
     let every = SPELLINGS.iter().flat_map(|(_, names)| names.iter().copied());
-    match crate::text::nearest(text, every) {
+    match crate::diagnostics::text::nearest(text, every) {
         Some(near) => Invalid::new(message, format!("did you mean `{near}`?")),
         None => Invalid::not_among("type", text, &SPELLINGS.iter().map(|(_, names)| names[0]).collect::<Vec<_>>()),
     }

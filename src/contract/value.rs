@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use bigdecimal::BigDecimal;
 
-use super::notes::Invalid;
+use super::diagnostics::Invalid;
 use super::types::{Digits, Type};
 use super::zone::Zone;
 use super::{duration, temporal};

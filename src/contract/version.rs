@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::notes::Invalid;
+use super::diagnostics::Invalid;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Version {

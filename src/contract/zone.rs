@@ -3,7 +3,7 @@
 use chrono::{Offset, TimeZone};
 use chrono_tz::{TZ_VARIANTS, Tz};
 
-use super::notes::Invalid;
+use super::diagnostics::Invalid;
 use super::temporal::{SECOND, clock_of, parse_offset};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,7 +73,7 @@ pub struct Timezone {
 impl Timezone {
     pub fn parse(text: &str) -> Result<Timezone, Invalid> {
         let text = text.trim();
-        if ["local", "localtime", "localtimezone"].contains(&crate::text::squash(text).as_str()) {
+        if ["local", "localtime", "localtimezone"].contains(&crate::diagnostics::text::squash(text).as_str()) {
             return Err(Invalid::new(
                 format!("`{text}` is no timezone: it differs from one machine to the next"),
                 "name one, such as UTC or Europe/Oslo",
@@ -104,7 +104,7 @@ fn only_zone_in(sentence: &str) -> Option<Zone> {
 }
 
 fn unknown_zone(word: &str) -> Invalid {
-    let help = match crate::text::nearest(word, TZ_VARIANTS.iter().map(|zone| zone.name())) {
+    let help = match crate::diagnostics::text::nearest(word, TZ_VARIANTS.iter().map(|zone| zone.name())) {
         Some(near) if word.len() > 4 => format!("did you mean `{near}`?"),
         _ => "write an IANA name such as Europe/Oslo, UTC, or an offset such as +02:00".into(),
     };

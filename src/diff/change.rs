@@ -10,7 +10,7 @@ use super::retirement::Retired;
 use super::rules::Rule;
 use super::wording;
 use crate::contract::{Column, Loaded, Metadata};
-use crate::finding::{Finding, Level, Location};
+use crate::diagnostics::finding::{Finding, Level, Location};
 
 #[derive(Debug, Clone)]
 pub struct Change {
@@ -47,7 +47,7 @@ pub struct Witness {
 pub struct Spot {
     /// Empty for the contract as a whole.
     pub table: String,
-    /// As [`crate::contract::notes::Places`] names it. For what is gone, its old path.
+    /// As [`crate::contract::diagnostics::Places`] names it. For what is gone, its old path.
     pub path: String,
     /// As reports name it. Empty for the contract and for its only table, where the key says it all.
     pub label: String,

@@ -11,10 +11,9 @@ use super::enforcement;
 use super::rules::Rule;
 use super::table::Pair;
 use super::wording::brief;
-use crate::contract::notes::check_path;
+use crate::contract::diagnostics::check_path;
 use crate::contract::sql::Query;
-use crate::contract::{CheckKind, Column, Condition, Literal, Metric, QualityCheck, Severity, Table};
-use crate::domain;
+use crate::contract::{CheckKind, Column, Condition, Literal, Metric, QualityCheck, Severity, Table, domain};
 
 /// Where the metadata of a check that cvc cannot run says what another tool would run.
 const FOREIGN_KEYS: [&str; 2] = ["engine", "implementation"];

@@ -6,10 +6,10 @@ use std::ops::ControlFlow;
 use bigdecimal::{BigDecimal, RoundingMode};
 use sqlparser::ast::{BinaryOperator as Operator, Expr, Ident, Value, visit_expressions_mut};
 
+use crate::contract::domain::ValueRule;
 use crate::contract::sql::{self, RowExpression};
 use crate::contract::value::parse_exact;
 use crate::contract::{Column, Condition, Severity, Table, Type};
-use crate::domain::ValueRule;
 
 /// The steps that one proof may take.
 const FUEL: u32 = 100_000;

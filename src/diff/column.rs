@@ -11,8 +11,7 @@ use super::rules::Rule;
 use super::witness::Cell;
 use super::{enforcement, meaning, physical, values, wording};
 use crate::contract::{Classification, Column, Deprecation, Step, Strangers, Table, Timezone, Type, Zone};
-use crate::outcome::REDACTED;
-use crate::text::squash;
+use crate::diagnostics::text::{REDACTED, squash};
 
 /// What is in force at one place in one version.
 #[derive(Clone)]

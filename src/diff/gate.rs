@@ -7,7 +7,7 @@ use super::retirement::{Standing, standing};
 use super::rules::Rule;
 use super::{FailOn, Options, version};
 use crate::contract::{Compatibility, Loaded, Policy, Version};
-use crate::finding::{Finding, Level};
+use crate::diagnostics::finding::{Finding, Level};
 
 /// An error if the version does not announce `needed`, and a warning if it announces more.
 pub fn version(old: &Version, new: &Version, loaded: &Loaded, needed: Bump, bump: Bump) -> Option<Finding> {

@@ -7,21 +7,18 @@ mod column;
 mod contract;
 mod enforcement;
 pub mod gate;
-#[cfg(feature = "data")]
-pub mod impact;
 mod keys;
-mod kind;
-pub mod layout;
+pub mod kind;
 mod meaning;
 mod narrowing;
 pub mod pairing;
 mod physical;
 pub mod reach;
-mod report;
 mod retirement;
 mod rules;
 mod table;
 mod values;
+mod verdict;
 pub mod version;
 mod witness;
 mod wording;
@@ -31,17 +28,17 @@ pub use contract::{mode_name, pair_tables};
 pub use kind::{Bump, Effect};
 #[cfg(feature = "data")]
 pub use meaning::same_timezone;
-pub use report::DiffReport;
 pub use retirement::{Part, contract_removal, deprecations};
 pub use rules::Rule;
+pub use verdict::DiffReport;
 #[cfg(feature = "data")]
 pub use wording::brief;
 pub use wording::{quoted, same_unit};
 
 use self::change::{Log, Spot};
 use crate::contract::{Compatibility, Loaded};
-use crate::error::Result;
-use crate::finding::{Finding, Level};
+use crate::diagnostics::error::Result;
+use crate::diagnostics::finding::{Finding, Level};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum FailOn {
@@ -72,7 +69,7 @@ impl Options {
 
 /// A clap value parser for `--compat`.
 pub fn parse_compat(text: &str) -> std::result::Result<Compatibility, String> {
-    crate::contract::native::compatibility_mode(text).map_err(|invalid| invalid.help)
+    crate::interchange::native::compatibility_mode(text).map_err(|invalid| invalid.help)
 }
 
 fn gather<'a>(old: &'a Loaded, new: &'a Loaded, follows_renames: bool) -> Log<'a> {

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::claim::Claim;
+use crate::contract::domain::Domain;
 use crate::contract::{CheckKind, Column, Condition, Literal, Severity, Table, Type, Value, Zone, sql};
-use crate::domain::Domain;
 
 /// By column, the claims of the checks that read nothing else and forgive nothing.
 pub struct SoleChecks(HashMap<String, Vec<Claim>>);

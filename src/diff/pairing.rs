@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::contract::Column;
-use crate::text::squash;
+use crate::diagnostics::text::squash;
 
 /// Past this many pairs, names are not compared with each other one by one.
 const MOST_COMPARISONS: usize = 10_000;

@@ -3,7 +3,7 @@
 use super::change::{Log, Spot};
 use super::rules::Rule;
 use crate::contract::Column;
-use crate::contract::odcs::{PHYSICAL_TYPE, stored_type, written_physical_type};
+use crate::interchange::odcs::{PHYSICAL_TYPE, stored_type, written_physical_type};
 
 /// Names that the model takes as one, and whose width depends on the database.
 const VAGUE: [&str; 2] = ["int", "float"];

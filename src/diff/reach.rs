@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::finding::Finding;
+use crate::diagnostics::finding::Finding;
 
 /// What `--data` found.
 #[derive(Debug, Default, Serialize)]

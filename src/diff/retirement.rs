@@ -10,7 +10,7 @@ use super::rules::Rule;
 use super::version::precedence;
 use crate::contract::temporal::{DAY, date_of, days_of};
 use crate::contract::{Column, Contract, Deprecation, Loaded, Version, duration};
-use crate::finding::{Finding, Level};
+use crate::diagnostics::finding::{Finding, Level};
 
 /// Something that can be deprecated: a column, a table (no path) or the contract (no table either).
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Default)]

@@ -9,8 +9,8 @@ use super::change::{Log, Spot, describe, text};
 use super::rules::Rule;
 use super::witness::{self, Cell};
 use super::wording::quoted;
+use crate::contract::domain::{self, Domain, Search, ValueRule};
 use crate::contract::{DateFormat, Literal, Severity, Type, Value};
-use crate::domain::{self, Domain, Search, ValueRule};
 
 /// The rules that one key declares, and what to call it when they get looser, tighter, or neither.
 struct Facet<'a> {

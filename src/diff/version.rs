@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::kind::Bump;
 use crate::contract::{Loaded, Version, VersionNumber};
-use crate::error::{Error, Result};
+use crate::diagnostics::error::{Error, Result};
 
 pub fn declared(loaded: &Loaded) -> Result<&Version> {
     loaded.contract.version.as_ref().ok_or_else(|| {

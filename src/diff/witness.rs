@@ -1,8 +1,8 @@
 //! Witnesses: values spelt as a text file would hold them, and tried on both versions.
 
 use super::change::Witness;
+use crate::contract::domain::{self, Domain, Search};
 use crate::contract::{Column, CsvOptions, Literal, Step, Type, Value, Zone};
-use crate::domain::{self, Domain, Search};
 
 /// One column of one version, with what it takes to read and write its cells.
 #[derive(Clone, Copy)]

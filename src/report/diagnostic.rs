@@ -7,8 +7,8 @@ use miette::{
 use unicode_width::UnicodeWidthChar;
 
 use super::style::WIDTH;
-use crate::finding::{Finding, Level, Location};
-use crate::text::{is_unprintable, printable};
+use crate::diagnostics::finding::{Finding, Level, Location};
+use crate::diagnostics::text::{is_unprintable, printable};
 
 /// The columns left for a line beside its number, and how many of them may come before the pointer.
 const ROOM: usize = WIDTH - 12;

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::{Report, checkout_path, decisive_findings, title};
-use crate::finding::{Finding, Level};
-use crate::text::printable;
+use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::text::printable;
 
 pub fn render(report: &dyn Report) -> String {
     let mut findings = decisive_findings(report);

@@ -3,7 +3,7 @@
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::style::WIDTH;
-use crate::text::{grouped, printable};
+use crate::diagnostics::text::{grouped, printable};
 
 pub fn width(text: &str) -> usize {
     text.width()

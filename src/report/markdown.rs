@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use super::layout::clip;
 use super::{Report, decisive_findings};
-use crate::finding::{Finding, Level};
-use crate::text::grouped;
+use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::text::grouped;
 
 /// GitHub refuses a comment of more than 65,536 characters.
 pub const COMMENT_BYTES: usize = 60_000;

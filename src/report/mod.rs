@@ -1,9 +1,14 @@
 //! Reports: each command's result implements [`Report`], and every format is written from that.
 
+pub mod changes;
+pub mod contract_page;
 pub mod diagnostic;
+pub mod diff;
 pub mod github;
 pub mod junit;
 pub mod layout;
+pub mod lineage;
+pub mod lint;
 pub mod markdown;
 pub mod sarif;
 pub mod style;
@@ -11,7 +16,7 @@ mod validation;
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::finding::{Finding, Level};
+use crate::diagnostics::finding::{Finding, Level};
 
 pub trait Report {
     /// Whether the exit code is 0.
@@ -21,7 +26,7 @@ pub trait Report {
     fn summary(&self) -> String;
 
     /// For a terminal: the verdict first, at most 100 columns, coloured with [`style`].
-    /// Text from data or contracts goes through [`crate::text::printable`].
+    /// Text from data or contracts goes through [`crate::diagnostics::text::printable`].
     fn text(&self) -> String;
 
     /// What stays on the terminal when the report goes to a file.

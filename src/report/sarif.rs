@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::{Report, checkout_path, decisive_findings, title};
-use crate::finding::{Finding, Level, Location};
-use crate::text::printable;
+use crate::diagnostics::finding::{Finding, Level, Location};
+use crate::diagnostics::text::printable;
 
 pub fn render(report: &dyn Report) -> String {
     let mut findings = decisive_findings(report);

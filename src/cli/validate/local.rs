@@ -4,11 +4,11 @@ use super::Args;
 use super::sources::Assignment;
 use crate::cli::output;
 use crate::contract::{CsvOptions, Loaded};
-use crate::error::{Error, Result};
-use crate::outcome::Outcome;
-use crate::source::inputs::Inputs;
-use crate::validate::output::Outputs;
-use crate::validate::{self, Options, Subject};
+use crate::data::tables::inputs::Inputs;
+use crate::diagnostics::error::{Error, Result};
+use crate::engine::local::output::Outputs;
+use crate::engine::local::{self, Options, Subject};
+use crate::engine::outcome::Outcome;
 
 pub fn validate(args: &Args, loaded: &Loaded, assignment: &Assignment) -> Result<Outcome> {
     if args.remote.is_some() {
@@ -49,7 +49,7 @@ pub fn validate(args: &Args, loaded: &Loaded, assignment: &Assignment) -> Result
     };
     let read =
         subjects.iter().map(|subject| &subject.inputs).chain(options.references.iter().map(|(_, inputs)| inputs));
-    args.checked(loaded, assignment, read.flat_map(Inputs::paths), || validate::run(loaded, &subjects, &options))
+    args.checked(loaded, assignment, read.flat_map(Inputs::paths), || local::run(loaded, &subjects, &options))
 }
 
 fn subjects<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<Vec<Subject<'a>>> {

@@ -14,11 +14,11 @@ use self::sources::Assignment;
 use super::clock;
 use super::output::{self, Format, OutputArgs};
 use super::reading::{ReadArgs, named_source};
-use crate::contract::{self, Loaded};
-use crate::error::Result;
-use crate::lineage;
-use crate::outcome::{Outcome, Terms};
-use crate::report::diagnostic;
+use crate::contract::Loaded;
+use crate::diagnostics::error::Result;
+use crate::engine::outcome::{Outcome, Terms};
+use crate::interchange::load;
+use crate::report::{diagnostic, lineage};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -100,7 +100,7 @@ pub struct Args {
     threads: Option<u16>,
     #[cfg(feature = "spark")]
     #[command(flatten, next_help_heading = "Engine")]
-    spark: crate::spark::Args,
+    spark: crate::engine::sql::spark::Args,
     #[command(flatten, next_help_heading = "Lineage")]
     lineage: lineage::Args,
 }
@@ -152,7 +152,7 @@ impl Args {
     ) -> Result<Outcome> {
         let inputs: Vec<&Path> = inputs.chain([self.contract.as_path()]).collect();
         let outputs: Vec<&Path> = self.data_outputs().into_iter().chain(self.output.file.as_deref()).collect();
-        crate::atomic::refuse_overwrite(&outputs, inputs.iter().copied())?;
+        crate::data::write::atomic::refuse_overwrite(&outputs, inputs.iter().copied())?;
         self.output.protect(inputs.iter().copied())?;
         let tables: Vec<_> = assignment.tables.iter().map(|(table, _)| *table).collect();
         let run =
@@ -167,7 +167,7 @@ impl Args {
 }
 
 pub fn run(args: Args) -> Result<bool> {
-    let loaded = contract::load(&args.contract)?;
+    let loaded = load::load(&args.contract)?;
     // Only a diff needs a version.
     for warning in loaded.warnings.iter().filter(|warning| warning.rule != "missing-version" && !output::is_quiet()) {
         output::tell(&diagnostic::render(warning));
@@ -178,11 +178,11 @@ pub fn run(args: Args) -> Result<bool> {
         #[cfg(feature = "data")]
         Engine::Local => local::validate(&args, &loaded, &assignment),
         #[cfg(not(feature = "data"))]
-        Engine::Local => Err(crate::error::Error::needs_feature("`cvc validate`", "data")),
+        Engine::Local => Err(crate::diagnostics::error::Error::needs_feature("`cvc validate`", "data")),
         #[cfg(feature = "spark")]
         Engine::Spark => on_spark::validate(&args, &loaded, &assignment),
         #[cfg(not(feature = "spark"))]
-        Engine::Spark => Err(crate::error::Error::needs_feature("`--engine spark`", "spark")),
+        Engine::Spark => Err(crate::diagnostics::error::Error::needs_feature("`--engine spark`", "spark")),
     };
     args.output.emit(&outcome?)
 }

@@ -2,11 +2,11 @@
 
 use super::Args;
 use super::sources::Assignment;
-use crate::checklist::Checklist;
 use crate::contract::Loaded;
-use crate::error::{Error, Result};
-use crate::outcome::Outcome;
-use crate::spark;
+use crate::contract::checklist::Checklist;
+use crate::diagnostics::error::{Error, Result};
+use crate::engine::outcome::Outcome;
+use crate::engine::sql::spark;
 
 pub fn validate(args: &Args, loaded: &Loaded, assignment: &Assignment) -> Result<Outcome> {
     let reading = &args.reading;

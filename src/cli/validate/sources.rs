@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Args;
 use crate::cli::reading::{refuse_unused_references, table_called, unknown};
 use crate::contract::{Contract, Loaded, Server, Table};
-use crate::error::{Error, Result};
+use crate::diagnostics::error::{Error, Result};
 
 pub struct Assignment<'a> {
     /// In the contract's order, and never empty.

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
-use crate::finding::Level;
-use crate::outcome::{CheckOutcome, CheckStatus, FailureCase, Outcome, Status};
+use crate::diagnostics::finding::Level;
+use crate::diagnostics::text::{counted, grouped};
+use crate::engine::outcome::{CheckOutcome, CheckStatus, FailureCase, Outcome, Status};
 use crate::report::layout::{clip, clip_start, some_of};
-use crate::text::{counted, grouped};
 
 pub struct Digest<'a> {
     pub outcome: &'a Outcome,
@@ -183,7 +183,7 @@ impl<'a> Digest<'a> {
     }
 
     fn written(&self) -> Vec<String> {
-        let line = |written: &crate::outcome::Written| {
+        let line = |written: &crate::engine::outcome::Written| {
             let noun = match written.kind {
                 "valid" => "valid row",
                 "quarantine" => "quarantined row",

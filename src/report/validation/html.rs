@@ -2,10 +2,10 @@
 
 use super::digest::{Digest, Rule, group, value};
 use super::{headline, verdict};
-use crate::outcome::{CheckStatus, FailureCase, Status};
+use crate::diagnostics::text::{counted, grouped};
+use crate::engine::outcome::{CheckStatus, FailureCase, Status};
 use crate::report::junit::escape;
 use crate::report::layout::clip;
-use crate::text::{counted, grouped};
 
 const STYLE: &str = include_str!("page.css");
 /// More rows than this make a page slow to open, and nobody reads them there.

@@ -1,9 +1,9 @@
 //! The verdict on data, as a pull-request comment.
 
 use super::digest::{Digest, Rule, place, value};
-use crate::outcome::{FailureCase, Status};
+use crate::diagnostics::text::grouped;
+use crate::engine::outcome::{FailureCase, Status};
 use crate::report::markdown::{COMMENT_BYTES, code, heading, icon, table, text};
-use crate::text::grouped;
 
 const CASES_IN_A_CELL: usize = 3;
 const BYTES_IN_A_LIST: usize = 3_000;

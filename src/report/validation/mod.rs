@@ -7,9 +7,9 @@ mod terminal;
 
 use self::digest::{Digest, Rule};
 use super::Report;
-use crate::finding::{Finding, Level, Location, Span};
-use crate::outcome::{CheckStatus, Outcome, Status};
-use crate::text::counted;
+use crate::diagnostics::finding::{Finding, Level, Location, Span};
+use crate::diagnostics::text::counted;
+use crate::engine::outcome::{CheckStatus, Outcome, Status};
 
 /// The failure cases to show for each rule where there is room for only a few.
 const FEW_CASES: usize = 5;

@@ -2,10 +2,10 @@
 
 use super::digest::{Digest, Rule, group, place, value};
 use super::{FEW_CASES, FEW_LINES, headline, verdict};
-use crate::outcome::{CheckStatus, FailureCase, Status};
+use crate::diagnostics::text::{counted, grouped};
+use crate::engine::outcome::{CheckStatus, FailureCase, Status};
 use crate::report::layout::{clip, clip_start, hanging, pad, some_of, width, wrap};
 use crate::report::style::{BAD, DOUBT, FAINT, GOOD, STRONG, WIDTH, paint};
-use crate::text::{counted, grouped};
 
 /// The rules that are shown with their failure cases. The rest are summed by kind.
 const RULES_IN_FULL: usize = 20;

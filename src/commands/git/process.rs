@@ -1,0 +1,125 @@
+//! Running git.
+
+use std::ffi::OsStr;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::diagnostics::error::{Error, Result};
+use crate::interchange::load::MAX_CONTRACT_BYTES;
+
+fn git(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    // In English, since one of its messages is recognised.
+    command.current_dir(folder).env("LC_ALL", "C").arg("--literal-pathspecs").stdin(Stdio::null());
+    command
+}
+
+fn cannot_run(cause: io::Error) -> Error {
+    Error::new(format!("cannot run git: {cause}")).help("install git, and put it on the PATH")
+}
+
+fn failed(stderr: &[u8]) -> Error {
+    let said = String::from_utf8_lossy(stderr);
+    let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
+    Error::new(format!("git: {}", said.trim_start_matches("fatal: ")))
+}
+
+/// Git's output, or `None` if it answers no, which it does with exit code 1.
+pub fn ask(folder: &Path, args: &[impl AsRef<OsStr>]) -> Result<Option<Vec<u8>>> {
+    let output = git(folder).args(args).output().map_err(cannot_run)?;
+    match output.status.code() {
+        Some(0) => Ok(Some(output.stdout)),
+        Some(1) => Ok(None),
+        _ => Err(failed(&output.stderr)),
+    }
+}
+
+pub fn run(folder: &Path, args: &[impl AsRef<OsStr>]) -> Result<Vec<u8>> {
+    let output = git(folder).args(args).output().map_err(cannot_run)?;
+    if output.status.success() { Ok(output.stdout) } else { Err(failed(&output.stderr)) }
+}
+
+/// The id of the object that `name` stands for, if there is one.
+pub fn resolve(folder: &Path, name: &str) -> Result<Option<String>> {
+    if name.starts_with('-') {
+        return Ok(None);
+    }
+    Ok(ask(folder, &["rev-parse", "--quiet", "--verify", name])?.map(|id| line(&id)))
+}
+
+pub fn line(output: &[u8]) -> String {
+    String::from_utf8_lossy(output).trim_end_matches(['\n', '\r']).to_owned()
+}
+
+pub fn is_shallow(folder: &Path) -> Result<bool> {
+    Ok(line(&run(folder, &["rev-parse", "--is-shallow-repository"])?) == "true")
+}
+
+pub const DEEPEN: &str =
+    "run `git fetch --unshallow`; in GitHub Actions check out with `fetch-depth: 0`, and in GitLab set `GIT_DEPTH: 0`";
+
+pub fn unknown_ref(folder: &Path, name: &str) -> Error {
+    if is_shallow(folder).unwrap_or(false) {
+        return Error::new(format!("unknown git ref `{name}`: this clone is shallow, and may lack it")).help(DEEPEN);
+    }
+    let branch = name.strip_prefix("origin/").unwrap_or(name);
+    let remote = format!("origin/{name}");
+    let help = match resolve(folder, &remote) {
+        Ok(Some(_)) => format!("did you mean `{remote}`?"),
+        _ if name.starts_with("HEAD") => "check that the branch has that many commits".into(),
+        _ => format!("check the name, or fetch it: `git fetch origin {branch}:refs/remotes/origin/{branch}`"),
+    };
+    Error::new(format!("unknown git ref `{name}`")).help(help)
+}
+
+/// The content of each blob, from one process.
+pub fn blobs(folder: &Path, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
+    let missing = |id| {
+        Error::new(format!("git has no file with the id {id}"))
+            .help("name a file and not a folder; if the repository is damaged, run `git fsck`")
+    };
+    files(folder, ids)?.into_iter().zip(ids).map(|(content, id)| content.ok_or_else(|| missing(id))).collect()
+}
+
+/// The same for names such as `COMMIT:path`, each of which may name no file.
+pub fn files(folder: &Path, names: &[impl AsRef<[u8]>]) -> Result<Vec<Option<Vec<u8>>>> {
+    let mut command = git(folder);
+    command.args(["cat-file", "--batch", "--buffer"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.spawn().map_err(cannot_run)?;
+    let (Some(mut input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
+        return Err(cannot_run(io::ErrorKind::BrokenPipe.into()));
+    };
+    // A name with a line break would be read as two, so the empty name, which is no file, stands in.
+    let lines = names.iter().map(AsRef::as_ref).map(|name| if name.contains(&b'\n') { &[] } else { name });
+    let request: Vec<u8> = lines.flat_map(|name| name.iter().chain(b"\n")).copied().collect();
+    let read: io::Result<_> = std::thread::scope(|scope| {
+        // From its own thread, as git stops reading once its output is full.
+        scope.spawn(move || input.write_all(&request));
+        let mut output = BufReader::new(output);
+        names.iter().map(|_| next_file(&mut output)).collect()
+    });
+    child.wait().map_err(cannot_run)?;
+    read.map_err(|cause| {
+        Error::new(format!("git could not read a file: {cause}"))
+            .help("run `git fetch` if the clone is partial, or else `git fsck`")
+    })
+}
+
+/// Like a file on disk, a blob is cut one byte past the limit on contracts.
+fn next_file(output: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+    let mut header = Vec::new();
+    output.read_until(b'\n', &mut header)?;
+    let header = line(&header);
+    if header.ends_with(" missing") {
+        return Ok(None);
+    }
+    let [_, kind, size] = header.split(' ').collect::<Vec<_>>()[..] else {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    };
+    let size: u64 = size.parse().map_err(io::Error::other)?;
+    let mut content = vec![0; size.min(MAX_CONTRACT_BYTES + 1) as usize];
+    output.read_exact(&mut content)?;
+    io::copy(&mut output.take(size + 1 - content.len() as u64), &mut io::sink())?;
+    Ok((kind == "blob").then_some(content))
+}

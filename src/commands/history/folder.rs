@@ -1,0 +1,36 @@
+//! The contracts under a folder.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::contract::Loaded;
+use crate::diagnostics::error::{Error, Result};
+use crate::interchange::load;
+use crate::interchange::recognise::{is_contract, is_yaml};
+
+/// Other YAML is left alone, but a broken contract is an error. A file that is named directly is always read.
+pub fn contracts_in(folder: &Path) -> Result<Vec<(PathBuf, Loaded)>> {
+    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let mut found = Vec::new();
+    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible) {
+        let entry = entry.map_err(|cause| {
+            let path = cause.path().unwrap_or(folder).display().to_string();
+            Error::cannot_read(path, &cause.into())
+        })?;
+        let (path, named) = (entry.path(), entry.depth() == 0);
+        let is_json = path.extension().is_some_and(|extension| extension == "json");
+        if path.is_dir() || !(named || is_yaml(path) || is_json) {
+            continue;
+        }
+        let (name, bytes) = (path.display().to_string(), load::read_bytes(path)?);
+        if named || is_contract(&name, &bytes) {
+            found.push((path.to_owned(), load::load_bytes(&name, &bytes)?));
+        }
+    }
+    if found.is_empty() {
+        let help = "name a folder that has contracts as .yaml or .yml files";
+        return Err(Error::new(format!("{}: no contract found", folder.display())).help(help));
+    }
+    Ok(found)
+}

@@ -1,0 +1,241 @@
+//! One batch of the old version into one of the new.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, StringArray, UInt32Array, new_null_array};
+use arrow_schema::{DataType, Field, Schema};
+
+use super::cast::{self, Cast};
+use super::plan::{Plan, Source};
+use crate::contract::checklist::Checklist;
+use crate::contract::sql::RowExpression;
+use crate::contract::{Column, Loaded, Table, Type, Value};
+use crate::data::grid::Kind;
+use crate::data::typing::stored;
+use crate::data::{Batch, BoundFile, RawBatch, UNTYPED, values};
+use crate::diagnostics::error::{Error, Result};
+use crate::engine::local::expression::Expression;
+use crate::engine::local::frame;
+use crate::engine::local::output::{Columns, layout_of};
+
+/// A column of the output.
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// With the data's undeclared column of the same name, if there is one, by its place in [`Columns`].
+    Declared(usize, Option<usize>),
+    /// A column that neither version declares goes along as it is.
+    Carried(usize),
+}
+
+/// A value that cannot be migrated.
+pub struct Loss {
+    pub column: Option<String>,
+    pub why: String,
+    pub value: String,
+    pub row: Option<usize>,
+    pub sensitive: bool,
+}
+
+pub struct Rewriter<'a> {
+    pub contract: &'a Loaded,
+    pub plan: &'a Plan<'a>,
+    /// Of the new version.
+    pub list: &'a Checklist<'a>,
+    /// All that the files have.
+    pub found: &'a Columns,
+    pub targets: &'a [Target],
+    /// By column of the new version.
+    pub expressions: HashMap<usize, Expression>,
+    pub writes_json: bool,
+    /// The cells that the output's readers take for null.
+    pub null_values: &'a [String],
+}
+
+/// Polars gives a constant no rows, so it is made to depend on a column of nulls that [`Rewriter::compute`] supplies.
+pub fn compile(expression: &RowExpression, old: &Table) -> Expression {
+    let constant = &expression.ast;
+    let for_each_row = || RowExpression::parse(&format!("CASE WHEN anchor IS NULL THEN {constant} END")).ok();
+    match expression.names().is_empty().then(for_each_row).flatten() {
+        Some(anchored) => {
+            let columns = vec![Column { name: "anchor".into(), ..Column::default() }];
+            let mut compiled = Expression::new(&anchored, &Table { columns, ..Table::default() }, None);
+            compiled.reads.clear();
+            compiled
+        }
+        None => Expression::new(expression, old, None),
+    }
+}
+
+fn internal(cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("internal error while migrating rows: {cause}"))
+}
+
+impl Rewriter<'_> {
+    pub fn name(&self, target: Target) -> &str {
+        match target {
+            Target::Declared(root, _) => self.plan.new.columns[root].data_name(),
+            Target::Carried(place) => &self.found.all[place].name,
+        }
+    }
+
+    pub fn rewrite(&self, file: &BoundFile, batch: &Batch) -> Result<(RecordBatch, Vec<Loss>)> {
+        let (places, mut losses) = (self.found.places_in(file), self.unreadable(file, batch));
+        let (mut fields, mut arrays) = (Vec::new(), Vec::new());
+        for &target in self.targets {
+            let (array, is_json) = match target {
+                Target::Carried(place) => original(file, batch, places[place], self.writes_json)?,
+                Target::Declared(root, stranger) => {
+                    self.declared(file, batch, root, stranger.and_then(|place| places[place]), &mut losses)?
+                }
+            };
+            let metadata: HashMap<String, String> =
+                is_json.then(|| (UNTYPED.into(), String::new())).into_iter().collect();
+            fields.push(Field::new(self.name(target), array.data_type().clone(), true).with_metadata(metadata));
+            arrays.push(array);
+        }
+        let options = RecordBatchOptions::new().with_row_count(Some(batch.rows()));
+        Ok((
+            RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), arrays, &options).map_err(internal)?,
+            losses,
+        ))
+    }
+
+    /// What reading the batch has already turned into nulls.
+    fn unreadable(&self, file: &BoundFile, batch: &Batch) -> Vec<Loss> {
+        let malformed = batch.malformed().iter().map(|row| Loss {
+            column: None,
+            why: "the row is malformed".into(),
+            value: row.cause.clone(),
+            row: Some(row.row),
+            sensitive: false,
+        });
+        let cells = file.list.slots.iter().enumerate().flat_map(|(place, slot)| {
+            batch.bad_cells(place).iter().map(|bad| Loss {
+                column: Some(slot.path.clone()),
+                why: format!("it is not of the old type, {}", slot.column.domain.ty),
+                value: bad.text.clone(),
+                row: slot.parent.is_none().then_some(bad.position),
+                sensitive: slot.is_sensitive(),
+            })
+        });
+        let fields = batch.census().undeclared_fields(&file.list.slots).map(|path| Loss {
+            column: Some(path.clone()),
+            why: "the old version does not declare this field".into(),
+            value: path.clone(),
+            row: None,
+            sensitive: false,
+        });
+        malformed.chain(cells).chain(fields).collect()
+    }
+
+    /// The values of a new column, and whether they are JSON text. `stranger` is a place in the file's header.
+    fn declared(
+        &self,
+        file: &BoundFile,
+        batch: &Batch,
+        root: usize,
+        stranger: Option<usize>,
+        losses: &mut Vec<Loss>,
+    ) -> Result<(ArrayRef, bool)> {
+        let (slots, column) = (&self.list.slots, &self.plan.new.columns[root]);
+        let ty = column.domain.ty;
+        let Cast { array, lost } = match (&self.plan.sources[root], stranger) {
+            (Source::Expression(..), _) => cast::cast(&self.compute(root, batch)?, slots, root, true),
+            (&Source::Column(place), _) if let Some(array) = &batch.columns[place] => {
+                let before = &self.plan.old.columns[place];
+                match file.binding.places[place] {
+                    at @ Some(_) if (before.domain.ty, ty) == (Type::Any, Type::Any) => {
+                        return original(file, batch, at, self.writes_json);
+                    }
+                    _ if ty == Type::Any || (ty.holds(before.domain.ty) && cast::is_same_inside(before, column)) => {
+                        Cast { array: array.clone(), lost: Vec::new() }
+                    }
+                    _ => cast::cast(&cast::rename_inside(array, before, column).map_err(internal)?, slots, root, false),
+                }
+            }
+            (_, Some(_)) => cast::cast(&original(file, batch, stranger, false)?.0, slots, root, false),
+            _ => Cast { array: self.filling(root, batch.rows())?, lost: Vec::new() },
+        };
+        let loss = |why: String, row, value| Loss {
+            column: Some(column.name.clone()),
+            why,
+            value,
+            row,
+            sensitive: slots[root].is_sensitive(),
+        };
+        losses.extend(lost.into_iter().map(|(row, value)| loss(format!("{ty} cannot hold it exactly"), row, value)));
+        if !self.null_values.is_empty() {
+            let texts = (0..array.len()).filter_map(|row| Some((row, values::text(&array, row)?)));
+            let hidden = texts.filter(|(_, text)| !text.is_empty() && self.null_values.contains(text));
+            losses
+                .extend(hidden.map(|(row, text)| loss("`csv.null_values` would make it null".into(), Some(row), text)));
+        }
+        // A struct with no declared fields is held as its JSON, and so is a number that no layout has room for.
+        let is_json = (ty.is_nested() || ty.is_numeric()) && *array.data_type() == DataType::Utf8View;
+        Ok((array, is_json))
+    }
+
+    fn filling(&self, root: usize, rows: usize) -> Result<ArrayRef> {
+        let slot = &self.list.slots[root];
+        let Some(default) = &slot.column.default else {
+            return Ok(new_null_array(&layout_of(slot.column.domain.ty), rows));
+        };
+        let spelt = slot.column.date_format.as_ref().and_then(|format| format.spell(&default.value, slot.zone));
+        let one = StringArray::from(vec![spelt.unwrap_or_else(|| default.value.to_string())]);
+        let one = cast::cast(&one, &self.list.slots, root, true).array;
+        arrow_select::take::take(&one, &UInt32Array::from(vec![0; rows]), None).map_err(internal)
+    }
+
+    fn compute(&self, root: usize, batch: &Batch) -> Result<ArrayRef> {
+        let (expression, slot) = (&self.expressions[&root], &self.list.slots[root]);
+        let input = |&place: &usize| {
+            let absent = || new_null_array(&layout_of(self.plan.old.columns[place].domain.ty), batch.rows());
+            batch.columns[place].clone().unwrap_or_else(absent)
+        };
+        let mut inputs: Vec<ArrayRef> = expression.reads.iter().map(input).collect();
+        if inputs.is_empty() {
+            inputs.push(new_null_array(&DataType::Boolean, batch.rows()));
+        }
+        let series = expression.evaluate(&inputs.iter().collect::<Vec<_>>(), batch.rows()).map_err(|cause| {
+            // The cause may quote the values.
+            let cause = if slot.is_sensitive() { crate::diagnostics::text::REDACTED } else { &cause };
+            let at = self.contract.locate(&self.plan.new.name, &slot.path, "migrate");
+            Error::new(format!(
+                "{}:{}: the `migrate` expression of `{}` cannot run: {cause}",
+                at.source.name, at.span.line, slot.path
+            ))
+            .help("it is Polars SQL over the old version's columns; nothing was written")
+        })?;
+        // Arrow has no 128-bit integers, which arithmetic works in.
+        let series = match series.dtype() {
+            polars::prelude::DataType::Int128 => series.cast(&polars::prelude::DataType::String).map_err(internal)?,
+            polars::prelude::DataType::Null => return Ok(new_null_array(&DataType::Utf8, batch.rows())),
+            _ => series,
+        };
+        let array = frame::array(&series).map_err(internal)?;
+        // SQL sees a timestamp as its clock in UTC.
+        stored::normalise(&array, crate::contract::Zone::UTC).map_err(internal)
+    }
+}
+
+/// A column as the file has it, and whether it is JSON text. `place` is in the file's header.
+fn original(file: &BoundFile, batch: &Batch, place: Option<usize>, as_json: bool) -> Result<(ArrayRef, bool)> {
+    let Some(place) = place else { return Ok((new_null_array(&DataType::Null, batch.rows()), false)) };
+    let column = match (&batch.raw, &file.file.header[place].partition) {
+        (_, Some(value)) => return Ok((Arc::new(StringArray::from(vec![value.as_deref(); batch.rows()])), false)),
+        (RawBatch::Stored { arrays, .. }, _) => {
+            return Ok((arrays[place].clone().ok_or_else(|| internal("a column was not decoded"))?, false));
+        }
+        (RawBatch::Text(grid), _) => grid.column(place),
+    };
+    let cell = |row: usize| {
+        let (kind, text) = column.get(row)?;
+        Some(if as_json && kind != Kind::Json {
+            values::value_json(Some(&Value::Text(text.into_owned()))).into()
+        } else {
+            text
+        })
+    };
+    Ok((Arc::new((0..batch.rows()).map(cell).collect::<StringArray>()), as_json))
+}

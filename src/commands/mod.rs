@@ -1,0 +1,13 @@
+//! Work that spans the layers below: one folder for each command that is more than wiring.
+
+pub mod check;
+pub mod compat;
+pub mod explain;
+pub mod git;
+pub mod history;
+#[cfg(feature = "data")]
+pub mod impact;
+#[cfg(feature = "data")]
+pub mod infer;
+#[cfg(feature = "data")]
+pub mod migrate;

@@ -1,0 +1,91 @@
+//! A column's domain: the set of values, other than null, that it admits.
+//!
+//! The validator compiles a domain's rules, the differ asks whether one domain contains another,
+//! and lint asks whether one is empty.
+
+mod alphabet;
+mod automaton;
+mod emptiness;
+pub mod numeric_set;
+mod rule;
+mod search;
+pub mod string_set;
+
+pub use emptiness::is_provably_empty;
+pub use rule::ValueRule;
+pub use search::{Search, find, find_outside_type, key};
+
+use super::{Literal, Pattern, StringFormat, Type, Value};
+
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Domain {
+    pub ty: Type,
+    pub minimum: Option<Literal>,
+    pub exclusive_minimum: Option<Literal>,
+    pub maximum: Option<Literal>,
+    pub exclusive_maximum: Option<Literal>,
+    pub multiple_of: Option<Literal>,
+    pub allowed: Option<Vec<Literal>>,
+    pub forbidden: Vec<Literal>,
+    pub pattern: Option<Pattern>,
+    /// Characters of a string, or bytes of a binary.
+    pub min_length: Option<u64>,
+    pub max_length: Option<u64>,
+    pub format: Option<StringFormat>,
+    pub min_items: Option<u64>,
+    pub max_items: Option<u64>,
+    pub unique_items: bool,
+}
+
+impl Domain {
+    /// The rules beyond the type, in the order that gives each its `check_number`.
+    pub fn rules(&self) -> Vec<ValueRule<'_>> {
+        let range = |min: Option<u64>, max: Option<u64>| min.or(max).map(|_| (min, max));
+        [
+            self.minimum.as_ref().map(ValueRule::Minimum),
+            self.exclusive_minimum.as_ref().map(ValueRule::ExclusiveMinimum),
+            self.maximum.as_ref().map(ValueRule::Maximum),
+            self.exclusive_maximum.as_ref().map(ValueRule::ExclusiveMaximum),
+            self.multiple_of.as_ref().map(ValueRule::MultipleOf),
+            self.allowed.as_deref().map(ValueRule::Allowed),
+            (!self.forbidden.is_empty()).then_some(ValueRule::Forbidden(&self.forbidden)),
+            self.pattern.as_ref().map(ValueRule::Pattern),
+            range(self.min_length, self.max_length).map(|(min, max)| ValueRule::Length(min, max)),
+            self.format.map(ValueRule::Format),
+            range(self.min_items, self.max_items).map(|(min, max)| ValueRule::ItemCount(min, max)),
+            self.unique_items.then_some(ValueRule::UniqueItems),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+
+    /// The type alone, and then with each of its rules.
+    pub fn split(&self) -> Vec<Domain> {
+        let bare = Domain { ty: self.ty, ..Domain::default() };
+        let alone = |rule: ValueRule| {
+            let mut one = bare.clone();
+            match rule {
+                ValueRule::Minimum(bound) => one.minimum = Some(bound.clone()),
+                ValueRule::ExclusiveMinimum(bound) => one.exclusive_minimum = Some(bound.clone()),
+                ValueRule::Maximum(bound) => one.maximum = Some(bound.clone()),
+                ValueRule::ExclusiveMaximum(bound) => one.exclusive_maximum = Some(bound.clone()),
+                ValueRule::MultipleOf(step) => one.multiple_of = Some(step.clone()),
+                ValueRule::Allowed(members) => one.allowed = Some(members.to_vec()),
+                ValueRule::Forbidden(members) => one.forbidden = members.to_vec(),
+                ValueRule::Pattern(pattern) => one.pattern = Some(pattern.clone()),
+                ValueRule::Length(min, max) => (one.min_length, one.max_length) = (min, max),
+                ValueRule::Format(format) => one.format = Some(format),
+                ValueRule::ItemCount(min, max) => (one.min_items, one.max_items) = (min, max),
+                ValueRule::UniqueItems => one.unique_items = true,
+            }
+            one
+        };
+        [bare.clone()].into_iter().chain(self.rules().into_iter().map(alone)).collect()
+    }
+
+    /// Whether a value that is already of the type meets every rule.
+    pub fn admits(&self, value: &Value) -> bool {
+        self.rules().iter().all(|rule| rule.admits(value))
+    }
+}

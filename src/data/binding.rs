@@ -1,0 +1,212 @@
+//! Matches a file's header to the contract's columns, by name, and notes every way they differ.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::contract::checklist::{Checklist, Slot};
+use crate::contract::{Column, Step, Strangers, Type};
+use crate::diagnostics::text::REDACTED;
+
+/// A type as an engine's own schema has it.
+pub trait Stored {
+    fn meets(&self, declared: Type) -> bool;
+    fn type_name(&self) -> String;
+    /// The type that is reached from a nested one by a step.
+    fn child(&self, step: Step, name: &str) -> Option<&Self>;
+    /// Of a struct.
+    fn field_names(&self) -> Vec<&str>;
+}
+
+#[derive(Debug, Clone)]
+pub struct HeaderColumn<T> {
+    pub name: String,
+    /// In a typed file.
+    pub stored: Option<T>,
+    /// For a Hive partition, the value in every row.
+    pub partition: Option<Option<String>>,
+}
+
+impl<T> HeaderColumn<T> {
+    pub fn new(name: String, stored: Option<T>) -> Self {
+        Self { name, stored, partition: None }
+    }
+}
+
+/// Where a slot's values come from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Origin {
+    /// Text, typed cell by cell.
+    Text,
+    /// An array whose stored type meets the declared one.
+    Stored,
+    Default,
+    /// Stored as this other type, so that its values cannot be judged.
+    WrongType(String),
+    Absent,
+    /// The column around it has no values to judge.
+    Unreachable,
+}
+
+#[derive(Debug, Default)]
+pub struct Binding {
+    /// For each of the table's own columns, its place in the header.
+    pub places: Vec<Option<usize>>,
+    /// For each slot.
+    pub origins: Vec<Origin>,
+    pub repeated: Vec<String>,
+    pub undeclared: Vec<String>,
+    pub misplaced: Vec<String>,
+    pub missing: Vec<String>,
+    pub warnings: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+impl Binding {
+    pub fn new<T: Stored>(header: &[HeaderColumn<T>], list: &Checklist, coerce: bool) -> Self {
+        let columns = &list.table.columns;
+        let mut binding = Binding { origins: vec![Origin::Unreachable; list.slots.len()], ..Binding::default() };
+        let mut by_name: HashMap<&str, usize> = HashMap::new();
+        for (place, column) in header.iter().enumerate() {
+            if *by_name.entry(&column.name).or_insert(place) != place
+                && !column.name.is_empty()
+                && !binding.repeated.contains(&column.name)
+            {
+                binding.repeated.push(column.name.clone());
+            }
+        }
+        binding.places = columns.iter().map(|column| by_name.get(column.data_name()).copied()).collect();
+        if !list.table.strict {
+            binding.match_loosely(header, columns);
+        }
+        let taken: HashSet<&str> = binding.places.iter().flatten().map(|&place| header[place].name.as_str()).collect();
+        binding.undeclared =
+            header.iter().map(|column| &column.name).filter(|name| !taken.contains(name.as_str())).cloned().collect();
+        binding.find_misplaced(header, columns);
+        let strangers = Strangers::new(&binding.undeclared);
+        for root in 0..columns.len() {
+            match binding.places[root].map(|place| header[place].stored.as_ref()) {
+                None => binding.absent(list, root, taken.is_empty(), &strangers),
+                Some(Some(stored)) if !coerce || meets_throughout(stored, &list.slots, root) => {
+                    binding.stored(list, root, stored)
+                }
+                Some(_) => binding.fill(&list.slots, root, Origin::Text),
+            }
+        }
+        binding
+    }
+
+    /// A text file with none of the declared names may have no header, and then its "names" are a row's values.
+    pub fn suspect_missing_header(&mut self, list: &Checklist) {
+        if self.places.is_empty() || self.places.iter().any(Option::is_some) {
+            return;
+        }
+        self.warnings.push("its first row has none of the declared names; if that is data, add a header".into());
+        if list.table.columns.iter().any(Column::holds_sensitive) {
+            self.undeclared.iter_mut().chain(&mut self.repeated).for_each(|name| *name = REDACTED.into());
+            self.notes.clear();
+        }
+    }
+
+    pub fn has_values(&self, slot: usize) -> bool {
+        matches!(self.origins[slot], Origin::Text | Origin::Stored | Origin::Default)
+    }
+
+    /// Why a slot has no values.
+    pub fn gap(&self, list: &Checklist, file: &str, slot: usize) -> String {
+        let Slot { path, parent, .. } = &list.slots[slot];
+        match (&self.origins[slot], parent) {
+            (Origin::WrongType(stored), _) => format!("`{path}` is stored as {stored} in {file}"),
+            (Origin::Unreachable, Some((parent, _))) => self.gap(list, file, *parent),
+            _ => format!("`{path}` is absent from {file}"),
+        }
+    }
+
+    /// Headers that differ only in case or outer spaces. Two such for one column are a repeated name.
+    fn match_loosely<T>(&mut self, header: &[HeaderColumn<T>], columns: &[Column]) {
+        let loose = |name: &str| name.trim().to_lowercase();
+        let taken: HashSet<usize> = self.places.iter().flatten().copied().collect();
+        let mut free: HashMap<String, Vec<usize>> = HashMap::new();
+        (0..header.len())
+            .filter(|place| !taken.contains(place))
+            .for_each(|place| free.entry(loose(&header[place].name)).or_default().push(place));
+        for (column, place) in columns.iter().zip(&mut self.places).filter(|(_, place)| place.is_none()) {
+            let Some(found) = free.remove(&loose(column.data_name())) else { continue };
+            *place = Some(found[0]);
+            self.warnings.push(format!("the header `{}` is read as `{}`", header[found[0]].name, column.data_name()));
+            if found.iter().any(|&other| header[other].name != header[found[0]].name) {
+                self.repeated.push(column.data_name().into());
+            }
+        }
+    }
+
+    fn find_misplaced<T>(&mut self, header: &[HeaderColumn<T>], columns: &[Column]) {
+        let in_file = |(column, place): (&'_ Column, &Option<usize>)| {
+            place.filter(|&place| header[place].partition.is_none()).map(|place| (place, column.name.clone()))
+        };
+        let declared: Vec<(usize, String)> = columns.iter().zip(&self.places).filter_map(in_file).collect();
+        let mut found = declared.clone();
+        found.sort();
+        self.misplaced = found
+            .into_iter()
+            .zip(declared)
+            .filter(|(found, declared)| found != declared)
+            .map(|(found, _)| found.1)
+            .collect();
+    }
+
+    fn fill(&mut self, slots: &[Slot], slot: usize, origin: Origin) {
+        slots[slot].children.iter().for_each(|&child| self.fill(slots, child, origin.clone()));
+        self.origins[slot] = origin;
+    }
+
+    fn absent(&mut self, list: &Checklist, slot: usize, none_found: bool, strangers: &Strangers) {
+        let Slot { column, path, .. } = &list.slots[slot];
+        let lookalike = strangers.like(column).filter(|_| column.optional != Some(true));
+        self.origins[slot] = Origin::Absent;
+        if !column.may_be_absent() || none_found || lookalike.is_some() {
+            self.missing.push(path.clone());
+            self.notes
+                .extend(lookalike.map(|other| format!("`{other}`, which looks like `{path}` under another name")));
+        } else if let Some(default) = &column.default {
+            let shown = if list.slots[slot].is_sensitive() { String::new() } else { format!(" {}", default.text) };
+            self.notes.push(format!("no `{path}`, so its default{shown} fills it"));
+            self.fill(&list.slots, slot, Origin::Default);
+        } else {
+            self.warnings.push(format!("the optional column `{path}` is absent, so its rules were not checked"));
+        }
+    }
+
+    fn stored(&mut self, list: &Checklist, slot: usize, stored: &impl Stored) {
+        let Slot { column, path, children, .. } = &list.slots[slot];
+        if !stored.meets(column.domain.ty) {
+            self.origins[slot] = Origin::WrongType(stored.type_name());
+            return;
+        }
+        self.origins[slot] = Origin::Stored;
+        let mut others = Vec::new();
+        if !column.fields.is_empty() {
+            others = stored
+                .field_names()
+                .into_iter()
+                .map(String::from)
+                .filter(|name| column.fields.iter().all(|field| field.data_name() != name))
+                .collect();
+            self.undeclared.extend(others.iter().map(|name| Step::Field.path(path, name)));
+        }
+        for &child in children {
+            match child_type(stored, &list.slots[child]) {
+                Some(inner) => self.stored(list, child, inner),
+                None => self.absent(list, child, false, &Strangers::new(&others)),
+            }
+        }
+    }
+}
+
+fn child_type<'a, T: Stored>(stored: &'a T, child: &Slot) -> Option<&'a T> {
+    stored.child(child.parent?.1, child.column.data_name())
+}
+
+fn meets_throughout(stored: &impl Stored, slots: &[Slot], slot: usize) -> bool {
+    let inner_meets =
+        |&child: &usize| child_type(stored, &slots[child]).is_none_or(|inner| meets_throughout(inner, slots, child));
+    stored.meets(slots[slot].column.domain.ty) && slots[slot].children.iter().all(inner_meets)
+}

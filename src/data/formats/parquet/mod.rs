@@ -1,0 +1,238 @@
+//! Parquet, a row group to a piece. Statistics are never read, and the rows decoded must be the rows claimed.
+
+mod ranges;
+mod schema;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+};
+use parquet::basic::{ConvertedType, LogicalType};
+use parquet::column::page::PageReader;
+use parquet::errors::ParquetError;
+use parquet::file::metadata::{
+    ColumnChunkMetaData, FileMetaData, ParquetMetaData, ParquetStatisticsPolicy, RowGroupMetaData,
+};
+use parquet::file::serialized_reader::SerializedPageReader;
+
+use self::ranges::Ranges;
+use self::schema::{fast_schema, uuids_as_text};
+use super::file::{Piece, Pieces, RawBatch, guarded};
+use super::format::Content;
+use crate::data::storage::blob::Blob;
+use crate::diagnostics::error::{Error, Result};
+
+/// A batch is about this large once decoded, so that it is checked while it is still in cache.
+const BATCH_BYTES: u64 = 4 << 20;
+/// A row group of more rows is shared between workers, in at most [`MOST_PARTS`] parts.
+const PART_ROWS: usize = 1 << 20;
+const MOST_PARTS: usize = 8;
+
+#[derive(Clone)]
+pub struct ParquetFile {
+    name: String,
+    blob: Arc<dyn Blob>,
+    metadata: ArrowReaderMetadata,
+    /// The columns whose UUIDs are read as text.
+    uuids: Vec<usize>,
+}
+
+fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
+    let cause = cause.to_string().replace("Parquet argument error: ", "").replace("Parquet error: ", "");
+    Error::new(format!("{name}: not a readable Parquet file: {cause}"))
+        .help("it is cut short, damaged or of another format; write it again")
+}
+
+impl ParquetFile {
+    pub fn open(content: &Content, binaries: &[String]) -> Result<Self> {
+        let (name, blob) = (&content.name, content.seekable()?);
+        let options = ArrowReaderOptions::new()
+            .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
+            .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        let stored = ArrowReaderMetadata::load(&Ranges::new(&blob), options).map_err(|cause| damaged(name, cause))?;
+        let footer = with_true_total(stored.metadata()).map_err(|cause| damaged(name, cause))?;
+        let fast = ArrowReaderOptions::new().with_schema(fast_schema(stored.schema(), &footer));
+        let metadata = ArrowReaderMetadata::try_new(footer.clone(), fast)
+            .or_else(|_| ArrowReaderMetadata::try_new(footer, ArrowReaderOptions::new()));
+        let metadata = metadata.map_err(|cause| damaged(name, cause))?;
+        let fields =
+            metadata.parquet_schema().root_schema().get_fields().iter().zip(metadata.schema().fields()).enumerate();
+        let uuids = fields.filter(|(_, (stored, field))| {
+            let is_uuid = stored.get_basic_info().logical_type_ref() == Some(&LogicalType::Uuid);
+            is_uuid && *field.data_type() == DataType::FixedSizeBinary(16) && !binaries.contains(field.name())
+        });
+        let uuids = uuids.map(|(root, _)| root).collect();
+        Ok(ParquetFile { name: name.clone(), blob, metadata, uuids })
+    }
+
+    /// The types of the arrays that its batches have.
+    pub fn presented_schema(&self) -> Schema {
+        let field = |(root, field): (usize, &Arc<Field>)| {
+            if self.uuids.contains(&root) {
+                Field::new(field.name(), DataType::Utf8View, true)
+            } else {
+                Field::clone(field)
+            }
+        };
+        Schema::new(self.schema().fields().iter().enumerate().map(field).collect::<Vec<_>>())
+    }
+
+    /// A part decodes the whole of each page that it touches, so a group of few, large pages is not shared.
+    fn parts(&self, group: &RowGroupMetaData) -> usize {
+        let (rows, ranges) = (group.num_rows() as usize, Arc::new(Ranges::new(&self.blob)));
+        let first_page = |chunk: &ColumnChunkMetaData| {
+            let mut pages = SerializedPageReader::new(ranges.clone(), chunk, rows, None).ok()?;
+            if pages.peek_next_page().ok()??.is_dict {
+                pages.skip_next_page().ok()?;
+            }
+            pages.peek_next_page().ok()??.num_levels
+        };
+        let largest =
+            group.columns().iter().max_by_key(|chunk| chunk.uncompressed_size()).filter(|_| rows >= 2 * PART_ROWS);
+        let has_small_pages = largest.and_then(first_page).is_some_and(|values| values < PART_ROWS / 2);
+        if has_small_pages { (rows / PART_ROWS).min(MOST_PARTS) } else { 1 }
+    }
+
+    fn schema(&self) -> &SchemaRef {
+        self.metadata.schema()
+    }
+
+    pub fn pieces(&self, wanted: &[bool]) -> Result<Pieces> {
+        let leaves = self.metadata.parquet_schema();
+        let is_wanted_interval = |leaf: &usize| {
+            leaves.column(*leaf).converted_type() == ConvertedType::INTERVAL
+                && wanted[leaves.get_column_root_idx(*leaf)]
+        };
+        if let Some(leaf) = (0..leaves.num_columns()).find(is_wanted_interval) {
+            let message = format!(
+                "{}: the column `{}` is an INTERVAL, whose months cvc cannot read",
+                self.name,
+                leaves.column(leaf).name()
+            );
+            return Err(Error::new(message).help("store it as a duration, a number or text"));
+        }
+        let mut roots: Vec<usize> = (0..self.schema().fields().len()).filter(|&root| wanted[root]).collect();
+        // Rows are counted by decoding them, never taken from the footer.
+        if roots.is_empty() && !self.schema().fields().is_empty() {
+            roots.push(0);
+        }
+        let (file, roots) = (Arc::new(self.clone()), Arc::new(roots));
+        let total = self.metadata.metadata().file_metadata().num_rows() as f64;
+        let groups = self.metadata.metadata().row_groups().iter();
+        let sizes: Vec<_> = groups.map(|group| (group.num_rows() as usize, self.parts(group))).collect();
+        let parts = sizes.into_iter().enumerate().flat_map(|(group, (rows, parts))| {
+            let step = rows.div_ceil(parts).max(1);
+            (0..rows).step_by(step).map(move |start| (group, start..rows.min(start + step)))
+        });
+        Ok(Box::new(parts.map(move |(group, rows)| {
+            let share = Some(rows.len() as f64 / total);
+            let mut part = Part { file: file.clone(), roots: roots.clone(), group, rows, reader: None, decoded: 0 };
+            Ok(Piece { batches: Box::new(guarded(&file.name, move || part.next())), share })
+        })))
+    }
+}
+
+struct Part {
+    file: Arc<ParquetFile>,
+    roots: Arc<Vec<usize>>,
+    group: usize,
+    rows: Range<usize>,
+    reader: Option<ParquetRecordBatchReader>,
+    decoded: usize,
+}
+
+impl Part {
+    fn next(&mut self) -> Result<Option<RawBatch>> {
+        let name = &self.file.name;
+        if self.reader.is_none() {
+            self.reader = Some(self.start().map_err(|cause| damaged(name, cause))?);
+        }
+        let batch = self.reader.as_mut().and_then(Iterator::next).transpose().map_err(|cause| damaged(name, cause))?;
+        self.decoded += batch.as_ref().map_or(0, |batch| batch.num_rows());
+        if self.decoded > self.rows.len() || (batch.is_none() && self.decoded < self.rows.len()) {
+            return Err(damaged(
+                name,
+                format!("row group {} does not hold the number of rows that it claims", self.group),
+            ));
+        }
+        Ok(batch.map(|batch| {
+            let mut arrays = vec![None; self.file.schema().fields().len()];
+            self.roots.iter().zip(batch.columns()).for_each(|(&root, array)| {
+                arrays[root] = Some(if self.file.uuids.contains(&root) { uuids_as_text(array) } else { array.clone() })
+            });
+            RawBatch::Stored { rows: batch.num_rows(), arrays }
+        }))
+    }
+
+    fn start(&self) -> Result<ParquetRecordBatchReader, ParquetError> {
+        let ParquetFile { blob, metadata, .. } = &*self.file;
+        let group = metadata.metadata().row_group(self.group);
+        let mask = ProjectionMask::roots(metadata.parquet_schema(), self.roots.iter().copied());
+        let mut ranges = Ranges::new(blob);
+        ranges.prefetch(
+            group.columns().iter().enumerate().filter(|(leaf, _)| mask.leaf_included(*leaf)).map(|(_, chunk)| chunk),
+        )?;
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(ranges, metadata.clone());
+        let builder =
+            builder.with_row_groups(vec![self.group]).with_projection(mask).with_batch_size(batch_rows(group));
+        if self.rows.len() == group.num_rows() as usize {
+            builder
+        } else {
+            builder.with_offset(self.rows.start).with_limit(self.rows.len())
+        }
+        .build()
+    }
+}
+
+/// From every column, read or not, so that each pass over a file has the same batches.
+fn batch_rows(group: &RowGroupMetaData) -> usize {
+    let rows = group.num_rows().max(1) as u64;
+    let row_bytes = group
+        .columns()
+        .iter()
+        .fold(1u64, |sum, chunk| sum.saturating_add((chunk.uncompressed_size().max(0) as u64 / rows).max(8)));
+    // Each batch has a cost for each column, which wide files spread over more bytes.
+    let bytes = (group.num_columns() as u64 * 16_384).clamp(BATCH_BYTES, 8 * BATCH_BYTES);
+    (bytes / row_bytes).clamp(1, 1 << 15) as usize
+}
+
+/// Some writers leave the file's total at 0, and the decoder would believe it. Other counts must agree.
+fn with_true_total(footer: &Arc<ParquetMetaData>) -> Result<Arc<ParquetMetaData>, &'static str> {
+    let mut total = 0i64;
+    for group in footer.row_groups() {
+        let agrees = |chunk: &ColumnChunkMetaData| {
+            if chunk.column_descr().max_rep_level() == 0 {
+                chunk.num_values() == group.num_rows()
+            } else {
+                (chunk.num_values() == 0) == (group.num_rows() == 0)
+            }
+        };
+        let sound = group.num_rows() >= 0
+            && group.columns().iter().all(agrees)
+            && (group.num_columns() > 0 || group.num_rows() < 1 << 32);
+        total = total
+            .checked_add(group.num_rows())
+            .filter(|_| sound)
+            .ok_or("a row group and its columns claim different numbers of rows")?;
+    }
+    let file = footer.file_metadata();
+    match file.num_rows() {
+        claimed if claimed == total => Ok(footer.clone()),
+        0 => {
+            let file = FileMetaData::new(
+                file.version(),
+                total,
+                file.created_by().map(Into::into),
+                file.key_value_metadata().cloned(),
+                file.schema_descr_ptr(),
+                file.column_orders().cloned(),
+            );
+            Ok(Arc::new(ParquetMetaData::new(file, footer.row_groups().to_vec())))
+        }
+        _ => Err("the footer and the row groups claim different numbers of rows"),
+    }
+}

@@ -1,0 +1,209 @@
+//! One streaming pass over files, on all cores, with the results arriving in row order.
+//!
+//! Each worker takes the next piece, decodes it and works on its batches. The calling thread consumes
+//! the results piece by piece, so that nothing depends on the number of threads, and bounded channels
+//! keep the workers from running far ahead.
+
+use std::ops::ControlFlow;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use super::progress::Progress;
+use super::tables::inputs::DataInput;
+use super::{Batch, BoundFile, Piece, Pieces, ReadOptions};
+use crate::contract::checklist::Checklist;
+use crate::diagnostics::error::{Error, Result};
+
+/// Polars plans expressions recursively.
+const STACK_BYTES: usize = 16 << 20;
+
+/// The same batch has the same id in every pass.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BatchId {
+    pub file: usize,
+    pub piece: usize,
+    pub batch: usize,
+}
+
+pub struct Scan<'a> {
+    pub inputs: &'a [DataInput],
+    pub list: &'a Checklist<'a>,
+    pub read: &'a ReadOptions,
+    pub threads: usize,
+    /// Which of the table's own columns to type.
+    pub roots: Vec<bool>,
+    /// Decode the undeclared columns too.
+    pub everything: bool,
+    /// The results hold rows, so few of them may wait.
+    pub heavy: bool,
+    /// Whether to read a file (with no piece) or a piece.
+    pub visits: &'a (dyn Fn(usize, Option<usize>) -> bool + Sync),
+    /// What a progress bar calls this pass, if there is to be one.
+    pub label: Option<&'static str>,
+}
+
+pub enum Event<'a, T> {
+    /// Comes before the file's batches.
+    File(Arc<BoundFile<'a>>),
+    Batch(BatchId, T),
+}
+
+enum Ticket<'a, T> {
+    File(Arc<BoundFile<'a>>),
+    /// A piece's results, which end with `None`, and the bytes of input that it stands for.
+    Piece(Receiver<Result<Option<(BatchId, T)>>>, u64),
+    Failed(Error),
+}
+
+struct Producer<'a, T> {
+    next_file: usize,
+    current: Option<(Arc<BoundFile<'a>>, std::iter::Enumerate<Pieces>)>,
+    /// Gone once there is no more work, or nobody to consume it.
+    tickets: Option<SyncSender<Ticket<'a, T>>>,
+}
+
+struct Job<'a, T> {
+    file: Arc<BoundFile<'a>>,
+    first: BatchId,
+    piece: Piece,
+    results: SyncSender<Result<Option<(BatchId, T)>>>,
+}
+
+impl<'a> Scan<'a> {
+    /// Every declared column of every row.
+    pub fn new(inputs: &'a [DataInput], list: &'a Checklist<'a>, read: &'a ReadOptions, threads: usize) -> Self {
+        Scan {
+            inputs,
+            list,
+            read,
+            threads,
+            roots: vec![true; list.table.columns.len()],
+            everything: false,
+            heavy: true,
+            visits: &|_, _| true,
+            label: None,
+        }
+    }
+
+    pub fn run<T: Send>(
+        &self,
+        work: impl Fn(&BoundFile<'a>, BatchId, Batch) -> Result<T> + Sync,
+        consume: impl FnMut(Event<'a, T>) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        crate::cli::huge_pages::allow_for(self.input_bytes());
+        let (sender, tickets) = sync_channel(if self.heavy { self.threads } else { 4 * self.threads });
+        let producer = Mutex::new(Producer { next_file: 0, current: None, tickets: Some(sender) });
+        thread::scope(|scope| {
+            let worker = || {
+                while let Some(job) = producer.lock().ok().and_then(|mut producer| self.next_job(&mut producer)) {
+                    self.perform(job, &work);
+                }
+            };
+            let started = (0..self.threads)
+                .filter(|_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker).is_ok())
+                .count();
+            if started == 0 {
+                return Err(Error::new("cannot start a thread").help("raise the limit on memory or processes"));
+            }
+            self.consume(tickets, consume)
+        })
+    }
+
+    fn input_bytes(&self) -> u64 {
+        self.inputs.iter().map(|input| input.input.blob.size()).sum()
+    }
+
+    fn consume<T>(
+        &self,
+        tickets: Receiver<Ticket<'a, T>>,
+        mut consume: impl FnMut(Event<'a, T>) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let mut progress = Progress::new(self.label, self.input_bytes());
+        for ticket in tickets {
+            let (results, bytes) = match ticket {
+                Ticket::Failed(error) => return Err(error),
+                Ticket::File(file) => match consume(Event::File(file))? {
+                    ControlFlow::Break(()) => return Ok(()),
+                    ControlFlow::Continue(()) => continue,
+                },
+                Ticket::Piece(results, bytes) => (results, bytes),
+            };
+            // A piece must say that it has ended: a worker that just vanishes is no end of data.
+            while let Some((id, result)) =
+                results.recv().map_err(|_| Error::new("internal error: a worker stopped early"))??
+            {
+                if consume(Event::Batch(id, result))?.is_break() {
+                    return Ok(());
+                }
+            }
+            progress.advance(bytes);
+        }
+        Ok(())
+    }
+
+    fn next_job<T>(&self, producer: &mut Producer<'a, T>) -> Option<Job<'a, T>> {
+        let tickets = producer.tickets.take()?;
+        let produced = crate::diagnostics::panics::catch(|| self.produce(producer, &tickets))
+            .unwrap_or_else(|cause| Err(self.fault(producer.next_file.saturating_sub(1), &cause)));
+        let job = produced.unwrap_or_else(|error| tickets.send(Ticket::Failed(error)).ok().and(None))?;
+        producer.tickets = Some(tickets);
+        Some(job)
+    }
+
+    fn produce<T>(
+        &self,
+        producer: &mut Producer<'a, T>,
+        tickets: &SyncSender<Ticket<'a, T>>,
+    ) -> Result<Option<Job<'a, T>>> {
+        loop {
+            if let Some((file, pieces)) = &mut producer.current
+                && let Some((number, piece)) = pieces.next()
+            {
+                let (piece, first) = (piece?, BatchId { file: producer.next_file - 1, piece: number, batch: 0 });
+                if !(self.visits)(first.file, Some(number)) {
+                    continue;
+                }
+                let (results, receiver) = sync_channel(if self.heavy { 2 } else { 1024 });
+                let bytes = piece.share.unwrap_or(0.0) * self.inputs[first.file].input.blob.size() as f64;
+                return Ok(tickets.send(Ticket::Piece(receiver, bytes as u64)).ok().map(|()| Job {
+                    file: file.clone(),
+                    first,
+                    piece,
+                    results,
+                }));
+            }
+            let Some(index) = (producer.next_file..self.inputs.len()).find(|&index| (self.visits)(index, None)) else {
+                return Ok(None);
+            };
+            producer.next_file = index + 1;
+            let file = Arc::new(BoundFile::open(&self.inputs[index], self.list, self.read)?);
+            if tickets.send(Ticket::File(file.clone())).is_err() {
+                return Ok(None);
+            }
+            producer.current = Some((file.clone(), file.pieces(&self.roots, self.everything)?.enumerate()));
+        }
+    }
+
+    fn perform<T>(
+        &self,
+        Job { file, first, piece, results }: Job<'a, T>,
+        work: &impl Fn(&BoundFile<'a>, BatchId, Batch) -> Result<T>,
+    ) {
+        for (batch, raw) in piece.batches.enumerate() {
+            let id = BatchId { batch, ..first };
+            let result = crate::diagnostics::panics::catch(|| work(&file, id, file.typed(raw?, &self.roots)?))
+                .unwrap_or_else(|cause| Err(self.fault(id.file, &cause)));
+            let failed = result.is_err();
+            if results.send(result.map(|result| Some((id, result)))).is_err() || failed {
+                return;
+            }
+        }
+        let _ = results.send(Ok(None));
+    }
+
+    fn fault(&self, file: usize, cause: &str) -> Error {
+        Error::new(format!("{}: internal error while checking this file: {cause}", self.inputs[file].input.name))
+            .help("the file may be damaged; if it is not, this is a bug in cvc")
+    }
+}

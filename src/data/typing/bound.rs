@@ -1,0 +1,239 @@
+//! A file matched to a contract, and its batches in the declared types.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, ListArray, MapArray, StructArray};
+use arrow_schema::{ArrowError, DataType, Field};
+
+use super::cells::{BadCell, Faults, Typer};
+use super::json_key_stats::Census;
+use super::spelling::{self, Spelling};
+use super::stored;
+use crate::contract::checklist::Checklist;
+use crate::contract::{Step, Type, Zone};
+use crate::data::binding::{Binding, Origin};
+use crate::data::formats::file::{DataFile, Pieces, RawBatch, ReadOptions, reader_failed};
+use crate::data::grid::{CellWriter, Kind, Malformed};
+use crate::data::tables::inputs::DataInput;
+use crate::data::values;
+use crate::diagnostics::error::Result;
+
+pub struct BoundFile<'a> {
+    pub list: &'a Checklist<'a>,
+    pub file: DataFile,
+    pub binding: Binding,
+    /// For each of the table's own columns.
+    spellings: Vec<Spelling>,
+    coerce: bool,
+}
+
+pub struct Batch {
+    pub raw: RawBatch,
+    /// For each of the table's own columns: its values, if it has any and they were asked for.
+    /// A bad cell, and each cell of a malformed row, is null.
+    pub columns: Vec<Option<ArrayRef>>,
+    faults: Faults,
+}
+
+impl Batch {
+    pub fn rows(&self) -> usize {
+        self.raw.rows()
+    }
+
+    pub fn line(&self, row: usize) -> Option<u64> {
+        self.raw.grid().map(|grid| grid.lines[row])
+    }
+
+    pub fn malformed(&self) -> &[Malformed] {
+        self.raw.grid().map_or(&[], |grid| &grid.malformed)
+    }
+
+    pub fn bad_cells(&self, slot: usize) -> &[BadCell] {
+        self.faults.bad.get(&slot).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn census(&self) -> &Census {
+        &self.faults.census
+    }
+}
+
+impl<'a> BoundFile<'a> {
+    pub fn open(input: &DataInput, list: &'a Checklist<'a>, options: &ReadOptions) -> Result<Self> {
+        let expected: Vec<&str> = list.table.columns.iter().map(|column| column.data_name()).collect();
+        let binaries = list.table.columns.iter().filter(|column| column.domain.ty == Type::Binary);
+        let binaries = binaries.map(|column| column.data_name().into()).collect();
+        let lone_fraction = matches!(list.table.columns.as_slice(), [only] if only.domain.ty.is_numeric() && only.domain.ty.integer_range().is_none());
+        let options = &ReadOptions {
+            whole_header: options.whole_header || list.table.strict,
+            lone_fraction,
+            binaries,
+            ..options.clone()
+        };
+        let mut file = DataFile::open(input, &expected, options)?;
+        let mut binding = Binding::new(&file.header, list, options.coerce);
+        let mut spellings = vec![Spelling::default(); expected.len()];
+        if !file.format.is_typed() {
+            binding.suspect_missing_header(list);
+            let in_file = |(root, place): (usize, &Option<usize>)| {
+                place.filter(|&place| file.header[place].partition.is_none()).map(|place| (place, &list.slots[root]))
+            };
+            let columns: Vec<_> = binding.places.iter().enumerate().filter_map(in_file).collect();
+            let found = spelling::detect(&file, &columns, options.csv.decimal, &mut binding.notes)?;
+            columns.iter().zip(found).for_each(|((_, slot), spelling)| spellings[slot.root] = spelling);
+        }
+        file.detected.append(&mut binding.notes);
+        Ok(BoundFile { list, file, binding, spellings, coerce: options.coerce })
+    }
+
+    /// Whether a column's text is spelt in a way that was detected or coerced, and so may differ in the next file.
+    pub fn has_own_spelling(&self, root: usize) -> bool {
+        let Spelling { numbers, dates } = &self.spellings[root];
+        let usual = numbers.grouping.is_none() && numbers.decimal == self.list.table.csv.decimal.unwrap_or(b'.');
+        let may_be_quoted = self.coerce && self.file.format == crate::data::Format::Json;
+        may_be_quoted || !dates.is_empty() || (!usual && self.list.slots[root].column.domain.ty.is_numeric())
+    }
+
+    /// `roots` has a flag for each of the table's own columns; `everything` asks for undeclared ones too.
+    pub fn pieces(&self, roots: &[bool], everything: bool) -> Result<Pieces> {
+        let mut wanted = vec![everything; self.file.header.len()];
+        for (root, place) in self.binding.places.iter().enumerate() {
+            if let Some(place) = place.filter(|_| roots[root] && self.binding.has_values(root)) {
+                wanted[place] = true;
+            }
+        }
+        self.file.pieces(&wanted)
+    }
+
+    pub fn typed(&self, raw: RawBatch, roots: &[bool]) -> Result<Batch> {
+        let mut faults = Faults::default();
+        let column = |root: usize| {
+            (roots[root] && self.binding.has_values(root)).then(|| self.column(&raw, root, &mut faults)).transpose()
+        };
+        let columns = (0..roots.len())
+            .map(column)
+            .collect::<Result<_, _>>()
+            .map_err(|cause| reader_failed(&self.file.name, &cause.to_string()))?;
+        if let Some(grid) = raw.grid().filter(|grid| !grid.lacking.is_empty()) {
+            let lacks = |root: &usize| self.binding.places[*root].is_some_and(|place| grid.lacking.contains(&place));
+            faults.census.lacking.extend((0..roots.len()).filter(lacks));
+            faults.census.present.extend((0..roots.len()).filter(lacks));
+            grid.strays.iter().for_each(|key| faults.census.add_stray(None, key));
+        }
+        Ok(Batch { raw, columns, faults })
+    }
+
+    fn column(&self, raw: &RawBatch, root: usize, faults: &mut Faults) -> Result<ArrayRef, ArrowError> {
+        let mut typer =
+            Typer { slots: &self.list.slots, spelling: &self.spellings[root], lenient: self.coerce, faults };
+        let Some(place) = self.binding.places[root] else { return Ok(self.default(root, raw.rows(), &mut typer)) };
+        match (raw, &self.file.header[place].partition) {
+            (_, Some(value)) => Ok(constant(&mut typer, root, Kind::Text, value.as_deref(), raw.rows())),
+            (RawBatch::Text(grid), _) => Ok(typer.array(root, grid.column(place))),
+            (RawBatch::Stored { arrays, .. }, _) => {
+                let array =
+                    arrays[place].as_ref().ok_or_else(|| ArrowError::SchemaError("a column was not decoded".into()))?;
+                if self.binding.origins[root] == Origin::Stored {
+                    return self.conform(root, array, &mut typer);
+                }
+                let (declared, mut writer) = (self.list.slots[root].column.domain.ty, CellWriter::default());
+                let is_text = stored::contract_type(array.data_type()) == Some(Type::String);
+                for text in (0..array.len()).map(|row| values::text(array, row)) {
+                    let kind = match &text {
+                        _ if is_text => Kind::Text,
+                        Some(number) if values::would_round(number, declared) => Kind::Fault,
+                        _ => Kind::Native,
+                    };
+                    writer.push(kind, text.as_deref());
+                }
+                Ok(typer.array(root, writer.finish().column(0)))
+            }
+        }
+    }
+
+    fn default(&self, slot: usize, rows: usize, typer: &mut Typer) -> ArrayRef {
+        let text = self.list.slots[slot].column.default.as_ref().map(|default| default.value.to_string());
+        constant(typer, slot, Kind::Native, text.as_deref(), rows)
+    }
+
+    /// A stored array with each declared level in the layout that rules work on, and defaults filled.
+    fn conform(&self, slot: usize, array: &ArrayRef, typer: &mut Typer) -> Result<ArrayRef, ArrowError> {
+        let slots = &self.list.slots;
+        if *array.data_type() == DataType::Null {
+            return Ok(constant(typer, slot, Kind::Null, None, array.len()));
+        }
+        let array = stored::normalise(
+            array,
+            if slots[slot].column.domain.ty == Type::Any { Zone::UTC } else { slots[slot].zone },
+        )?;
+        let mut inner = |step: Step, field: &Field, values: &ArrayRef| {
+            let is_it = |child: &&usize| {
+                slots[**child].parent == Some((slot, step))
+                    && (step != Step::Field || slots[**child].column.data_name() == field.name())
+            };
+            let values = match slots[slot].children.iter().find(is_it).filter(|child| self.binding.has_values(**child))
+            {
+                Some(&child) => self.conform(child, values, typer)?,
+                None => values.clone(),
+            };
+            Ok::<_, ArrowError>((Arc::new(field.clone().with_data_type(values.data_type().clone())), values))
+        };
+        Ok(match array.data_type() {
+            _ if slots[slot].children.is_empty() => array,
+            DataType::List(field) => {
+                let list = array.as_list::<i32>();
+                let (offsets, used) = from_zero(list.offsets());
+                let (field, items) = inner(Step::Items, field, &list.values().slice(used.start, used.len()))?;
+                Arc::new(ListArray::try_new(field, offsets, items, list.nulls().cloned())?)
+            }
+            DataType::Map(field, sorted) => {
+                let (map, (offsets, used)) = (array.as_map(), from_zero(array.as_map().offsets()));
+                let entries = map.entries().slice(used.start, used.len());
+                let pair = [Step::Keys, Step::Items]
+                    .into_iter()
+                    .zip(entries.fields())
+                    .zip(entries.columns())
+                    .map(|((step, field), values)| inner(step, field, values));
+                let entries = StructArray::from(pair.collect::<Result<Vec<_>, _>>()?);
+                let field = Arc::new(Field::clone(field).with_data_type(entries.data_type().clone()));
+                Arc::new(MapArray::try_new(field, offsets, entries, map.nulls().cloned(), *sorted)?)
+            }
+            DataType::Struct(fields) => {
+                let own = fields
+                    .iter()
+                    .zip(array.as_struct().columns())
+                    .map(|(field, values)| inner(Step::Field, field, values));
+                let (mut fields, mut columns): (Vec<_>, Vec<_>) = own.collect::<Result<_, _>>()?;
+                for &child in
+                    slots[slot].children.iter().filter(|&&child| self.binding.origins[child] == Origin::Default)
+                {
+                    let filled = self.default(child, array.len(), typer);
+                    fields.push(Arc::new(Field::new(
+                        slots[child].column.data_name(),
+                        filled.data_type().clone(),
+                        true,
+                    )));
+                    columns.push(filled);
+                }
+                Arc::new(StructArray::try_new_with_length(fields.into(), columns, array.nulls().cloned(), array.len())?)
+            }
+            _ => array,
+        })
+    }
+}
+
+/// The offsets of a sliced list as if it stood alone, and the stretch of its values that they cover.
+fn from_zero(offsets: &arrow_buffer::OffsetBuffer<i32>) -> (arrow_buffer::OffsetBuffer<i32>, std::ops::Range<usize>) {
+    (
+        arrow_buffer::OffsetBuffer::from_lengths(offsets.lengths()),
+        offsets[0] as usize..offsets[offsets.len() - 1] as usize,
+    )
+}
+
+/// One cell in every row.
+fn constant(typer: &mut Typer, slot: usize, kind: Kind, text: Option<&str>, rows: usize) -> ArrayRef {
+    let mut writer = CellWriter::default();
+    writer.push(kind, text);
+    writer.cells = vec![writer.cells[0]; rows];
+    typer.array(slot, writer.finish().column(0))
+}

@@ -1,0 +1,69 @@
+//! Which keys the JSON objects of a file have had. JSON has no header, so a field that is absent, or
+//! that goes by another name in some records, shows only once they have been read.
+
+use std::collections::BTreeSet;
+
+use crate::contract::checklist::{Checklist, Slot};
+use crate::contract::{Step, Strangers};
+
+/// Past this many, further undeclared keys are not remembered.
+const MOST_STRAYS: usize = 1000;
+
+#[derive(Debug, Default, Clone)]
+pub struct Census {
+    /// The slots whose key some object has, and those whose key some object lacks.
+    pub present: BTreeSet<usize>,
+    pub lacking: BTreeSet<usize>,
+    /// Undeclared keys, with the struct that they are in, or `None` at the top.
+    strays: BTreeSet<(Option<usize>, String)>,
+}
+
+pub enum Absence {
+    /// It may not be absent, or is there under another name.
+    Missing,
+    /// Some or all of its values were not checked, for this reason.
+    Unchecked(String),
+}
+
+impl Census {
+    pub fn add_stray(&mut self, parent: Option<usize>, key: &str) {
+        if self.strays.len() < MOST_STRAYS {
+            self.strays.insert((parent, key.into()));
+        }
+    }
+
+    pub fn merge(&mut self, mut other: Census) {
+        self.present.append(&mut other.present);
+        self.lacking.append(&mut other.lacking);
+        other.strays.iter().for_each(|(parent, key)| self.add_stray(*parent, key));
+    }
+
+    /// The paths of the undeclared fields inside structs.
+    pub fn undeclared_fields<'a>(&'a self, slots: &'a [Slot]) -> impl Iterator<Item = String> {
+        self.strays.iter().filter_map(|(parent, key)| Some(Step::Field.path(&slots[(*parent)?].path, key)))
+    }
+
+    pub fn absences(&self, list: &Checklist) -> Vec<(usize, Absence)> {
+        let absence = |&index: &usize| {
+            let slot = &list.slots[index];
+            let (column, path, parent) = (slot.column, &slot.path, slot.parent.map(|(parent, _)| parent));
+            let beside = self.strays.iter().filter(|stray| stray.0 == parent).map(|stray| stray.1.clone());
+            let strangers = Strangers::new(&beside.collect::<Vec<_>>());
+            let lookalike = strangers.like(column).filter(|_| column.optional != Some(true));
+            let absence = match lookalike {
+                // Each object that lacks it has already failed `not_nullable`.
+                _ if !column.nullable && column.default.is_none() => return None,
+                Some(other) if self.present.contains(&index) => Absence::Unchecked(format!(
+                    "some records lack `{path}`, and `{other}` looks like it under another name"
+                )),
+                None if self.present.contains(&index) || (column.default.is_some() && column.may_be_absent()) => {
+                    return None;
+                }
+                None if column.may_be_absent() => Absence::Unchecked(format!("the optional field `{path}` is absent")),
+                _ => Absence::Missing,
+            };
+            Some((index, absence))
+        };
+        self.lacking.iter().filter_map(absence).collect()
+    }
+}

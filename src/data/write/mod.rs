@@ -1,0 +1,9 @@
+//! Files that cvc writes.
+
+pub mod atomic;
+#[cfg(feature = "data")]
+pub mod layout;
+#[cfg(feature = "data")]
+pub mod spell;
+#[cfg(feature = "data")]
+pub mod writer;

@@ -1,0 +1,191 @@
+//! A table into Parquet, CSV or JSON Lines, by the file's extension. Workers encode; one thread writes.
+
+use std::io::Write;
+use std::path::Path;
+
+use arrow_array::{RecordBatch, RecordBatchOptions};
+use arrow_schema::SchemaRef;
+use parquet::arrow::ArrowWriter;
+use parquet::basic::Compression;
+use parquet::file::properties::WriterProperties;
+
+use super::atomic::AtomicFile;
+use super::layout::convert;
+use super::spell::TextStyle;
+use crate::data::Format;
+use crate::diagnostics::error::{Error, Result};
+
+/// A row group is written once it takes this much memory.
+const ROW_GROUP_BYTES: usize = 32 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OutputFormat {
+    Parquet,
+    /// With its delimiter, unless the contract pins another.
+    Csv(u8),
+    JsonLines,
+    JsonArray,
+}
+
+impl OutputFormat {
+    pub fn of(path: &Path) -> Result<Self> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        match Format::named(&extension) {
+            Some(Format::Parquet) => Ok(OutputFormat::Parquet),
+            Some(Format::Csv) => Ok(OutputFormat::Csv(b',')),
+            Some(Format::Tsv) => Ok(OutputFormat::Csv(b'\t')),
+            Some(Format::Json) => {
+                Ok(if extension == "json" { OutputFormat::JsonArray } else { OutputFormat::JsonLines })
+            }
+            _ => Err(Error::new(format!("{}: cvc cannot write this kind of file", path.display()))
+                .help("end the name in .parquet, .csv, .tsv, .jsonl or .json")),
+        }
+    }
+}
+
+pub struct Encoder {
+    name: String,
+    pub format: OutputFormat,
+    /// Its types matter only to Parquet.
+    schema: SchemaRef,
+    pub style: TextStyle,
+}
+
+pub struct Encoded {
+    rows: u64,
+    body: Body,
+}
+
+enum Body {
+    Columns(RecordBatch),
+    Bytes(Vec<u8>),
+}
+
+enum Sink {
+    Parquet(Box<ArrowWriter<AtomicFile>>),
+    Text(AtomicFile),
+}
+
+pub struct TableWriter {
+    name: String,
+    format: OutputFormat,
+    sink: Sink,
+    pub rows: u64,
+}
+
+impl Encoder {
+    /// `batch` has the schema's columns, in any layout that converts to it.
+    pub fn encode(&self, batch: &RecordBatch) -> Result<Encoded> {
+        let body = match self.format {
+            OutputFormat::Parquet => {
+                let arrays = batch.columns().iter().zip(self.schema.fields()).map(|(array, field)| {
+                    let unfit = |_| {
+                        Error::new(format!(
+                            "{}: no one Parquet type holds every value of `{}`",
+                            self.name,
+                            field.name()
+                        ))
+                        .help("write .jsonl or .csv instead")
+                    };
+                    convert(array, field.data_type()).map_err(unfit)
+                });
+                let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+                let converted =
+                    RecordBatch::try_new_with_options(self.schema.clone(), arrays.collect::<Result<_>>()?, &options);
+                Body::Columns(converted.map_err(|cause| Error::cannot_write(&self.name, cause))?)
+            }
+            OutputFormat::Csv(delimiter) => {
+                Body::Bytes(self.bytes(self.style.csv(self.style.csv.delimiter.unwrap_or(delimiter), batch))?)
+            }
+            OutputFormat::JsonLines => Body::Bytes(self.style.json_lines(batch).into_bytes()),
+            OutputFormat::JsonArray => Body::Bytes(
+                self.style.json_lines(batch).lines().flat_map(|line| [",\n", line]).collect::<String>().into_bytes(),
+            ),
+        };
+        Ok(Encoded { rows: batch.num_rows() as u64, body })
+    }
+
+    fn bytes(&self, text: String) -> Result<Vec<u8>> {
+        match self.style.csv.encoding.as_deref() {
+            None | Some("utf-8") => Ok(text.into_bytes()),
+            Some("utf-16le") => Ok(text.encode_utf16().flat_map(u16::to_le_bytes).collect()),
+            Some("utf-16be") => Ok(text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
+            Some(label) => {
+                match encoding_rs::Encoding::for_label(label.as_bytes()).map(|encoding| encoding.encode(&text)) {
+                    Some((bytes, _, false)) => Ok(bytes.into_owned()),
+                    _ => Err(Error::new(format!(
+                        "{}: a value cannot be written in {label}, which the contract pins",
+                        self.name
+                    ))
+                    .help("write .parquet or .jsonl instead")),
+                }
+            }
+        }
+    }
+}
+
+impl TableWriter {
+    pub fn create(path: &Path, schema: SchemaRef, style: TextStyle) -> Result<(Encoder, TableWriter)> {
+        let (name, format, mut file) = (path.display().to_string(), OutputFormat::of(path)?, AtomicFile::create(path)?);
+        let encoder = Encoder { name: name.clone(), format, schema, style };
+        let preamble = match format {
+            OutputFormat::Csv(delimiter) => {
+                let TextStyle { csv, .. } = &encoder.style;
+                let mark = if csv.encoding.as_ref().is_some_and(|label| label.starts_with("utf-16")) {
+                    "\u{feff}"
+                } else {
+                    ""
+                };
+                let mut text = mark.to_owned() + &"\n".repeat(csv.skip_rows.unwrap_or(0).min(1 << 20) as usize);
+                encoder.style.csv_line(
+                    csv.delimiter.unwrap_or(delimiter),
+                    encoder.schema.fields().iter().map(|field| Some(field.name().into())),
+                    &mut text,
+                );
+                encoder.bytes(text)?
+            }
+            OutputFormat::JsonArray => b"[".to_vec(),
+            OutputFormat::Parquet | OutputFormat::JsonLines => Vec::new(),
+        };
+        file.write_all(&preamble).map_err(|cause| Error::cannot_write(&name, cause))?;
+        let sink = if format == OutputFormat::Parquet {
+            let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+            Sink::Parquet(Box::new(
+                ArrowWriter::try_new(file, encoder.schema.clone(), Some(properties))
+                    .map_err(|cause| Error::cannot_write(&name, cause))?,
+            ))
+        } else {
+            Sink::Text(file)
+        };
+        Ok((encoder, TableWriter { name, format, sink, rows: 0 }))
+    }
+
+    pub fn write(&mut self, Encoded { rows, body }: Encoded) -> Result<()> {
+        let failed = |cause: &dyn std::fmt::Display| Error::cannot_write(&self.name, cause);
+        match (&mut self.sink, body) {
+            (Sink::Parquet(writer), Body::Columns(batch)) => writer
+                .write(&batch)
+                .and_then(|()| if writer.memory_size() > ROW_GROUP_BYTES { writer.flush() } else { Ok(()) })
+                .map_err(|cause| failed(&cause))?,
+            (Sink::Text(file), Body::Bytes(bytes)) => {
+                let first_comma = usize::from(self.format == OutputFormat::JsonArray && self.rows == 0 && rows > 0);
+                file.write_all(&bytes[first_comma..]).map_err(|cause| failed(&cause))?
+            }
+            _ => return Err(Error::new("internal error: rows were encoded for another file")),
+        }
+        self.rows += rows;
+        Ok(())
+    }
+
+    /// The whole file, on disk and still under its temporary name.
+    pub fn finish(self) -> Result<AtomicFile> {
+        let failed = |cause: &dyn std::fmt::Display| Error::cannot_write(&self.name, cause);
+        let mut file = match self.sink {
+            Sink::Parquet(writer) => writer.into_inner().map_err(|cause| failed(&cause))?,
+            Sink::Text(file) => file,
+        };
+        file.write_all(if self.format == OutputFormat::JsonArray { b"\n]\n" } else { b"" })
+            .map_err(|cause| failed(&cause))?;
+        file.sync().map(|()| file)
+    }
+}

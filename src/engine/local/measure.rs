@@ -1,0 +1,277 @@
+//! The pass that checks a table: every rule on every batch, and then the rules about all of them.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::freshness::newest;
+use super::judge::Judge;
+use super::keys::{KeyFailures, KeyStore, Question, Side};
+use super::ledger::{BatchResult, Hit, Ledger};
+use super::references::Target;
+use super::view::View;
+use super::{Options, Subject};
+use crate::contract::checklist::{Checklist, RuleKind};
+use crate::contract::{Loaded, Metric, Severity};
+use crate::data::scan::{BatchId, Event, Scan};
+use crate::data::tables::inputs::DataInput;
+use crate::data::{BoundFile, ReadOptions};
+use crate::diagnostics::error::Result;
+use crate::diagnostics::text::counted;
+use crate::engine::outcome::Tally;
+
+/// A table that has been checked, with what it takes to look at its rows again.
+pub struct Measured<'a> {
+    pub list: &'a Checklist<'a>,
+    pub inputs: &'a [DataInput],
+    pub options: &'a Options,
+    pub read: ReadOptions,
+    pub judge: Judge<'a>,
+    pub ledger: Ledger<'a>,
+    pub key_failures: KeyFailures,
+    /// Not every row was read.
+    pub partial: bool,
+}
+
+impl<'a> Measured<'a> {
+    /// Checks `subject`, one of `subjects`, against all of `list` but its queries.
+    pub fn new(
+        loaded: &'a Loaded,
+        list: &'a Checklist<'a>,
+        subject: &'a Subject,
+        subjects: &[Subject],
+        options: &'a Options,
+    ) -> Result<Self> {
+        let (judge, ledger) = (Judge::new(loaded, list, options.terms.now), Ledger::new(list, options.terms.max_cases));
+        let (inputs, read) = (subject.inputs.files.as_slice(), options.read_for(list.table));
+        let mut measured = Measured {
+            list,
+            inputs,
+            options,
+            read,
+            judge,
+            ledger,
+            key_failures: KeyFailures::new(),
+            partial: options.terms.schema_only,
+        };
+        measured.ledger.evidence.warnings.clone_from(&subject.inputs.warnings);
+        if options.terms.schema_only {
+            for input in inputs {
+                measured.ledger.open_file(&BoundFile::open(input, list, &measured.read)?);
+            }
+        } else {
+            let store = KeyStore::new(options.memory_limit);
+            let questions = measured.questions(&store, loaded, subject, subjects)?;
+            measured.scan(&store, &questions)?;
+            if !measured.partial {
+                measured.settle_keys(store, &questions)?;
+            }
+        }
+        measured.conclude();
+        Ok(measured)
+    }
+
+    /// The rules about keys. The keys that references point at are read here, before the data.
+    fn questions(
+        &mut self,
+        store: &KeyStore,
+        loaded: &Loaded,
+        own: &Subject,
+        subjects: &[Subject],
+    ) -> Result<Vec<(usize, Question)>> {
+        let (list, mut questions) = (self.list, Vec::new());
+        for (index, rule) in list.rules.iter().enumerate() {
+            match &rule.kind {
+                RuleKind::Unique(_) | RuleKind::UniqueKey(_) => questions.push((index, Question::Repeated)),
+                RuleKind::Metric { metric: Metric::Duplicates { .. } | Metric::RepeatedRows { .. }, .. } => {
+                    questions.push((index, Question::Surplus))
+                }
+                RuleKind::References(slots, reference) => match Target::find(
+                    reference,
+                    [own].into_iter().chain(subjects),
+                    &loaded.contract.tables,
+                    self.options,
+                ) {
+                    Some(target) => {
+                        let warnings = target.load(
+                            index,
+                            reference,
+                            &slots.iter().map(|&slot| list.slots[slot].column).collect::<Vec<_>>(),
+                            store,
+                            self.options,
+                        )?;
+                        self.ledger.evidence.warnings.extend(warnings);
+                        questions.push((index, Question::Dangling));
+                    }
+                    None => {
+                        *self.ledger.tally(index) =
+                            Tally::unchecked(format!("it needs --ref {}=FILE", reference.dataset))
+                    }
+                },
+                _ => {}
+            }
+        }
+        Ok(questions)
+    }
+
+    fn scan(&mut self, store: &KeyStore, questions: &[(usize, Question)]) -> Result<()> {
+        let Measured { list, options, judge, ledger, partial, .. } = self;
+        let has_its_cases: Vec<AtomicBool> =
+            list.rules.iter().map(|rule| AtomicBool::new(!rule.kind.is_per_row())).collect();
+        let stops_run = |rule: &usize| {
+            options.fail_fast && list.rules[*rule].severity == Severity::Error && list.rules[*rule].tolerance.is_none()
+        };
+        let work = |file: &BoundFile, id: BatchId, batch| {
+            let view = View::new(file, &batch);
+            questions
+                .iter()
+                .try_for_each(|&(rule, _)| store.add(rule, Side::Checked, id, &view, list.rules[rule].kind.reads()))?;
+            let mut result =
+                BatchResult { rows: batch.rows(), census: batch.census().clone(), ..BatchResult::default() };
+            for (index, rule) in list.rules.iter().enumerate() {
+                if let RuleKind::Freshness { column: Some(slot), .. } = rule.kind {
+                    (result.newest, result.future) = newest(&view, slot, options.terms.now);
+                }
+                let Some(failing) = judge.failing(&view, index)? else { continue };
+                let wanted = if has_its_cases[index].load(Relaxed) { 0 } else { options.terms.max_cases };
+                let cases =
+                    failing.set_indices().take(wanted).map(|position| view.case(&rule.kind, position, 0)).collect();
+                result.hits.push(Hit {
+                    rule: index,
+                    failures: failing.count_set_bits() as u64,
+                    rows: view.rows(&rule.kind, &failing),
+                    cases,
+                });
+            }
+            if let Some(grid) = batch.raw.grid() {
+                (result.blank_rows, result.doubtful_rows) = (grid.blank_rows, grid.doubtful_rows);
+                result.late_encoding = grid.late_encoding;
+            }
+            result.layouts =
+                batch.columns.iter().map(|array| array.as_ref().map(|array| array.data_type().clone())).collect();
+            Ok(result)
+        };
+        let scan = Scan {
+            heavy: false,
+            label: options.label("checking"),
+            ..Scan::new(self.inputs, list, &self.read, options.threads)
+        };
+        scan.run(work, |event| {
+            match event {
+                Event::File(file) => {
+                    ledger.open_file(&file);
+                    let has_failed = |rule: usize| {
+                        ledger.evidence.tallies[rule].as_ref().is_some_and(|tally| {
+                            tally.failures > 0 && !matches!(list.rules[rule].kind, RuleKind::Metric { .. })
+                        })
+                    };
+                    *partial = (0..list.rules.len()).filter(stops_run).any(has_failed);
+                }
+                Event::Batch(id, result) => {
+                    let hit: Vec<usize> = result
+                        .hits
+                        .iter()
+                        .map(|hit| hit.rule)
+                        .filter(|&rule| list.rules[rule].kind.is_per_row())
+                        .collect();
+                    ledger.add_batch(id, result)?;
+                    hit.iter().for_each(|&rule| {
+                        has_its_cases[rule].store(ledger.tally(rule).cases.len() >= options.terms.max_cases, Relaxed)
+                    });
+                    *partial = hit.iter().any(stops_run);
+                }
+            }
+            Ok(if *partial { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })
+    }
+
+    fn settle_keys(&mut self, store: KeyStore, questions: &[(usize, Question)]) -> Result<()> {
+        if questions.is_empty() {
+            return Ok(());
+        }
+        self.key_failures = store.settle(questions, self.options.threads)?;
+        for (&(rule, id), failing) in &self.key_failures {
+            self.ledger.tally(rule).failures += failing.count_set_bits() as u64;
+            if let Some(place) = self.ledger.batches.get_mut(&id) {
+                place.has_failures = true;
+                if self.list.rules[rule].kind.reads().iter().all(|&slot| self.list.slots[slot].parent.is_none()) {
+                    self.ledger.spreads[rule].add(place.overall, failing);
+                }
+            }
+        }
+        for (rule, cases) in self.first_key_cases()? {
+            self.ledger.tally(rule).cases = cases;
+        }
+        Ok(())
+    }
+
+    /// The rules about the table as a whole, and what is left unchecked when rows were not read.
+    fn conclude(&mut self) {
+        self.ledger.close();
+        self.ledger.evidence.stopped_early = self.partial;
+        let (terms, rows) = (&self.options.terms, self.ledger.evidence.rows);
+        let unread = if terms.schema_only { "--schema-only reads no rows" } else { "--fail-fast stopped the run" };
+        for (index, rule) in self.list.rules.iter().enumerate() {
+            let Some(mut tally) = self.ledger.evidence.tallies[index].take() else { continue };
+            let is_of_header = matches!(
+                rule.kind,
+                RuleKind::NamesUnique
+                    | RuleKind::NoUndeclared
+                    | RuleKind::Ordered
+                    | RuleKind::Present
+                    | RuleKind::StoredType(_)
+            );
+            let saw_every_header = self.ledger.evidence.files.len() == self.inputs.len();
+            tally.spread = if rule.kind.is_per_row() { self.ledger.spreads[index].finish(rows) } else { Vec::new() };
+            self.ledger.evidence.tallies[index] = Some(match rule.kind {
+                RuleKind::Metric { .. } if self.partial => Tally::unchecked(tally.unchecked.unwrap_or(unread.into())),
+                RuleKind::Metric { percent, conditions, .. } if let Some(reason) = tally.unchecked.clone() => {
+                    Tally::metric_so_far(tally.failures, rows, percent, conditions, reason)
+                }
+                _ if self.partial && !(is_of_header && saw_every_header) => {
+                    Tally { unchecked: Some(unread.into()), ..tally }
+                }
+                RuleKind::Metric { metric, percent, conditions, .. } => Tally::metric(
+                    if *metric == Metric::Rows { rows } else { tally.failures },
+                    rows,
+                    percent,
+                    conditions,
+                ),
+                RuleKind::RowCount { min, max } => Tally::row_count(rows, min, max),
+                RuleKind::Freshness { max_age, column } => self.freshness(max_age, column, tally),
+                _ => tally,
+            });
+        }
+        if let [only] = self.inputs {
+            let cases = self.ledger.evidence.tallies.iter_mut().flatten().flat_map(|tally| &mut tally.cases);
+            cases.for_each(|case| _ = case.file.get_or_insert_with(|| only.input.name.clone()));
+        }
+        if rows == 0 && !self.partial && self.list.table.sla.min_rows.is_none() {
+            self.ledger.evidence.warnings.push("the data has no rows; `sla: {row_count: {min: 0}}` allows that".into());
+        }
+    }
+
+    fn freshness(&mut self, max_age: i128, column: Option<usize>, tally: Tally) -> Tally {
+        let (terms, warnings) = (&self.options.terms, &mut self.ledger.evidence.warnings);
+        match (column.filter(|_| tally.unchecked.is_none()), terms.delivered_at) {
+            (Some(slot), _) => {
+                if self.ledger.future > 0 {
+                    warnings.push(format!(
+                        "`{}` has {} later than now, which freshness leaves out",
+                        self.list.slots[slot].path,
+                        counted(self.ledger.future, "value")
+                    ));
+                }
+                Tally::freshness(self.ledger.newest, terms.now, max_age)
+            }
+            (None, Some(delivered)) => {
+                warnings.extend(
+                    (delivered > terms.now).then(|| "--delivered-at is later than now, so it does not count".into()),
+                );
+                Tally::freshness(Some(delivered).filter(|delivered| *delivered <= terms.now), terms.now, max_age)
+            }
+            (None, None) => {
+                Tally::unchecked(tally.unchecked.unwrap_or("it needs `sla.freshness_column` or --delivered-at".into()))
+            }
+        }
+    }
+}

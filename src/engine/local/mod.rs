@@ -1,0 +1,110 @@
+//! The local engine: checks data on this machine against a contract, on Polars.
+
+pub mod expression;
+pub mod frame;
+mod freshness;
+mod judge;
+mod keys;
+mod ledger;
+pub mod measure;
+pub mod output;
+mod publish;
+pub mod query;
+mod references;
+pub mod revisit;
+mod rewrite;
+mod spread;
+mod value_rule;
+pub mod view;
+
+use self::measure::Measured;
+use self::output::{OutputFormat, Outputs};
+use super::outcome::{Outcome, Terms};
+use crate::contract::checklist::Checklist;
+use crate::contract::{CsvOptions, Loaded, Table};
+use crate::data::ReadOptions;
+use crate::data::tables::inputs::Inputs;
+use crate::data::write::atomic::AtomicFile;
+use crate::diagnostics::error::{Error, Result};
+
+pub const DEFAULT_MEMORY_LIMIT: u64 = 256 << 20;
+
+#[derive(Clone)]
+pub struct Options {
+    pub terms: Terms,
+    /// Its `csv` holds flags, which override the contract.
+    pub read: ReadOptions,
+    /// The data of other datasets, by name.
+    pub references: Vec<(String, Inputs)>,
+    pub outputs: Outputs,
+    pub fail_fast: bool,
+    /// The bytes that keys may take before they spill.
+    pub memory_limit: u64,
+    pub threads: usize,
+    pub shows_progress: bool,
+}
+
+impl Options {
+    /// A plain run on all cores, which writes nothing.
+    pub fn new(terms: Terms) -> Self {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        Options {
+            terms,
+            read: ReadOptions::default(),
+            references: Vec::new(),
+            outputs: Outputs::default(),
+            fail_fast: false,
+            memory_limit: DEFAULT_MEMORY_LIMIT,
+            threads,
+            shows_progress: true,
+        }
+    }
+
+    pub fn read_for(&self, table: &Table) -> ReadOptions {
+        let (flags, pins) = (self.read.csv.clone(), table.csv.clone());
+        let csv = CsvOptions {
+            delimiter: flags.delimiter.or(pins.delimiter),
+            decimal: flags.decimal.or(pins.decimal),
+            encoding: flags.encoding.or(pins.encoding),
+            skip_rows: flags.skip_rows.or(pins.skip_rows),
+            null_values: if flags.null_values.is_empty() { pins.null_values } else { flags.null_values },
+        };
+        ReadOptions { csv, whole_header: self.read.whole_header || self.outputs.splits_rows(), ..self.read.clone() }
+    }
+
+    fn label(&self, label: &'static str) -> Option<&'static str> {
+        self.shows_progress.then_some(label)
+    }
+}
+
+/// A table of the contract, with its data.
+pub struct Subject<'a> {
+    pub table: &'a Table,
+    pub inputs: Inputs,
+}
+
+/// `subjects` is not empty.
+pub fn run(loaded: &Loaded, subjects: &[Subject], options: &Options) -> Result<Outcome> {
+    if subjects.len() > 1 && options.outputs.splits_rows() {
+        return Err(Error::new("--valid-out and --quarantine-out take the rows of one table")
+            .help("validate one table at a time, and give the others with --ref"));
+    }
+    // An output that cannot be written should be known before the long part.
+    for path in options.outputs.paths() {
+        OutputFormat::of(path)?;
+        AtomicFile::create(path)?;
+    }
+    let lists: Vec<Checklist> = subjects.iter().map(|subject| Checklist::new(subject.table)).collect();
+    let mut tables = lists
+        .iter()
+        .zip(subjects)
+        .map(|(list, subject)| Measured::new(loaded, list, subject, subjects, options))
+        .collect::<Result<Vec<_>>>()?;
+    query::run(loaded, &mut tables)?;
+    let mut outcome = Outcome::new(loaded, &options.terms);
+    tables
+        .iter()
+        .try_for_each(|table| outcome.add(loaded, table.list, table.ledger.evidence.clone(), &options.terms))?;
+    publish::conclude(&mut outcome, &tables, loaded.contract.on_violation)?;
+    Ok(outcome)
+}

@@ -1,0 +1,79 @@
+//! The columns of the rows that a run publishes: all that any of its files has, and those that defaults fill.
+
+use std::collections::HashMap;
+
+use arrow_schema::DataType;
+
+use crate::contract::Type;
+use crate::data::BoundFile;
+use crate::data::binding::Origin;
+use crate::data::write::layout::widen;
+
+#[derive(Default)]
+pub struct Columns {
+    pub all: Vec<OutputColumn>,
+    places: HashMap<String, usize>,
+}
+
+pub struct OutputColumn {
+    pub name: String,
+    /// The declared column that it is.
+    pub root: Option<usize>,
+    /// A type that holds what the files have: text, or their stored type. `None` if none has it.
+    pub original: Option<DataType>,
+    /// Every file stores it whole, in a type that the contract accepts.
+    pub stored_throughout: bool,
+}
+
+impl Columns {
+    pub fn add(&mut self, file: &BoundFile) {
+        for (name, root, place) in sources(file) {
+            let index = *self.places.entry(name.clone()).or_insert(self.all.len());
+            if index == self.all.len() {
+                self.all.push(OutputColumn { name, root, original: None, stored_throughout: true });
+            }
+            let column = &mut self.all[index];
+            widen(
+                &mut column.original,
+                place.map(|place| file.file.header[place].stored.clone().unwrap_or(DataType::Utf8)),
+            );
+            // Stored types that only text can unite, such as timestamps with and without a zone, are written as typed.
+            let is_united = |root: usize| {
+                column.original != Some(DataType::Utf8)
+                    || matches!(file.list.slots[root].column.domain.ty, Type::String | Type::Any)
+            };
+            column.stored_throughout &= root.is_none_or(|root| is_stored_whole(file, root) && is_united(root));
+        }
+    }
+
+    /// For each column, its place in this file's header.
+    pub fn places_in(&self, file: &BoundFile) -> Vec<Option<usize>> {
+        let mut places = vec![None; self.all.len()];
+        sources(file).into_iter().for_each(|(name, _, place)| places[self.places[&name]] = place);
+        places
+    }
+}
+
+fn is_stored_whole(file: &BoundFile, slot: usize) -> bool {
+    !matches!(file.binding.origins[slot], Origin::Text | Origin::Default)
+        && file.list.slots[slot].children.iter().all(|&child| is_stored_whole(file, child))
+}
+
+/// Each column's name in the output, the declared column that it is, and its place in the header.
+fn sources(file: &BoundFile) -> Vec<(String, Option<usize>, Option<usize>)> {
+    let (columns, places) = (&file.list.table.columns, &file.binding.places);
+    let roots: HashMap<usize, usize> =
+        places.iter().enumerate().filter_map(|(root, place)| Some(((*place)?, root))).collect();
+    let (mut sources, mut copies) = (Vec::new(), HashMap::new());
+    for (place, column) in file.file.header.iter().enumerate() {
+        let root = roots.get(&place).copied();
+        let name = root.map_or(column.name.as_str(), |root| columns[root].data_name());
+        let copy = *copies.entry(name).and_modify(|copies| *copies += 1).or_insert(1);
+        sources.push((if copy == 1 { name.to_owned() } else { format!("{name} ({copy})") }, root, Some(place)));
+    }
+    for root in (0..columns.len()).filter(|&root| file.binding.origins[root] == Origin::Default) {
+        let later = sources.iter().position(|source| file.list.table.ordered && source.1 > Some(root));
+        sources.insert(later.unwrap_or(sources.len()), (columns[root].data_name().to_owned(), Some(root), None));
+    }
+    sources
+}

@@ -1,0 +1,31 @@
+//! The files that a run writes: valid rows, quarantined rows, and the list of failures.
+
+mod columns;
+mod failures;
+mod rows;
+
+use std::path::{Path, PathBuf};
+
+pub use crate::data::write::layout::{as_declared, convert, layout_of, widen};
+pub use crate::data::write::spell::TextStyle;
+pub use crate::data::write::writer::{OutputFormat, TableWriter};
+pub use columns::Columns;
+pub use failures::write_failures;
+pub use rows::split_rows;
+
+#[derive(Debug, Clone, Default)]
+pub struct Outputs {
+    pub valid: Option<PathBuf>,
+    pub quarantine: Option<PathBuf>,
+    pub failures: Option<PathBuf>,
+}
+
+impl Outputs {
+    pub fn paths(&self) -> Vec<&Path> {
+        [&self.valid, &self.quarantine, &self.failures].into_iter().filter_map(Option::as_deref).collect()
+    }
+
+    pub fn splits_rows(&self) -> bool {
+        self.valid.is_some() || self.quarantine.is_some()
+    }
+}

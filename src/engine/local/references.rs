@@ -1,0 +1,99 @@
+//! Reads the keys of the datasets that `references` rules point at.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use super::keys::{KeyStore, Side};
+use super::view::View;
+use super::{Options, Subject};
+use crate::contract::checklist::Checklist;
+use crate::contract::domain::Domain;
+use crate::contract::{Column, Reference, Table};
+use crate::data::ReadOptions;
+use crate::data::scan::{Event, Scan};
+use crate::data::tables::inputs::DataInput;
+use crate::diagnostics::error::{Error, Result};
+
+/// Where a reference's dataset is: given with `--ref`, or itself under test.
+pub struct Target<'a> {
+    inputs: &'a [DataInput],
+    /// If it is one of the contract's own tables, which knows how its columns are named and spelt.
+    table: Option<&'a Table>,
+    read: ReadOptions,
+}
+
+impl<'a> Target<'a> {
+    pub fn find(
+        reference: &Reference,
+        mut subjects: impl Iterator<Item = &'a Subject<'a>>,
+        tables: &'a [Table],
+        options: &'a Options,
+    ) -> Option<Self> {
+        let table = tables.iter().find(|table| table.is_called(&reference.dataset));
+        if let Some((_, inputs)) = options.references.iter().find(|(name, _)| reference.is_to(name)) {
+            return Some(Target { inputs: &inputs.files, table, read: ReadOptions::default() });
+        }
+        let subject = subjects.find(|subject| subject.table.is_called(&reference.dataset))?;
+        Some(Target { inputs: &subject.inputs.files, table, read: options.read_for(subject.table) })
+    }
+
+    /// Reads the target's keys as the referring columns' types, so that equal values are equal keys.
+    /// Returns a warning for each file with malformed rows, whose keys are unknown.
+    pub fn load(
+        &self,
+        rule: usize,
+        reference: &Reference,
+        referring: &[&Column],
+        store: &KeyStore,
+        options: &Options,
+    ) -> Result<Vec<String>> {
+        let column = |(name, referring): (&String, &&Column)| {
+            let own = self.table.and_then(|table| table.column(name));
+            Column {
+                name: name.clone(),
+                physical_name: own.and_then(|own| own.physical_name.clone()),
+                domain: Domain { ty: referring.domain.ty, ..Domain::default() },
+                date_format: own.and_then(|own| own.date_format.clone()),
+                timezone: own.unwrap_or(referring).timezone.clone(),
+                classification: referring.classification,
+                ..Column::default()
+            }
+        };
+        let columns = reference.columns.iter().zip(referring).map(column).collect();
+        let table =
+            Table { columns, timezone: self.table.and_then(|table| table.timezone.clone()), ..Table::default() };
+        let (list, slots) = (Checklist::new(&table), (0..referring.len()).collect::<Vec<_>>());
+        let read = ReadOptions { coerce: true, whole_header: false, ..self.read.clone() };
+        let scan = Scan {
+            heavy: false,
+            label: options.label("reading keys"),
+            ..Scan::new(self.inputs, &list, &read, options.threads)
+        };
+        let mut malformed = BTreeMap::new();
+        scan.run(
+            |file, id, batch| {
+                store.add(rule, Side::Target, id, &View::new(file, &batch), &slots)?;
+                Ok(batch.malformed().first().map(|first| batch.line(first.row)))
+            },
+            |event| match event {
+                Event::File(file) if !file.binding.missing.is_empty() => {
+                    let message = format!(
+                        "{}: it has no column `{}`, which `references: {reference}` needs",
+                        file.file.name, file.binding.missing[0]
+                    );
+                    Err(Error::new(message).help("check the reference and the file given for it"))
+                }
+                Event::Batch(id, Some(line)) => {
+                    malformed.entry(id.file).or_insert(line);
+                    Ok(ControlFlow::Continue(()))
+                }
+                _ => Ok(ControlFlow::Continue(())),
+            },
+        )?;
+        let warning = |(file, line): (usize, Option<u64>)| {
+            let (file, line) = (&self.inputs[file].input.name, line.map(|line| format!(":{line}")).unwrap_or_default());
+            format!("{file}{line}: a row is malformed, and the keys of such rows do not count for {reference}")
+        };
+        Ok(malformed.into_iter().map(warning).collect())
+    }
+}

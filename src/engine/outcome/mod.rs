@@ -1,0 +1,268 @@
+//! The verdict on data. Engines measure; this judges, so that every engine judges alike.
+
+mod evidence;
+
+pub use evidence::*;
+use serde::Serialize;
+
+use crate::contract::checklist::{Checklist, Rule, RuleKind};
+use crate::contract::{Loaded, OnViolation, Severity};
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::finding::Location;
+use crate::diagnostics::text::REDACTED;
+
+/// What every engine is told about the run.
+#[derive(Debug, Clone)]
+pub struct Terms {
+    /// Nanoseconds since 1970, as is `delivered_at`.
+    pub now: i128,
+    pub delivered_at: Option<i128>,
+    /// The failure cases to list for each check.
+    pub max_cases: usize,
+    pub show_sensitive: bool,
+    pub schema_only: bool,
+    pub fail_on_warning: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Passed,
+    Warned,
+    Quarantined,
+    Failed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckStatus {
+    Passed,
+    Failed,
+    Warned,
+    NotChecked,
+    Documented,
+}
+
+/// Serialises as the JSON report, apart from `schema_version` and `failure_cases`.
+#[derive(Debug, Serialize)]
+pub struct Outcome {
+    pub status: Status,
+    /// The contract's file.
+    pub contract: String,
+    pub dataset: String,
+    pub contract_version: Option<String>,
+    pub rows: u64,
+    pub failure_count: u64,
+    pub files: Vec<FileSummary>,
+    pub checks: Vec<CheckOutcome>,
+    pub warnings: Vec<String>,
+    /// The files that the run wrote.
+    pub outputs: Vec<Written>,
+    /// Whether the exit code is 0.
+    #[serde(skip)]
+    pub holds: bool,
+    /// As in [`Evidence`].
+    #[serde(skip)]
+    pub stopped_early: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Written {
+    /// `valid`, `quarantine` or `failures`.
+    pub kind: &'static str,
+    pub file: String,
+    pub rows: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CheckOutcome {
+    pub column: Option<String>,
+    pub check: String,
+    pub status: CheckStatus,
+    pub failures: u64,
+    /// Why it was not checked, or why its failures only warn, or the prose of a documented rule.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub measure: Option<String>,
+    /// What `measure` had to be, or the columns or expression behind a check's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    pub table: String,
+    /// The rows of its table, for a rule whose failures are rows.
+    #[serde(skip)]
+    pub out_of: Option<u64>,
+    /// Already redacted.
+    #[serde(skip)]
+    pub cases: Vec<FailureCase>,
+    #[serde(skip)]
+    pub spread: Vec<u64>,
+    #[serde(skip)]
+    pub location: Location,
+}
+
+/// Pandera's six columns, in its order, and then the place.
+#[derive(Debug, Clone, Serialize)]
+pub struct FailureCase {
+    pub failure_case: Option<String>,
+    pub schema_context: &'static str,
+    pub column: Option<String>,
+    pub check: String,
+    pub check_number: Option<usize>,
+    pub index: Option<u64>,
+    pub file: Option<String>,
+    pub line: Option<u64>,
+}
+
+impl FailureCase {
+    pub fn new(rule: &Rule, case: Case, terms: &Terms) -> Self {
+        FailureCase {
+            failure_case: case.value.map(|value| redact(rule, value, terms)),
+            schema_context: if rule.column.is_some() { "Column" } else { "DataFrameSchema" },
+            column: rule.column.clone(),
+            check: rule.name.clone(),
+            check_number: rule.number,
+            index: case.index,
+            file: case.file,
+            line: case.line,
+        }
+    }
+}
+
+fn redact(rule: &Rule, value: String, terms: &Terms) -> String {
+    if rule.sensitive && !terms.show_sensitive { REDACTED.into() } else { value }
+}
+
+/// A rule's status, and the reason where one is owed.
+pub fn judge_rule(rule: &Rule, tally: &Tally, rows: u64) -> (CheckStatus, Option<String>) {
+    match (&rule.kind, rule.tolerance) {
+        (RuleKind::Prose(text), _) => {
+            (CheckStatus::Documented, Some((*text).to_owned()).filter(|text| *text != rule.name))
+        }
+        (RuleKind::Foreign(reason), _) => (CheckStatus::NotChecked, Some(reason.clone())),
+        _ if tally.failures == 0 && tally.unchecked.is_some() => (CheckStatus::NotChecked, tally.unchecked.clone()),
+        _ if tally.failures == 0 => (CheckStatus::Passed, None),
+        _ if rule.severity == Severity::Warning => (CheckStatus::Warned, Some("its severity is warning".into())),
+        (_, Some(tolerance)) if tolerance.allows(tally.failures, rows) => {
+            (CheckStatus::Warned, Some(format!("within the tolerance of {tolerance}")))
+        }
+        _ => (CheckStatus::Failed, tally.unchecked.as_ref().map(|reason| format!("and partly not checked: {reason}"))),
+    }
+}
+
+fn expectation(rule: &Rule, list: &Checklist) -> Option<String> {
+    let all = |conditions: &[crate::contract::Condition]| {
+        conditions.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ")
+    };
+    Some(match &rule.kind {
+        RuleKind::UniqueKey(slots) => format!(
+            "unique ({})",
+            slots.iter().map(|&slot| list.slots[slot].path.as_str()).collect::<Vec<_>>().join(", ")
+        ),
+        RuleKind::Row(expression, _) if expression.text.trim() != rule.name => expression.text.trim().into(),
+        RuleKind::Query(_, conditions) | RuleKind::Metric { conditions, .. } => all(conditions),
+        RuleKind::RowCount { min: Some(min), max: Some(max) } => format!("{min} to {max}"),
+        RuleKind::RowCount { min: Some(min), .. } => format!("at least {min}"),
+        RuleKind::RowCount { max: Some(max), .. } => format!("at most {max}"),
+        RuleKind::Freshness { max_age, .. } => format!("at most {} old", crate::contract::duration::display(*max_age)),
+        _ => return None,
+    })
+}
+
+impl Outcome {
+    pub fn new(loaded: &Loaded, terms: &Terms) -> Self {
+        let contract = &loaded.contract;
+        let deprecated = contract
+            .deprecated
+            .iter()
+            .map(|deprecation| deprecation.notice(&format!("the contract `{}`", contract.name)));
+        // A rule that was mistyped into prose is one that nothing checks.
+        let mistyped =
+            loaded.warnings.iter().filter(|warning| terms.fail_on_warning && warning.rule == "nearly-a-value");
+        Outcome {
+            status: Status::Passed,
+            contract: loaded.source.name.clone(),
+            dataset: contract.name.clone(),
+            contract_version: contract.version.as_ref().map(ToString::to_string),
+            rows: 0,
+            failure_count: 0,
+            files: Vec::new(),
+            checks: Vec::new(),
+            warnings: deprecated.chain(mistyped.map(|warning| warning.message.clone())).collect(),
+            outputs: Vec::new(),
+            holds: true,
+            stopped_early: false,
+        }
+    }
+
+    /// Judges one table's evidence. It is an error if none of the table's own rules could run.
+    pub fn add(&mut self, loaded: &Loaded, list: &Checklist, evidence: Evidence, terms: &Terms) -> Result<()> {
+        let (table, mut ran) = (list.table, false);
+        for (rule, tally) in list.rules.iter().zip(evidence.tallies) {
+            let Some(tally) = tally else { continue };
+            let (status, reason) = judge_rule(rule, &tally, evidence.rows);
+            let declared = !matches!(rule.kind, RuleKind::NamesUnique | RuleKind::WellFormed)
+                && (!table.columns.is_empty() || !matches!(rule.kind, RuleKind::Present));
+            ran |= tally.failures > 0 || (declared && status == CheckStatus::Passed);
+            self.failure_count += tally.failures;
+            self.checks.push(CheckOutcome {
+                column: rule.column.clone(),
+                check: rule.name.clone(),
+                status,
+                failures: tally.failures,
+                reason,
+                measure: tally.measure.map(|measure| redact(rule, measure, terms)),
+                expected: expectation(rule, list),
+                table: table.name.clone(),
+                out_of: rule.kind.is_per_row().then_some(evidence.rows),
+                cases: tally
+                    .cases
+                    .into_iter()
+                    .take(terms.max_cases)
+                    .map(|case| FailureCase::new(rule, case, terms))
+                    .collect(),
+                spread: tally.spread,
+                location: loaded.locate(&table.name, &rule.place.0, rule.place.1),
+            });
+        }
+        if !ran {
+            let message = format!("{}: none of the rules of `{}` could run", self.contract, table.name);
+            return Err(Error::new(message).help("declare the table's columns, or a rule that cvc can check"));
+        }
+        self.rows += evidence.rows;
+        self.stopped_early |= evidence.stopped_early;
+        self.files.extend(evidence.files);
+        self.warnings.extend(evidence.warnings);
+        self.warnings.extend(
+            table.deprecated.iter().map(|deprecation| deprecation.notice(&format!("the table `{}`", table.name))),
+        );
+        let deprecated = list
+            .slots
+            .iter()
+            .filter_map(|slot| Some(slot.column.deprecated.as_ref()?.notice(&format!("the column `{}`", slot.path))));
+        self.warnings.extend(deprecated);
+        Ok(())
+    }
+
+    pub fn has(&self, status: CheckStatus) -> bool {
+        self.checks.iter().any(|check| check.status == status)
+    }
+
+    /// Sets the status once every table is added. `quarantined` says that the failing rows were split off.
+    pub fn conclude(&mut self, on_violation: OnViolation, quarantined: bool, terms: &Terms) {
+        let doubts = !self.warnings.is_empty() || self.has(CheckStatus::Warned) || self.has(CheckStatus::NotChecked);
+        self.status = match (self.has(CheckStatus::Failed), on_violation) {
+            (true, OnViolation::Quarantine) if quarantined => Status::Quarantined,
+            (true, OnViolation::Warn) => Status::Warned,
+            (true, _) => Status::Failed,
+            (false, _) if doubts => Status::Warned,
+            (false, _) => Status::Passed,
+        };
+        let refused = terms.fail_on_warning && (doubts || self.status == Status::Warned);
+        self.holds = self.status != Status::Failed && !refused;
+    }
+
+    pub fn failure_cases(&self) -> impl Iterator<Item = &FailureCase> {
+        self.checks.iter().flat_map(|check| &check.cases)
+    }
+}

@@ -1,0 +1,87 @@
+//! From a file to a contract that is known to make sense.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::yaml::{self, Kind};
+use super::{native, odcs};
+use crate::contract::Loaded;
+use crate::contract::diagnostics::Notes;
+use crate::contract::lint::consistency;
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::finding::{Finding, Level, Source};
+use crate::diagnostics::text::counted;
+
+pub const MAX_CONTRACT_BYTES: u64 = 16 << 20;
+
+/// What reading a contract found: a contract, or the findings that stand in its way.
+pub type Reading = std::result::Result<Loaded, Vec<Finding>>;
+
+/// For commands that need the contract: a mistake in it means that they cannot check.
+pub fn load(path: &Path) -> Result<Loaded> {
+    load_bytes(&path.display().to_string(), &read_bytes(path)?)
+}
+
+pub fn load_bytes(name: &str, bytes: &[u8]) -> Result<Loaded> {
+    inspect(name, bytes)?.map_err(|findings| {
+        let errors = findings.iter().filter(|finding| finding.level == Level::Error).count();
+        Error { findings, ..Error::new(format!("{name}: the contract has {}", counted(errors as u64, "error"))) }
+    })
+}
+
+/// Reads one byte past the limit, which is enough for [`inspect`] to refuse the file.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_CONTRACT_BYTES + 1).read_to_end(&mut bytes));
+    read.map(|_| bytes).map_err(|cause| Error::cannot_read(path.display(), &cause))
+}
+
+/// An `Error` is for what is no contract at all, or is past a limit.
+pub fn inspect(name: &str, bytes: &[u8]) -> Result<Reading> {
+    let source = Arc::new(Source { name: name.into(), text: decode(name, bytes)? });
+    let mut notes = Notes::new(source.clone());
+    let contract = match yaml::parse(&mut notes)? {
+        None => None,
+        Some(root) => match root.kind {
+            Kind::Map(_) if odcs::recognises(&root) => odcs::read(&root, &mut notes),
+            Kind::Map(_) => native::read(&root, &mut notes),
+            Kind::Null { .. } => return Err(not_a_contract(name, "is empty")),
+            _ => return Err(not_a_contract(name, "is not a YAML map of keys")),
+        },
+    };
+    if let Some(contract) = &contract {
+        consistency::check(contract, &mut notes);
+    }
+    let Notes { mut findings, places, .. } = notes;
+    findings.sort_by_key(|finding| finding.location.as_ref().map(|location| location.span.start));
+    findings.dedup();
+    Ok(match contract {
+        Some(contract) if findings.iter().all(|finding| finding.level != Level::Error) => {
+            Ok(Loaded { contract, source, places, warnings: findings })
+        }
+        _ => Err(findings),
+    })
+}
+
+fn not_a_contract(name: &str, why: &str) -> Error {
+    Error::new(format!("{name}: not a contract: the file {why}"))
+        .help("a contract is YAML with `dataset:` and `schema:`, and comes before the data on the command line")
+}
+
+/// UTF-8, UTF-16 with a byte-order mark, or else Windows-1252, as Windows editors save text.
+fn decode(name: &str, bytes: &[u8]) -> Result<String> {
+    if bytes.len() as u64 > MAX_CONTRACT_BYTES {
+        return Err(Error::new(format!("{name}: the contract is larger than the limit of 16 MiB"))
+            .help("the contract comes before the data on the command line"));
+    }
+    let (mut text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if malformed && encoding == encoding_rs::UTF_8 {
+        text = encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0;
+    }
+    if text.contains('\0') {
+        return Err(not_a_contract(name, "is not text"));
+    }
+    Ok(text.into_owned())
+}

@@ -1,0 +1,13 @@
+//! Contracts to and from text: cvc's own format, ODCS, SQL and other tools' formats.
+
+pub mod dbt;
+pub mod export;
+pub mod load;
+pub mod native;
+pub mod odcs;
+pub mod openlineage;
+pub mod pandera;
+pub mod physical;
+pub mod recognise;
+pub mod sql;
+pub mod yaml;

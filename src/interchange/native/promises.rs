@@ -1,0 +1,105 @@
+//! The keys about a contract's life: compatibility, versioning and deprecation.
+
+use super::raw::{RawCompatibility, RawDeprecation, RawDeprecationPolicy, RawVersioning, Scalar, TextOr};
+use super::reader::{Reader, prose, truth};
+use crate::contract::diagnostics::{Invalid, choose};
+use crate::contract::temporal::{DAY, date_of, parse_date};
+use crate::contract::{Compatibility, Contract, Deprecation, Metadata, Policy, Version, duration};
+
+pub fn compatibility(
+    reader: &mut Reader,
+    raw: Option<TextOr<RawCompatibility>>,
+    metadata: &mut Metadata,
+) -> Compatibility {
+    let reader = &mut reader.inside("compatibility");
+    match raw {
+        None => Compatibility::default(),
+        Some(TextOr::Text(mode)) => reader.parse("", Some(Scalar(mode)), compatibility_mode).unwrap_or_default(),
+        Some(TextOr::Full(raw)) => {
+            reader.section_keys::<RawCompatibility>("compatibility", &raw.rest, metadata);
+            Compatibility {
+                backward: reader.flag("backward", raw.backward).unwrap_or(false),
+                forward: reader.flag("forward", raw.forward).unwrap_or(false),
+                transitive: reader.flag("transitive", raw.transitive).unwrap_or(false),
+            }
+        }
+    }
+}
+
+/// A mode by its schema-registry name, such as `backward` or `full-transitive`.
+pub fn compatibility_mode(mode: &str) -> Result<Compatibility, Invalid> {
+    let promise = |backward, forward, transitive| Compatibility { backward, forward, transitive };
+    let modes = [
+        ("none", promise(false, false, false)),
+        ("backward", promise(true, false, false)),
+        ("forward", promise(false, true, false)),
+        ("full", promise(true, true, false)),
+        ("backward-transitive", promise(true, false, true)),
+        ("forward-transitive", promise(false, true, true)),
+        ("full-transitive", promise(true, true, true)),
+    ];
+    choose("compatibility mode", mode, &modes)
+}
+
+pub fn versioning(
+    reader: &mut Reader,
+    versioning: Option<RawVersioning>,
+    policy: Option<RawDeprecationPolicy>,
+    contract: &mut Contract,
+) {
+    let notice = |text: &str| {
+        let nanos = duration::parse(text).or_else(|| duration::scaled(text, DAY)).filter(|nanos| *nanos >= 0);
+        nanos.ok_or_else(|| {
+            Invalid::new(format!("`{text}` is not a period of notice"), "write it in days or weeks, such as 30d")
+        })
+    };
+    if let Some(raw) = versioning {
+        let mut reader = reader.inside("versioning");
+        reader.section_keys::<RawVersioning>("versioning", &raw.rest, &mut contract.metadata);
+        reader.record("", "");
+        contract.policy = reader.parse("policy", raw.policy, Policy::parse);
+        contract.deprecation_notice = reader.parse("deprecation_notice", raw.deprecation_notice, notice);
+    }
+    let Some(raw) = policy else { return };
+    let (mut reader, key) = (reader.inside("deprecation_policy"), "removal_notice_minimum_days");
+    reader.section_keys::<RawDeprecationPolicy>("deprecation_policy", &raw.rest, &mut contract.metadata);
+    reader.record("", "");
+    if let Some(days) = reader.parse(key, raw.removal_notice_minimum_days, notice)
+        && contract.deprecation_notice.replace(days).is_some_and(|other| other != days)
+    {
+        reader.error(
+            "contradiction",
+            key,
+            format!("`{key}` and `deprecation_notice` give different periods"),
+            "keep one of them",
+        );
+    }
+}
+
+pub fn deprecation(
+    reader: &mut Reader,
+    raw: Option<TextOr<RawDeprecation>>,
+    metadata: &mut Metadata,
+) -> Option<Deprecation> {
+    let date = |text: &str| parse_date(text.as_bytes()).and_then(|days| date_of(days.into()));
+    let raw = match raw? {
+        TextOr::Full(raw) => raw,
+        TextOr::Text(text) => {
+            return match (truth(&text), date(&text)) {
+                (Some(deprecated), _) => deprecated.then(Deprecation::default),
+                (_, since @ Some(_)) => Some(Deprecation { since, ..Deprecation::default() }),
+                _ => Some(Deprecation { guidance: prose(Some(Scalar(text))), ..Deprecation::default() }),
+            };
+        }
+    };
+    let mut reader = reader.inside("deprecated");
+    reader.section_keys::<RawDeprecation>("deprecated", &raw.rest, metadata);
+    Some(Deprecation {
+        since: reader.parse("since", raw.since, |text| {
+            date(text).ok_or_else(|| Invalid::new(format!("`{text}` is not a date"), "write one such as 2026-03-01"))
+        }),
+        replacement: prose(raw.replacement),
+        removal_version: reader.parse("removal_version", raw.removal_version, Version::parse),
+        guidance: prose(raw.guidance),
+    })
+}

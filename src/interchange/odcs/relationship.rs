@@ -1,0 +1,132 @@
+//! Relationships as references.
+
+use super::element::{given, list, remainder, text};
+use super::object::{Object, column_at};
+use super::shape::RELATIONSHIP;
+use crate::contract::diagnostics::Invalid;
+use crate::contract::{Column, ForeignKey, Reference, Step, Type};
+use crate::interchange::yaml::Node;
+
+/// The key, in a table's metadata, of what a relationship says beyond its two ends.
+pub fn metadata_key(columns: &[String], target: &Reference) -> String {
+    format!("relationships.{} to {target}", columns.join(", "))
+}
+
+fn ends<'a>(relationship: &'a Node, key: &str) -> Vec<&'a str> {
+    text(relationship, key).into_iter().chain(list(relationship, key).iter().filter_map(Node::text)).collect()
+}
+
+/// The element of `elements` with this id or name.
+fn find<'a>(elements: &'a [Node], wanted: &str) -> Option<&'a Node> {
+    let by = |key| elements.iter().find(|element| text(element, key) == Some(wanted));
+    by("id").or_else(|| by("name")).or_else(|| by("physicalName"))
+}
+
+/// The table and column of `users.id`, `schema/users_id/properties/id_id` or `other.yaml#/schema/…`.
+fn resolve(reference: &str, root: &Node) -> Option<(String, String)> {
+    let (file, local) = reference.split_once('#').unwrap_or(("", reference));
+    let objects = if file.is_empty() { list(root, "schema") } else { &[] };
+    let steps: Vec<&str> = match local.trim_start_matches('/').strip_prefix("schema/") {
+        Some(path) => path.split('/').step_by(2).collect(),
+        None => match local.split_once('.') {
+            Some((table, _)) if find(objects, table).is_some() => local.split('.').collect(),
+            _ => local.rsplit_once('.').map(|(table, column)| vec![table, column])?,
+        },
+    };
+    let mut elements = objects;
+    let mut names = steps.into_iter().map(|step| {
+        let element = find(elements, step);
+        elements = element.map_or(&[], |element| list(element, "properties"));
+        element.and_then(|element| text(element, "name")).unwrap_or(step)
+    });
+    let (table, column) = (names.next()?, names.collect::<Vec<_>>().join("."));
+    // Another file's table must not be taken for this document's table of that name.
+    let is_namesake = |object: &Node| {
+        ["name", "physicalName"].iter().any(|key| text(object, key).is_some_and(|own| own.eq_ignore_ascii_case(table)))
+    };
+    let dataset = match file.rsplit('/').next().and_then(|name| name.split('.').next()) {
+        Some(stem) if !file.is_empty() && list(root, "schema").iter().any(is_namesake) => format!("{stem}.{table}"),
+        _ => table.into(),
+    };
+    (!table.is_empty() && !column.is_empty()).then_some((dataset, column))
+}
+
+impl Object<'_> {
+    /// Reads one relationship of the table, or of the column at `path`.
+    pub fn relationship(&mut self, node: &Node, path: Option<&str>) {
+        let span = node.at("to").span;
+        let mut path = path.map(String::from);
+        if let Some(path) = &mut path
+            && let Some(mut column) = column_at(&mut self.table.columns, path)
+        {
+            // It is each element of a list that refers to something.
+            while column.domain.ty == Type::List {
+                column = column.items.get_or_insert_with(|| Box::new(Column { nullable: true, ..Column::default() }));
+                *path = Step::Items.path(path, "");
+            }
+            if column.domain.ty.is_nested() {
+                let message = format!("a relationship does not apply to `{path}`, whose type is {}", column.domain.ty);
+                return self.notes.error("wrong-type-rule", span, message, "put it under one of its properties");
+            }
+        }
+        let path = path.as_deref();
+        for key in self.notes.accept(span, keys(node, path, &self.table.name, self.document.root)).unwrap_or_default() {
+            let names_a_file = ends(node, "to").iter().any(|end| end.contains('#'));
+            let described =
+                remainder(node, &RELATIONSHIP, if names_a_file { "type from" } else { "type from to" }, &[]);
+            if !described.is_empty() {
+                self.table.metadata.insert(metadata_key(&key.columns, &key.target), described.into_iter().collect());
+            }
+            let column = match key.columns.as_slice() {
+                [only] => column_at(&mut self.table.columns, only).filter(|column| column.references.is_none()),
+                _ => None,
+            };
+            let place = if column.is_some() { &key.columns[0] } else { "" };
+            self.notes.places.record(&self.table.name, place, [("references".into(), span)]);
+            match column {
+                Some(column) => column.references = Some(key.target),
+                None => self.table.foreign_keys.push(key),
+            }
+        }
+    }
+}
+
+fn keys(node: &Node, path: Option<&str>, table: &str, root: &Node) -> Result<Vec<ForeignKey>, Invalid> {
+    if let Some(other) = text(node, "type").filter(|kind| *kind != "foreignKey") {
+        return Err(Invalid::not_among("type of relationship", other, &["foreignKey"]));
+    }
+    let not_a_reference =
+        |end: &str| Invalid::new(format!("`{end}` does not name a table and a column"), "write users.id");
+    let targets = ends(node, "to").into_iter().map(|end| resolve(end, root).ok_or_else(|| not_a_reference(end)));
+    let targets: Vec<(String, String)> = targets.collect::<Result<_, _>>()?;
+    let Some((dataset, _)) = targets.first().cloned() else {
+        return Err(Invalid::new("this relationship leads nowhere", "add `to: users.id`"));
+    };
+    if let Some(path) = path {
+        if given(node, "from").is_some() {
+            return Err(Invalid::new("a property's relationship starts at that property", "remove `from`"));
+        }
+        let key = |(dataset, column)| ForeignKey {
+            columns: vec![path.into()],
+            target: Reference { dataset, columns: vec![column] },
+        };
+        return Ok(targets.into_iter().map(key).collect());
+    }
+    let own = |end: &str| match resolve(end, root) {
+        Some((owner, column)) if owner == table => Ok(column),
+        Some(_) => Err(Invalid::new(
+            format!("`{end}` is not a column of `{table}`"),
+            "put the relationship under its own table",
+        )),
+        None => Ok(end.to_owned()),
+    };
+    let columns: Vec<String> = ends(node, "from").into_iter().map(own).collect::<Result<_, _>>()?;
+    if columns.len() != targets.len() || targets.iter().any(|(other, _)| *other != dataset) {
+        return Err(Invalid::new(
+            "`from` and `to` do not pair up",
+            "list as many columns in each, those of `to` in one table",
+        ));
+    }
+    let target = Reference { dataset, columns: targets.into_iter().map(|(_, column)| column).collect() };
+    Ok(vec![ForeignKey { columns, target }])
+}

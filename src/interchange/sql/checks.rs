@@ -1,0 +1,168 @@
+//! The exported query: a row of `column`, `check` and `failures` for each rule.
+
+use bigdecimal::BigDecimal;
+
+use super::literal::MICROSECOND;
+use super::plan::{Compiler, DATA, Plan};
+use super::scans::{Scans, select_list};
+use super::shape::{self, SHAPE};
+use super::{Compiled, Dialect, Script, comment, heading, left_out, other_relation, own_relation};
+use crate::contract::checklist::{Checklist, Rule};
+use crate::contract::{Condition, Contract, Table, Value};
+use crate::diagnostics::error::Result;
+
+pub fn checks(contract: &Contract, table: &Table, dialect: Dialect, relation: Option<&str>) -> Result<Script> {
+    let relation = own_relation(table, dialect, relation)?;
+    let list = Checklist::new(table);
+    let relations = |name: &str| other_relation(contract, name, dialect);
+    let compiler = Compiler { dialect, list: &list, relations: &relations, stored_as_declared: false };
+    let mut query = Builder { compiler: &compiler, scans: Scans::new(dialect), type_tests: Vec::new() };
+    let (mut rows, mut not_checked) = (Vec::new(), Vec::new());
+    for rule in &list.rules {
+        match compiler.plan(rule).and_then(|plan| query.failures(plan)) {
+            Ok(Some(failures)) => rows.push((rule, failures)),
+            Ok(None) => {}
+            Err(reason) => {
+                not_checked.push(left_out(rule, &reason));
+                rows.push((rule, "NULL".into()));
+            }
+        }
+    }
+    let structs = list.slots.iter().filter(|slot| table.strict && !slot.column.fields.is_empty());
+    not_checked.extend(
+        structs.map(|slot| format!("undeclared fields in `{}`: `column_in_schema` sees only whole columns", slot.path)),
+    );
+    let mut text = comment(&format!("The checks of {} for {dialect}, written by cvc", heading(contract, table)));
+    text += &comment("One row for each check. `failures` is 0 where it holds, and null where it was not checked");
+    text.extend(not_checked.iter().map(|line| comment(&format!("Not checked: {line}"))));
+    text += &query.finish(&relation, &rows);
+    Ok(Script { text, left_out: not_checked })
+}
+
+struct Builder<'a> {
+    compiler: &'a Compiler<'a>,
+    scans: Scans,
+    /// Conditions on the one row of [`SHAPE`].
+    type_tests: Vec<String>,
+}
+
+fn one_unless(holds: &str) -> String {
+    format!("CASE WHEN {holds} THEN 0 ELSE 1 END")
+}
+
+impl Builder<'_> {
+    /// A rule's failures in terms of the measures. `None` if the rule is not for a table.
+    fn failures(&mut self, plan: Plan) -> Compiled<Option<String>> {
+        let dialect = self.compiler.dialect;
+        Ok(Some(match plan {
+            Plan::ForTextFiles | Plan::Documented => return Ok(None),
+            Plan::Names(rule) => {
+                let (count, rest) = self.compiler.name_failures(rule);
+                self.scans.select(&count, &rest)
+            }
+            Plan::StoredType(slot, misfits) => {
+                let right_type = self.compiler.is_mistyped(slot).map(|test| {
+                    self.type_tests.push(format!("{test} AS mistyped_{slot}"));
+                    format!("NOT mistyped_{slot}")
+                });
+                let all_fit = misfits.map(|count| format!("{} = 0", self.scans.count(&count)));
+                one_unless(&right_type.into_iter().chain(all_fit).collect::<Vec<_>>().join(" AND "))
+            }
+            Plan::Failures(count) => self.scans.count(&count),
+            Plan::Metric { count, percent, conditions } => {
+                let count = count.map_or(Scans::ROWS.into(), |count| self.scans.count(&count));
+                // Multiplied out, so that a share is compared exactly.
+                let (measure, unit) = match percent {
+                    true => (format!("{count} * 100"), format!(" * greatest({}, 1)", Scans::ROWS)),
+                    false => (count, String::new()),
+                };
+                one_unless(&all_hold(&measure, conditions, |bound| Ok(dialect.exact(bound)? + &unit))?)
+            }
+            Plan::Query(query, conditions) => {
+                let number = "max(cvc_number)";
+                let finite = format!("abs({}) < {}", dialect.cast_to_double(number), dialect.float(f64::INFINITY));
+                let [exactly, roughly] = [number.into(), rounded(number, dialect)]
+                    .map(|measure: String| all_hold(&measure, conditions, |bound| dialect.exact(bound)));
+                let holds = format!(
+                    "CASE WHEN NOT {finite} THEN false WHEN {} THEN {} ELSE {} END",
+                    dialect.is_float(number),
+                    roughly?,
+                    exactly?
+                );
+                let verdict = one_unless(&format!("count(*) = 1 AND {number} IS NOT NULL AND {holds}"));
+                self.scans.select(&verdict, &format!("FROM ({query}) AS cvc_query(cvc_number)"))
+            }
+            Plan::RowCount { min, max } => {
+                let most = max.map(|max| format!(" AND {} <= {max}", Scans::ROWS));
+                one_unless(&format!("{} >= {}{}", Scans::ROWS, min.unwrap_or(0), most.unwrap_or_default()))
+            }
+            Plan::Freshness { instant: None, .. } => return Err("the contract names no `freshness_column`".into()),
+            Plan::Freshness { max_age, instant: Some(instant) } => {
+                let now = dialect.utc_of_instant("current_timestamp");
+                let age = dialect.literal(&Value::Duration(max_age - max_age % MICROSECOND))?;
+                let newest = self.scans.aggregate(format!("max(CASE WHEN {instant} <= {now} THEN {instant} END)"));
+                one_unless(&format!("{newest} + {age} >= {now}"))
+            }
+        }))
+    }
+
+    fn finish(self, relation: &str, rows: &[(&Rule, String)]) -> String {
+        let dialect = self.compiler.dialect;
+        let mut measured = self.scans.finish();
+        for (n, tests) in self.type_tests.chunks(super::scans::MAX_MEASURES).enumerate() {
+            measured.push((
+                format!("cvc_types_{}", n + 1),
+                format!("{}\n  FROM {SHAPE}", select_list(tests.iter().cloned())),
+            ));
+        }
+        // A copy of the table would be read in full, where each pass needs only some of its columns.
+        let inline = dialect.pick("NOT MATERIALIZED ", "NOT MATERIALIZED ", "");
+        let mut text = format!("WITH {DATA} AS {inline}(SELECT * FROM {relation})");
+        for (name, query) in shape::relations(dialect).iter().chain(&measured) {
+            text += &format!(",\n{name} AS (\n{query}\n)");
+        }
+        let [column, check] = ["column", "check"].map(|name| dialect.name(name));
+        text += &format!("\nSELECT {column}, {check}, CAST(CASE cvc_place\n");
+        text.extend(
+            rows.iter().enumerate().map(|(place, (_, failures))| format!("  WHEN {} THEN {failures}\n", place + 1)),
+        );
+        let names = rows.iter().enumerate().map(|(place, (rule, _))| {
+            let column = rule.column.as_ref().map_or(dialect.cast_to_text("NULL"), |column| dialect.text(column));
+            format!("  ({}, {column}, {})", place + 1, dialect.text(&rule.name))
+        });
+        text += &format!(
+            "END AS BIGINT) AS failures\nFROM (VALUES\n{}\n) AS cvc_checks(cvc_place, {column}, {check})\n",
+            names.collect::<Vec<_>>().join(",\n")
+        );
+        text.extend(measured.iter().map(|(name, _)| format!("CROSS JOIN {name}\n")));
+        text + "ORDER BY cvc_place;\n"
+    }
+}
+
+fn all_hold(measure: &str, conditions: &[Condition], spell: impl Fn(&BigDecimal) -> Compiled) -> Compiled {
+    let holds = |condition: &Condition| -> Compiled {
+        let (operator, bound) = match condition {
+            Condition::AtLeast(bound) => (">=", bound),
+            Condition::Above(bound) => (">", bound),
+            Condition::AtMost(bound) => ("<=", bound),
+            Condition::Below(bound) => ("<", bound),
+            Condition::Equal(bound) => ("=", bound),
+            Condition::NotEqual(bound) => ("<>", bound),
+            Condition::Outside(low, high) => {
+                return Ok(format!("{measure} NOT BETWEEN {} AND {}", spell(low)?, spell(high)?));
+            }
+        };
+        Ok(format!("{measure} {operator} {}", spell(bound)?))
+    };
+    let all = conditions.iter().map(holds).collect::<Compiled<Vec<_>>>()?;
+    Ok(if all.is_empty() { "true".into() } else { all.join(" AND ") })
+}
+
+/// A float to 13 digits, as cvc judges it. The rest depend on the order in which it was added up.
+fn rounded(float: &str, dialect: Dialect) -> String {
+    let float = dialect.cast_to_double(float);
+    dialect.cast_to_double(&match dialect {
+        Dialect::Postgres => format!("to_char({float}, '9.999999999999EEEE')"),
+        Dialect::Duckdb | Dialect::Spark => format!("CASE WHEN {float} IS NOT NULL THEN printf('%.12e', {float}) END"),
+    })
+}

@@ -1,0 +1,196 @@
+//! CREATE TABLE, with a constraint for each rule that the engine can enforce.
+
+use super::plan::{Compiler, Count, CountKind, Plan};
+use super::{Compiled, Dialect, Script, comment, heading, left_out, other_relation, own_relation};
+use crate::contract::checklist::{Checklist, Rule, RuleKind};
+use crate::contract::domain::ValueRule;
+use crate::contract::{Column, Contract, Digits, Reference, Severity, Table, Type, Value};
+use crate::diagnostics::error::{Error, Result};
+
+pub fn ddl(contract: &Contract, table: &Table, dialect: Dialect, relation: Option<&str>) -> Result<Script> {
+    let relation = own_relation(table, dialect, relation)?;
+    if table.columns.is_empty() {
+        return Err(Error::new(format!("`{}` has no columns to create", table.name)).help("declare its columns"));
+    }
+    let list = Checklist::new(table);
+    let relations = |name: &str| other_relation(contract, name, dialect);
+    let compiler = Compiler { dialect, list: &list, relations: &relations, stored_as_declared: true };
+    let mut builder =
+        Builder { compiler: &compiler, contract, relation: &relation, columns: Vec::new(), constraints: Vec::new() };
+    let mut not_enforced = Vec::new();
+    for column in &table.columns {
+        let mut definition = format!("{} {}", dialect.name(column.data_name()), column_type(column, dialect));
+        match default(column, dialect) {
+            Some(Ok(default)) => definition += &format!(" DEFAULT {default}"),
+            Some(Err(reason)) => not_enforced.push(format!("{}: default: {reason}", column.name)),
+            None => {}
+        }
+        builder.columns.push(definition);
+    }
+    for rule in &list.rules {
+        if let Err(reason) = builder.enforce(rule) {
+            not_enforced.push(left_out(rule, &reason));
+        }
+    }
+    let mut text = comment(&format!("The table of {} for {dialect}, written by cvc", heading(contract, table)));
+    text.extend(not_enforced.iter().map(|line| comment(&format!("Not enforced: {line}"))));
+    let lines = [builder.columns, builder.constraints].concat().join(",\n  ");
+    // Without a format, Spark may make a Hive table.
+    text += &format!("CREATE TABLE {relation} (\n  {lines}\n){};\n", dialect.pick("", "", " USING parquet"));
+    Ok(Script { text, left_out: not_enforced })
+}
+
+struct Builder<'a> {
+    compiler: &'a Compiler<'a>,
+    contract: &'a Contract,
+    relation: &'a str,
+    columns: Vec<String>,
+    constraints: Vec<String>,
+}
+
+const NOT_A_CONSTRAINT: &str = "it is about the whole table, and a constraint sees one row";
+
+impl Builder<'_> {
+    fn enforce(&mut self, rule: &Rule) -> Compiled<()> {
+        let dialect = self.compiler.dialect;
+        let count = match self.compiler.plan(rule)? {
+            Plan::ForTextFiles | Plan::Documented | Plan::Names(_) | Plan::StoredType(_, None) => return Ok(()),
+            Plan::StoredType(slot, Some(_)) if self.is_typed_array(slot) => return Ok(()),
+            Plan::StoredType(_, Some(count)) | Plan::Failures(count) => count,
+            Plan::Metric { .. } | Plan::Query(..) | Plan::RowCount { .. } | Plan::Freshness { .. } => {
+                return Err(NOT_A_CONSTRAINT.into());
+            }
+        };
+        if !is_absolute(rule) {
+            return Err("it allows some failures, and a constraint allows none".into());
+        }
+        let top_level = |slot: usize| slot < self.columns.len();
+        if let RuleKind::NotNull(slot) = rule.kind
+            && top_level(slot)
+        {
+            self.columns[slot] += " NOT NULL";
+            if dialect != Dialect::Spark {
+                self.constraints.extend(self.compiler.is_nan(slot).map(|nan| format!("CHECK (NOT ({nan}))")));
+                return Ok(());
+            }
+        }
+        let Count { lists, kind } = count;
+        let constraint = match (kind, &rule.kind) {
+            _ if dialect == Dialect::Spark => return Err("Spark enforces no constraint on a Parquet table".into()),
+            _ if !lists.is_empty() => return Err("a constraint cannot look into a list or a map".into()),
+            (_, RuleKind::Value(_, ValueRule::UniqueItems)) if dialect == Dialect::Postgres => {
+                return Err("a constraint cannot look into a list or a map".into());
+            }
+            (CountKind::Where(fails), RuleKind::Row(..)) if fails.contains("current_timestamp") => {
+                return Err("a constraint cannot read the clock".into());
+            }
+            (CountKind::Where(fails), _) => format!("CHECK (NOT ({fails}))"),
+            (CountKind::Orphans { .. }, RuleKind::References(slots, target)) => self.foreign_key(slots, target)?,
+            (CountKind::Orphans { .. } | CountKind::Surplus(_) | CountKind::SurplusWithNulls(_), _) => {
+                return Err(NOT_A_CONSTRAINT.into());
+            }
+            (CountKind::Copies(_), kind) => self.key(kind.reads())?,
+        };
+        self.constraints.push(constraint);
+        Ok(())
+    }
+
+    /// A PostgreSQL array, or an element of one, whose type leaves nothing to check.
+    fn is_typed_array(&self, slot: usize) -> bool {
+        let list = self.compiler.list;
+        let (dialect, ty) = (self.compiler.dialect, self.compiler.type_at(slot));
+        let root = list.slots[list.slots[slot].root].column;
+        dialect == Dialect::Postgres && dialect.stand_in(ty) == ty && column_type(root, dialect).ends_with("[]")
+    }
+
+    fn names(&self, slots: &[usize]) -> Compiled {
+        let name = |&slot: &usize| match &self.compiler.list.slots[slot] {
+            slot if slot.parent.is_none() && !slot.column.domain.ty.is_nested() => {
+                Ok(self.compiler.dialect.name(slot.column.data_name()))
+            }
+            _ => Err("a key constraint takes only plain columns".to_owned()),
+        };
+        Ok(slots.iter().map(name).collect::<Compiled<Vec<_>>>()?.join(", "))
+    }
+
+    fn key(&self, slots: &[usize]) -> Compiled {
+        let list = self.compiler.list;
+        let is_primary = slots.iter().map(|&slot| &list.slots[slot].path).eq(&list.table.primary_key);
+        let refuses_nulls = slots.iter().all(|&slot| is_strict(list.slots[slot].column));
+        Ok(format!("{} ({})", if is_primary && refuses_nulls { "PRIMARY KEY" } else { "UNIQUE" }, self.names(slots)?))
+    }
+
+    fn foreign_key(&self, slots: &[usize], target: &Reference) -> Compiled {
+        let known = self.contract.tables.iter().find(|table| table.is_called(&target.dataset));
+        if known.is_some_and(|table| !has_key(table, &target.columns)) {
+            return Err(format!("a foreign key needs {target} to be unique"));
+        }
+        let relation = self.compiler.relation(&target.dataset)?;
+        let name = if self.compiler.list.table.is_called(&target.dataset) { self.relation } else { &relation.name };
+        let columns = target.columns.iter().map(|name| relation.column(name, self.compiler.dialect));
+        let columns = columns.collect::<Compiled<Vec<_>>>()?.join(", ");
+        Ok(format!("FOREIGN KEY ({}) REFERENCES {name} ({columns})", self.names(slots)?))
+    }
+}
+
+fn is_absolute(rule: &Rule) -> bool {
+    rule.severity == Severity::Error && rule.tolerance.is_none()
+}
+
+fn is_strict(column: &Column) -> bool {
+    column.severity == Severity::Error && column.tolerance.is_none()
+}
+
+fn has_key(table: &Table, columns: &[String]) -> bool {
+    let list = Checklist::new(table);
+    let mut keys = list.rules.iter().filter(|rule| matches!(rule.kind, RuleKind::Unique(_) | RuleKind::UniqueKey(_)));
+    keys.any(|rule| is_absolute(rule) && rule.kind.reads().iter().map(|&slot| &list.slots[slot].path).eq(columns))
+}
+
+fn default(column: &Column, dialect: Dialect) -> Option<Compiled> {
+    let value = &column.default.as_ref()?.value;
+    Some(match value {
+        Value::Timestamp(_) => Ok(format!("CAST('{value}' AS {})", column_type(column, dialect))),
+        _ => dialect.literal(value),
+    })
+}
+
+pub fn column_type(column: &Column, dialect: Dialect) -> String {
+    let inner = |inner: &Option<Box<Column>>| {
+        inner.as_ref().map_or(dialect.text_type().into(), |inner| column_type(inner, dialect))
+    };
+    let fields = |separator: &str| {
+        let field =
+            |field: &Column| format!("{}{separator}{}", dialect.name(field.data_name()), column_type(field, dialect));
+        column.fields.iter().map(field).collect::<Vec<_>>().join(", ")
+    };
+    let holds_scalars =
+        column.items.as_ref().is_some_and(|items| !items.domain.ty.is_nested() && items.domain.ty != Type::Any);
+    match (dialect.stand_in(column.domain.ty), dialect) {
+        (Type::Any | Type::String, _) => dialect.text_type().into(),
+        (Type::Boolean, _) => dialect.pick("BOOLEAN", "boolean", "BOOLEAN").into(),
+        (ty @ Type::Integer { .. }, Dialect::Postgres) => dialect.integer_name(ty).unwrap_or("bigint").into(),
+        (ty @ Type::Integer { .. }, _) => dialect.integer_name(ty).unwrap_or("bigint").to_uppercase(),
+        (Type::Float { bits: 32 }, _) => dialect.pick("FLOAT", "real", "FLOAT").into(),
+        (Type::Float { .. }, _) => dialect.double_type().into(),
+        (Type::Decimal(Some(Digits { precision, scale })), _) => {
+            format!("{}({precision},{scale})", dialect.pick("DECIMAL", "numeric", "DECIMAL"))
+        }
+        (Type::Decimal(None), _) => dialect.pick("DECIMAL(38,18)", "numeric", "DECIMAL(38,18)").into(),
+        (Type::Number, _) => dialect.pick("DOUBLE", "numeric", "DOUBLE").into(),
+        (Type::Date, _) => dialect.pick("DATE", "date", "DATE").into(),
+        (Type::Time, _) => dialect.pick("TIME", "time", "TIME").into(),
+        (Type::Timestamp, _) => dialect.pick("TIMESTAMPTZ", "timestamptz", "TIMESTAMP_LTZ").into(),
+        (Type::Duration, _) => dialect.pick("INTERVAL", "interval", "INTERVAL DAY TO SECOND").into(),
+        (Type::Binary, _) => dialect.pick("BLOB", "bytea", "BINARY").into(),
+        (Type::List, Dialect::Postgres) if holds_scalars => format!("{}[]", inner(&column.items)),
+        (Type::List | Type::Struct | Type::Map, Dialect::Postgres) => "jsonb".into(),
+        (Type::List, Dialect::Duckdb) => format!("{}[]", inner(&column.items)),
+        (Type::List, Dialect::Spark) => format!("ARRAY<{}>", inner(&column.items)),
+        (Type::Struct, _) if column.fields.is_empty() => dialect.pick("JSON", "jsonb", "VARIANT").into(),
+        (Type::Struct, Dialect::Duckdb) => format!("STRUCT({})", fields(" ")),
+        (Type::Struct, Dialect::Spark) => format!("STRUCT<{}>", fields(": ")),
+        (Type::Map, Dialect::Duckdb) => format!("MAP({}, {})", inner(&column.keys), inner(&column.items)),
+        (Type::Map, Dialect::Spark) => format!("MAP<{}, {}>", inner(&column.keys), inner(&column.items)),
+    }
+}

@@ -1,0 +1,214 @@
+//! What SQL must measure for each rule.
+
+use super::expression::Translator;
+use super::{Compiled, Dialect, Relation};
+use crate::contract::checklist::{Checklist, Rule, RuleKind};
+use crate::contract::domain::ValueRule;
+use crate::contract::sql::RowExpression;
+use crate::contract::{Condition, Metric, Reference, Type};
+
+/// What every statement calls the table under test.
+pub const DATA: &str = "cvc_data";
+
+pub struct Compiler<'a> {
+    pub dialect: Dialect,
+    pub list: &'a Checklist<'a>,
+    /// The relation that holds another dataset.
+    pub relations: &'a dyn Fn(&str) -> Compiled<Relation>,
+    /// The table was made from cvc's own DDL, so each stored type is known.
+    pub stored_as_declared: bool,
+}
+
+pub enum Plan<'a> {
+    /// Only the rows and cells of a text file can break it.
+    ForTextFiles,
+    Documented,
+    /// About the names and order of the columns.
+    Names(NameRule),
+    /// With the values that its stored type admits and its declared type does not.
+    StoredType(usize, Option<Count>),
+    /// Each thing counted is a failure.
+    Failures(Count),
+    /// Without a count, it measures the rows.
+    Metric {
+        count: Option<Count>,
+        percent: bool,
+        conditions: &'a [Condition],
+    },
+    /// A relation that should be one number.
+    Query(String, &'a [Condition]),
+    RowCount {
+        min: Option<u64>,
+        max: Option<u64>,
+    },
+    /// `instant` is a clock in UTC. Without it, there is no column to go by.
+    Freshness {
+        max_age: i128,
+        instant: Option<String>,
+    },
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum NameRule {
+    Unique,
+    NoUndeclared,
+    Ordered,
+    Present,
+}
+
+pub struct Count {
+    /// It counts the elements of the last of these lists, or else rows.
+    pub lists: Vec<String>,
+    pub kind: CountKind,
+}
+
+pub enum CountKind {
+    Where(String),
+    /// Every copy of a key that has several.
+    Copies(Vec<String>),
+    /// The copies after the first.
+    Surplus(Vec<String>),
+    /// The same, where a null repeats a null.
+    SurplusWithNulls(Vec<String>),
+    /// Keys that are not in `target`, a query whose columns are [`key_name`]s.
+    Orphans {
+        key: Vec<String>,
+        target: String,
+    },
+}
+
+pub fn key_name(position: usize) -> String {
+    format!("cvc_key_{}", position + 1)
+}
+
+impl<'a> Compiler<'a> {
+    pub fn plan<'r>(&self, rule: &Rule<'r>) -> Compiled<Plan<'r>> {
+        Ok(match &rule.kind {
+            RuleKind::WellFormed | RuleKind::CellType(_) => Plan::ForTextFiles,
+            RuleKind::NamesUnique => Plan::Names(NameRule::Unique),
+            RuleKind::NoUndeclared => Plan::Names(NameRule::NoUndeclared),
+            RuleKind::Ordered => Plan::Names(NameRule::Ordered),
+            RuleKind::Present => Plan::Names(NameRule::Present),
+            RuleKind::StoredType(slot) => {
+                Plan::StoredType(*slot, self.misfits(*slot).map(|misfits| self.values_where(*slot, &misfits)))
+            }
+            RuleKind::NotNull(slot) => Plan::Failures(self.nulls(*slot, self.is_nan(*slot))),
+            RuleKind::Value(slot, rule) => Plan::Failures(self.values_where(*slot, &self.breaks(*slot, *rule)?)),
+            RuleKind::Unique(slot) => Plan::Failures(self.keys(&[*slot], CountKind::Copies)?),
+            RuleKind::UniqueKey(slots) => Plan::Failures(self.keys(slots, CountKind::Copies)?),
+            RuleKind::References(slots, target) => Plan::Failures(self.orphans(slots, target)?),
+            RuleKind::Row(expression, _) => Plan::Failures(Count {
+                lists: Vec::new(),
+                kind: CountKind::Where(format!("NOT {}", self.row_condition(expression)?)),
+            }),
+            RuleKind::Query(query, conditions) => Plan::Query(self.query(query)?, conditions),
+            RuleKind::Metric { metric, slots, percent, conditions } => {
+                Plan::Metric { count: self.metric(metric, slots)?, percent: *percent, conditions }
+            }
+            RuleKind::RowCount { min, max } => Plan::RowCount { min: *min, max: *max },
+            RuleKind::Freshness { max_age, column } => {
+                Plan::Freshness { max_age: *max_age, instant: column.map(|slot| self.instant(slot)).transpose()? }
+            }
+            RuleKind::Prose(_) => Plan::Documented,
+            RuleKind::Foreign(reason) => return Err(reason.clone()),
+        })
+    }
+
+    pub fn row_condition(&self, expression: &RowExpression) -> Compiled {
+        let ast = crate::contract::sql_times::in_utc(&expression.ast, self.list.table);
+        Ok(format!("({})", Translator::for_rows(self).term(&ast)?.sql))
+    }
+
+    /// The relation that a reference or a query means by `name`.
+    pub fn relation(&self, name: &str) -> Compiled<Relation> {
+        let table = self.list.table;
+        if table.is_called(name) { Ok(Relation::new(DATA.into(), Some(table))) } else { (self.relations)(name) }
+    }
+
+    fn values_where(&self, slot: usize, condition: &str) -> Count {
+        let reach = self.reach(slot);
+        Count { lists: reach.lists, kind: CountKind::Where(format!("{} IS NOT NULL AND ({condition})", reach.stored)) }
+    }
+
+    fn nulls(&self, slot: usize, or_else: Option<String>) -> Count {
+        let reach = self.reach(slot);
+        let null = match &reach.holder {
+            Some(holder) => format!("{} IS NULL AND {holder} IS NOT NULL", reach.stored),
+            None => format!("{} IS NULL", reach.stored),
+        };
+        let condition = or_else.map_or(null.clone(), |other| format!("{null} OR {other}"));
+        Count { lists: reach.lists, kind: CountKind::Where(condition) }
+    }
+
+    fn shared_lists(&self, slots: &[usize]) -> Compiled<Vec<String>> {
+        let mut lists = slots.iter().map(|&slot| self.reach(slot).lists);
+        let first = lists.next().ok_or("it names no column")?;
+        if lists.all(|other| other == first) { Ok(first) } else { Err("its columns are in different lists".into()) }
+    }
+
+    fn keys(&self, slots: &[usize], kind: fn(Vec<String>) -> CountKind) -> Compiled<Count> {
+        let holds_map = |slot: usize| {
+            let root = &self.list.slots[slot].path;
+            self.list.slots.iter().any(|inner| inner.column.domain.ty == Type::Map && inner.path.starts_with(root))
+        };
+        if self.dialect == Dialect::Spark && slots.iter().any(|&slot| self.type_at(slot).is_nested() && holds_map(slot))
+        {
+            return Err("Spark cannot compare maps".into());
+        }
+        Ok(Count {
+            lists: self.shared_lists(slots)?,
+            kind: kind(slots.iter().map(|&slot| self.identity(slot)).collect()),
+        })
+    }
+
+    fn orphans(&self, slots: &[usize], target: &Reference) -> Compiled<Count> {
+        if slots.len() != target.columns.len() {
+            return Err(format!("it does not have as many columns as {target}"));
+        }
+        let (dialect, relation, mut selected) = (self.dialect, self.relation(&target.dataset)?, Vec::new());
+        for (position, (&slot, name)) in slots.iter().zip(&target.columns).enumerate() {
+            let stored = relation.column(name, dialect)?;
+            let value = match self.type_at(slot) {
+                Type::String | Type::Any => dialect.exact_text(&stored),
+                Type::Float { .. } => dialect.widened(&stored),
+                Type::Timestamp => dialect.utc(&stored, self.list.slots[slot].zone),
+                _ => stored,
+            };
+            selected.push(format!("{value} AS {}", key_name(position)));
+        }
+        let target = format!("SELECT DISTINCT {} FROM {}", selected.join(", "), relation.name);
+        let key = slots.iter().map(|&slot| self.value(slot)).collect();
+        Ok(Count { lists: self.shared_lists(slots)?, kind: CountKind::Orphans { key, target } })
+    }
+
+    fn metric(&self, metric: &Metric, slots: &[usize]) -> Compiled<Option<Count>> {
+        let slot = slots.first().copied().unwrap_or_default();
+        Ok(Some(match metric {
+            Metric::Rows => return Ok(None),
+            Metric::Nulls { .. } => self.nulls(slot, self.is_nan(slot)),
+            Metric::Missing { values, nulls, .. } => match self.breaks(slot, ValueRule::Forbidden(values))? {
+                listed if *nulls => {
+                    self.nulls(slot, Some(self.is_nan(slot).map_or(listed.clone(), |nan| format!("{nan} OR {listed}"))))
+                }
+                listed => self.values_where(slot, &listed),
+            },
+            Metric::Invalid { valid, pattern, .. } => {
+                let rules =
+                    valid.as_deref().map(ValueRule::Allowed).into_iter().chain(pattern.iter().map(ValueRule::Pattern));
+                let broken = rules.map(|rule| self.breaks(slot, rule)).collect::<Compiled<Vec<_>>>()?;
+                self.values_where(slot, &if broken.is_empty() { "false".into() } else { broken.join(" OR ") })
+            }
+            Metric::Duplicates { .. } => self.keys(slots, CountKind::Surplus)?,
+            Metric::RepeatedRows { .. } => self.keys(slots, CountKind::SurplusWithNulls)?,
+        }))
+    }
+
+    fn instant(&self, slot: usize) -> Compiled {
+        match self.type_at(slot) {
+            _ if !self.reach(slot).lists.is_empty() => Err("its column is inside a list".into()),
+            Type::Timestamp => Ok(self.value(slot)),
+            Type::Date => Ok(self.dialect.utc_of_clock(&self.value(slot), self.list.slots[slot].zone)),
+            ty => Err(format!("its column is of type {ty}")),
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! Builds the tree from parser events, within the limits on depth and alias expansion.
+
+use std::collections::{HashMap, HashSet};
+
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
+
+use super::{Entry, Kind, Node};
+use crate::contract::diagnostics::Notes;
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::finding::Span;
+
+const MAX_DEPTH: usize = 64;
+const MAX_ALIASED_NODES: usize = 1_000_000;
+const MAX_ALIASED_BYTES: usize = 64 << 20;
+
+/// `None` after a syntax error, which is in `notes`. A limit is an `Error`: nothing was checked.
+pub fn parse(notes: &mut Notes) -> Result<Option<Node>> {
+    let source = notes.source.clone();
+    let mut builder = Builder {
+        events: Parser::new_from_str(&source.text),
+        text: &source.text,
+        cursor: (0, 0),
+        anchors: HashMap::new(),
+        aliased: Size::default(),
+        notes,
+    };
+    match builder.document() {
+        Ok(node) => Ok(Some(node)),
+        Err(Stop::Syntax(span, message, help)) => {
+            notes.error("yaml-syntax", span, message, help);
+            Ok(None)
+        }
+        Err(Stop::Limit(span, limit)) => {
+            Err(Error::new(format!("{}:{}: the contract {limit}", source.name, span.line))
+                .help("flatten the contract, or split it into several"))
+        }
+    }
+}
+
+enum Stop {
+    Syntax(Span, String, &'static str),
+    Limit(Span, &'static str),
+}
+
+const TOO_DEEP: &str = "is nested deeper than the limit of 64 levels";
+
+#[derive(Default, Clone, Copy)]
+struct Size {
+    nodes: usize,
+    bytes: usize,
+    depth: usize,
+}
+
+impl Size {
+    fn of(node: &Node) -> Size {
+        let own = node.text().map_or(0, str::len) + node.entries().iter().map(|entry| entry.key.len()).sum::<usize>();
+        let children = node.items().iter().chain(node.entries().iter().map(|entry| &entry.value)).map(Size::of);
+        children.fold(Size { nodes: 1, bytes: own, depth: 0 }, |sum, child| Size {
+            nodes: sum.nodes + child.nodes,
+            bytes: sum.bytes + child.bytes,
+            depth: sum.depth.max(child.depth + 1),
+        })
+    }
+}
+
+struct Builder<'a> {
+    events: Parser<'a, StrInput<'a>>,
+    text: &'a str,
+    /// The last position converted, in characters and in bytes.
+    cursor: (usize, usize),
+    anchors: HashMap<usize, (Node, Size)>,
+    aliased: Size,
+    notes: &'a mut Notes,
+}
+
+impl<'a> Builder<'a> {
+    fn document(&mut self) -> Result<Node, Stop> {
+        let mut root: Option<Node> = None;
+        loop {
+            match self.next()? {
+                (Event::StreamEnd, _) => {
+                    return Ok(root.unwrap_or(Node { kind: Kind::Null { blank: true }, span: Span::START }));
+                }
+                (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing, _) => {}
+                (event, span) => {
+                    let node = self.node(event, span, 0)?;
+                    if !matches!(node.kind, Kind::Null { .. }) && root.replace(node).is_some() {
+                        return Err(Stop::Syntax(
+                            span,
+                            "a second YAML document starts here".into(),
+                            "keep one contract in each file",
+                        ));
+                    }
+                }
+            }
+        }
+    }
+
+    fn next(&mut self) -> Result<(Event<'a>, Span), Stop> {
+        match self.events.next_event() {
+            Some(Ok((event, span))) => Ok((event, self.span(span.start, span.end))),
+            Some(Err(error)) => {
+                let span = self.span(*error.marker(), *error.marker());
+                if error.info().contains("recursion limit") {
+                    return Err(Stop::Limit(span, TOO_DEEP));
+                }
+                let help = match error.info().contains("escape") {
+                    true => "put a value that has `\\` in it, such as a pattern, in 'single quotes'",
+                    false => {
+                        "check the indentation (spaces, not tabs), and quote any value that has `:`, `#`, `*`, `[` or `{` in it"
+                    }
+                };
+                Err(Stop::Syntax(span, format!("not valid YAML: {}", error.info()), help))
+            }
+            None => Ok((Event::StreamEnd, Span::START)),
+        }
+    }
+
+    fn span(&mut self, start: Marker, end: Marker) -> Span {
+        let from = self.byte_offset(start.index());
+        Span {
+            start: from,
+            end: self.byte_offset(end.index()).max(from),
+            line: start.line().max(1),
+            column: start.col() + 1,
+        }
+    }
+
+    /// The parser counts characters. Events come almost in order, so the cursor moves little.
+    fn byte_offset(&mut self, characters: usize) -> usize {
+        let (mut at, mut byte) = self.cursor;
+        while let Some(c) = self.text[byte..].chars().next().filter(|_| at < characters) {
+            (at, byte) = (at + 1, byte + c.len_utf8());
+        }
+        while let Some(c) = self.text[..byte].chars().next_back().filter(|_| at > characters) {
+            (at, byte) = (at - 1, byte - c.len_utf8());
+        }
+        self.cursor = (at, byte);
+        byte
+    }
+
+    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node, Stop> {
+        let (kind, anchor) = match event {
+            Event::Alias(anchor) => return self.alias(anchor, span, depth),
+            Event::Scalar(text, style, anchor, tag) => {
+                let quoted = style != ScalarStyle::Plain || tag.is_some_and(|tag| tag.suffix == "str");
+                let kind = match &*text {
+                    "" | "~" | "null" | "Null" | "NULL" if !quoted => {
+                        Kind::Null { blank: text.is_empty() || !self.text[span.start..span.end].starts_with(&*text) }
+                    }
+                    _ => Kind::Scalar { text: text.into_owned(), quoted },
+                };
+                (kind, anchor)
+            }
+            Event::SequenceStart(..) | Event::MappingStart(..) if depth >= MAX_DEPTH => {
+                return Err(Stop::Limit(span, TOO_DEEP));
+            }
+            Event::SequenceStart(anchor, _) => (self.list(depth + 1)?, anchor),
+            Event::MappingStart(anchor, _) => (self.map(depth + 1)?, anchor),
+            _ => return Err(Stop::Syntax(span, "the YAML ends too early".into(), "close each bracket and quote")),
+        };
+        let node = Node { kind, span };
+        if anchor != 0 {
+            self.anchors.insert(anchor, (node.clone(), Size::of(&node)));
+        }
+        Ok(node)
+    }
+
+    fn alias(&mut self, anchor: usize, span: Span, depth: usize) -> Result<Node, Stop> {
+        let Some((node, size)) = self.anchors.get(&anchor) else {
+            return Err(Stop::Syntax(
+                span,
+                "this alias is inside its own anchor".into(),
+                "an alias must come after the value it repeats",
+            ));
+        };
+        self.aliased.nodes += size.nodes;
+        self.aliased.bytes += size.bytes;
+        if self.aliased.nodes > MAX_ALIASED_NODES || self.aliased.bytes > MAX_ALIASED_BYTES {
+            return Err(Stop::Limit(span, "has aliases that expand past the limit of a million nodes or 64 MiB"));
+        }
+        if depth + size.depth > MAX_DEPTH {
+            return Err(Stop::Limit(span, TOO_DEEP));
+        }
+        Ok(Node { kind: node.kind.clone(), span })
+    }
+
+    fn list(&mut self, depth: usize) -> Result<Kind, Stop> {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd, _) => return Ok(Kind::List(items)),
+                (event, span) => items.push(self.node(event, span, depth)?),
+            }
+        }
+    }
+
+    fn map(&mut self, depth: usize) -> Result<Kind, Stop> {
+        let (mut entries, mut merged, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        loop {
+            let key = match self.next()? {
+                (Event::MappingEnd, _) => break,
+                (event, span) => self.node(event, span, depth)?,
+            };
+            let (event, span) = self.next()?;
+            let mut value = self.node(event, span, depth)?;
+            if matches!(value.kind, Kind::Null { blank: true }) {
+                value.span = key.span;
+            }
+            let name = match key.kind {
+                Kind::Scalar { text, quoted: false } if text == "<<" => {
+                    merged.extend(merged_entries(value)?);
+                    continue;
+                }
+                Kind::Scalar { text, .. } => text,
+                Kind::Null { .. } => "null".into(),
+                _ => {
+                    return Err(Stop::Syntax(
+                        key.span,
+                        "a key must be plain text".into(),
+                        "quote a value that starts with `{` or `[`",
+                    ));
+                }
+            };
+            if seen.insert(name.clone()) {
+                entries.push(Entry { key: name, key_span: key.span, value });
+            } else {
+                self.notes.error(
+                    "duplicate-key",
+                    key.span,
+                    format!("the key `{name}` is repeated"),
+                    "keep one of them",
+                );
+            }
+        }
+        entries.extend(merged.into_iter().filter(|entry| seen.insert(entry.key.clone())));
+        Ok(Kind::Map(entries))
+    }
+}
+
+fn merged_entries(value: Node) -> Result<Vec<Entry>, Stop> {
+    match value.kind {
+        Kind::Map(entries) => Ok(entries),
+        Kind::List(maps) => Ok(maps.into_iter().map(merged_entries).collect::<Result<Vec<_>, _>>()?.concat()),
+        _ => Err(Stop::Syntax(value.span, "`<<` merges maps, and this is not one".into(), "write `<<: *anchor`")),
+    }
+}

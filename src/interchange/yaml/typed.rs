@@ -1,0 +1,49 @@
+//! Reads a tree into typed structs with serde_yaml. Every scalar arrives as its text.
+
+use serde::de::DeserializeOwned;
+use serde_path_to_error::Segment;
+use serde_yaml::Value;
+
+use super::{Kind, Node};
+use crate::contract::diagnostics::Notes;
+
+/// `None` if a value has the wrong shape, which is then in `notes`.
+pub fn deserialize<T: DeserializeOwned>(root: &Node, notes: &mut Notes) -> Option<T> {
+    let error = match serde_path_to_error::deserialize(to_value(root)) {
+        Ok(typed) => return Some(typed),
+        Err(error) => error,
+    };
+    let (mut node, mut place) = (root, "the contract".to_owned());
+    for segment in error.path() {
+        match segment {
+            Segment::Map { key } => (node, place) = (node.at(key), format!("`{key}`")),
+            Segment::Seq { index } => (node, place) = (node.nth(*index), format!("item {} of {place}", index + 1)),
+            Segment::Enum { .. } | Segment::Unknown => {}
+        }
+    }
+    let cause = error.inner().to_string();
+    let (wanted, help) = match cause.rsplit_once("expected ").map_or("", |(_, wanted)| wanted) {
+        "a sequence" => ("a list", "write `[a, b]`, or one `- item` to a line"),
+        "a string" => ("a single value", "quote a value that has `[`, `{` or `: ` in it"),
+        _ => ("a map of keys", "write `key: value` pairs"),
+    };
+    let found = match node.kind {
+        Kind::Null { .. } => "empty",
+        Kind::Scalar { .. } => "a single value",
+        Kind::List(_) => "a list",
+        Kind::Map(_) => "a map",
+    };
+    notes.error("invalid-value", node.span, format!("{place} must be {wanted}, but it is {found}"), help);
+    None
+}
+
+fn to_value(node: &Node) -> Value {
+    match &node.kind {
+        Kind::Null { .. } => Value::Null,
+        Kind::Scalar { text, .. } => Value::String(text.clone()),
+        Kind::List(items) => items.iter().map(to_value).collect(),
+        Kind::Map(entries) => {
+            Value::Mapping(entries.iter().map(|entry| (entry.key.as_str().into(), to_value(&entry.value))).collect())
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! OpenLineage: what a run read, wrote and found, for a catalogue such as Marquez.
+
+mod job;
+mod sink;
+
+use std::path::Path;
+
+#[cfg(feature = "data")]
+pub use job::Derivation;
+pub use job::Job;
+use serde_json::{Value, json};
+
+use self::sink::Sink;
+use crate::diagnostics::error::{Error, Result};
+use crate::engine::outcome::Outcome;
+use crate::interchange::openlineage::facets::{PRODUCER, SPEC, facet};
+
+#[derive(Debug, clap::Args)]
+#[group(id = "lineage")]
+#[command(next_help_heading = "Lineage")]
+pub struct Args {
+    /// Append OpenLineage events to this file, or post them to this server
+    #[arg(long, value_name = "FILE|URL")]
+    openlineage: Option<String>,
+    /// The namespace of the OpenLineage job
+    #[arg(long, env = "OPENLINEAGE_NAMESPACE", default_value = "cvc", value_name = "NAME")]
+    openlineage_namespace: String,
+    /// The scheduler's run that this one is part of
+    #[arg(long, env = "OPENLINEAGE_PARENT_ID", value_name = "NAMESPACE/JOB/RUN_ID")]
+    openlineage_parent: Option<String>,
+}
+
+/// A run that has started. Dropping it unfinished reports that it failed.
+pub struct Run(Option<Active>);
+
+struct Active {
+    sink: Sink,
+    namespace: String,
+    job: Job,
+    run: Value,
+}
+
+impl Args {
+    /// Emits START. The only error is an events file that is one of the `protected` ones.
+    pub fn start<'a>(&self, job: Job, protected: impl IntoIterator<Item = &'a Path>) -> Result<Run> {
+        let Some(target) = &self.openlineage else { return Ok(Run(None)) };
+        let sink = Sink::new(target, protected)?;
+        let engine = json!({"name": "cvc", "version": env!("CARGO_PKG_VERSION")});
+        let mut run = json!({"runId": sink::run_id()?, "facets": {}});
+        run["facets"]["processing_engine"] = facet("1-1-1", "ProcessingEngineRunFacet", engine);
+        if let Some(parent) = self.openlineage_parent.as_deref().filter(|parent| !parent.is_empty()) {
+            match parent_facet(parent) {
+                Some(parent) => run["facets"]["parent"] = parent,
+                None => sink::warn(&format!("the parent `{parent}` is not NAMESPACE/JOB/RUN_ID, so it is left out")),
+            }
+        }
+        let mut active = Active { sink, namespace: self.openlineage_namespace.clone(), job, run };
+        active.emit("START");
+        Ok(Run(Some(active)))
+    }
+}
+
+fn parent_facet(text: &str) -> Option<Value> {
+    let (rest, run) = text.rsplit_once('/')?;
+    let (namespace, name) = rest.rsplit_once('/')?;
+    let parent = json!({"run": {"runId": run}, "job": {"namespace": namespace, "name": name}});
+    crate::contract::StringFormat::Uuid.matches(run).then(|| facet("1-2-0", "ParentRunFacet", parent))
+}
+
+impl Active {
+    fn emit(&mut self, kind: &str) {
+        self.sink.send(&json!({
+            "eventType": kind,
+            "eventTime": chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, true),
+            "producer": PRODUCER,
+            "schemaURL": format!("{SPEC}#/$defs/RunEvent"),
+            "run": self.run,
+            "job": {"namespace": self.namespace, "name": self.job.name},
+            "inputs": self.job.inputs,
+            "outputs": self.job.outputs,
+        }));
+    }
+
+    fn end(mut self, failure: Option<&str>) {
+        if let Some(message) = failure {
+            let error = json!({"message": message, "programmingLanguage": "Rust"});
+            self.run["facets"]["errorMessage"] = facet("1-0-1", "ErrorMessageRunFacet", error);
+        }
+        self.emit(if failure.is_some() { "FAIL" } else { "COMPLETE" });
+    }
+}
+
+impl Run {
+    /// Emits COMPLETE if the exit code is 0, and FAIL if not, with what each check found.
+    pub fn finish(mut self, outcome: &Outcome) {
+        if let Some(active) = &mut self.0 {
+            active.job.add_quality(outcome);
+        }
+        self.end(outcome.holds, Some(outcome.rows));
+    }
+
+    /// The same for a run that has no checks to report. `rows` is how many it wrote.
+    pub fn end(mut self, holds: bool, rows: Option<u64>) {
+        let Some(mut active) = self.0.take() else { return };
+        rows.filter(|_| holds).into_iter().for_each(|rows| active.job.add_rows_written(rows));
+        active.end((!holds).then_some("the data breaks the contract"));
+    }
+
+    /// Emits FAIL for a run that could not check.
+    pub fn fail(mut self, error: &Error) {
+        self.0.take().into_iter().for_each(|active| active.end(Some(&error.message)));
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(|active| active.end(Some("cvc could not check the data")));
+    }
+}

@@ -16,7 +16,5 @@ mod report;
 
 /// Runs `cvc` with these arguments, the first being the program's name, and returns its exit code.
 pub fn run(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> std::process::ExitCode {
-    #[cfg(feature = "data")]
-    cli::huge_pages::postpone();
     cli::run(arguments)
 }

@@ -1,5 +1,7 @@
 #[cfg(feature = "data")]
-#[path = "cli/allocator.rs"]
+// The allocator is the binary's alone, so that a program which links the library keeps its own.
+#[path = "cli/process/allocator.rs"]
+#[expect(unsafe_code, reason = "an allocator is unsafe to implement")]
 mod allocator;
 
 use std::process::ExitCode;

@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "GLOB", value_parser = pattern)]
     exclude: Vec<glob::Pattern>,
     /// Require backward, forward or full compatibility, whatever the contracts promise
-    #[arg(long, value_name = "MODE", value_parser = diff::parse_compat)]
+    #[arg(long, value_name = "MODE", value_parser = super::gate_flags::parse_compat)]
     compat: Option<Compatibility>,
     /// Exit 1 on such changes even when the version is right, or on warnings
     #[arg(long, value_enum, value_name = "LEVEL", value_delimiter = ',')]

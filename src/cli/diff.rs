@@ -45,7 +45,7 @@ pub struct Args {
 #[derive(Debug, clap::Args)]
 pub struct GateArgs {
     /// Require this, whatever the contract promises: backward, forward or full, or one of them with -transitive
-    #[arg(long, value_name = "MODE", value_parser = diff::parse_compat)]
+    #[arg(long, value_name = "MODE", value_parser = super::gate_flags::parse_compat)]
     compat: Option<Compatibility>,
     /// Also exit 1 on these
     #[arg(long, value_enum, value_name = "LEVEL", value_delimiter = ',', ignore_case = true)]

@@ -57,7 +57,7 @@ pub struct Args {
     table: Option<String>,
     /// For sql, ddl and dbt: the engine [default: duckdb]
     #[arg(long, value_enum)]
-    dialect: Option<Dialect>,
+    dialect: Option<DialectName>,
     /// For sql and ddl: the table's name in the engine [default: its name in the contract]
     #[arg(long, value_name = "[SCHEMA.]TABLE")]
     relation: Option<String>,
@@ -80,7 +80,7 @@ pub fn run(args: Args) -> Result<bool> {
         _ => Err(Error::new(format!("{file}: this target holds one table, and the contract has {}", tables.len()))
             .help(format!("choose one with `--table`: {}", crate::report::layout::some_of(&names(contract), 200)))),
     };
-    let (dialect, relation) = (args.dialect.unwrap_or(Dialect::Duckdb), args.relation.as_deref());
+    let (dialect, relation) = (args.dialect.unwrap_or(DialectName::Duckdb).dialect(), args.relation.as_deref());
     let script = |Script { text, left_out }| Export { text, left_out };
     let Export { text, left_out } = match args.to {
         Target::Odcs if tables.len() == contract.tables.len() => interchange::odcs::write::export(contract),
@@ -131,4 +131,22 @@ fn chosen<'a>(contract: &'a Contract, name: Option<&str>, file: &str) -> Result<
         let Invalid { message, help } = Invalid::not_among("table", name, &names(contract));
         Error::new(format!("{file}: {message}")).help(help)
     })
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum DialectName {
+    Duckdb,
+    #[value(alias = "postgresql")]
+    Postgres,
+    Spark,
+}
+
+impl DialectName {
+    fn dialect(self) -> Dialect {
+        match self {
+            DialectName::Duckdb => Dialect::Duckdb,
+            DialectName::Postgres => Dialect::Postgres,
+            DialectName::Spark => Dialect::Spark,
+        }
+    }
 }

@@ -35,7 +35,7 @@ pub struct Args {
     #[command(flatten, next_help_heading = "Reading")]
     reading: DataArgs,
     #[command(flatten, next_help_heading = "Lineage")]
-    lineage: lineage::Args,
+    lineage: crate::cli::lineage::LineageArgs,
 }
 
 #[cfg(not(feature = "data"))]
@@ -63,7 +63,7 @@ pub fn run(args: Args) -> Result<bool> {
     atomic::refuse_overwrite(&written, read.iter().copied())?;
     args.output.protect(read.iter().copied())?;
     let job = lineage::Job::migrate((&old.contract, before), (&new.contract, after), &migrate::derivations(&plan));
-    let run = args.lineage.start(job, read.into_iter().chain(written))?;
+    let run = args.lineage.settings().start(job, read.into_iter().chain(written))?;
     let migration = migrate::run(&plan, &new, &inputs, &args.out, &options);
     match &migration {
         Ok(migrate::Migration { validation: Some(outcome), .. }) => run.finish(outcome),

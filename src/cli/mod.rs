@@ -7,16 +7,17 @@ mod completions;
 mod diff;
 mod explain;
 mod export;
+mod gate_flags;
 mod history;
-#[cfg(feature = "data")]
-pub mod huge_pages;
 mod infer;
-#[cfg(feature = "data")]
-pub mod interrupt;
+mod lineage;
 mod lint;
 mod migrate;
 pub mod output;
+mod process;
 mod reading;
+#[cfg(feature = "data")]
+mod remote;
 mod schema;
 mod two_versions;
 mod validate;
@@ -66,6 +67,16 @@ enum Command {
     Completions(Box<completions::Args>),
 }
 
+impl Command {
+    /// The `--threads` that was given, if the command has the flag.
+    fn threads(&self) -> Option<usize> {
+        match self {
+            Command::Validate(args) => args.threads.map(usize::from),
+            _ => None,
+        }
+    }
+}
+
 fn dispatch(command: Command) -> Result<bool> {
     match command {
         Command::Validate(args) => validate::run(*args),
@@ -84,6 +95,8 @@ fn dispatch(command: Command) -> Result<bool> {
 }
 
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    #[cfg(feature = "data")]
+    process::huge_pages::postpone();
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(usage) => {
@@ -92,7 +105,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         }
     };
     cli.global.apply();
-    crate::diagnostics::panics::silence();
+    process::prepare(cli.command.threads());
     let finished = crate::diagnostics::panics::catch(|| dispatch(cli.command));
     match finished.unwrap_or_else(|cause| {
         Err(Error::new(format!("internal error: {cause}")).help("nothing was checked; this is a bug in cvc"))

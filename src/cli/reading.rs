@@ -42,7 +42,7 @@ pub struct ReadArgs {
     pub null_values: Vec<String>,
     #[cfg(feature = "data")]
     #[command(flatten)]
-    objects: remote::Args,
+    objects: super::remote::RemoteArgs,
 }
 
 #[cfg(feature = "data")]
@@ -75,10 +75,11 @@ impl ReadArgs {
         let mut inputs = Inputs::default();
         for source in sources {
             match source.as_ref().to_str().filter(|text| remote::is_url(text)) {
-                Some(url) => inputs.add_remote(remote::expand(url, &self.objects)?, url)?,
+                Some(url) => inputs.add_remote(remote::expand(url, &self.objects.options())?, url)?,
                 None => inputs.add(source.as_ref())?,
             }
         }
+        super::process::huge_pages::allow_for(inputs.files.iter().map(|file| file.input.blob.size()).sum());
         Ok(inputs)
     }
 

@@ -179,6 +179,7 @@ impl<'a> TextColumn<'a> {
 
     /// The cells as strings that point into the grid's own text. `keeps_odd` decides about each cell
     /// that is a fault, or JSON other than a string.
+    #[expect(unsafe_code, reason = "the text is already known to be UTF-8, and checking it again is slow")]
     pub fn strings(&self, mut keeps_odd: impl FnMut(usize, &str) -> bool) -> StringViewArray {
         let (text, mut unescaped, mut null_rows) = (self.text.as_slice(), Vec::new(), Vec::new());
         let mut views = vec![0u128; self.len];

@@ -91,7 +91,6 @@ impl<'a> Scan<'a> {
         work: impl Fn(&BoundFile<'a>, BatchId, Batch) -> Result<T> + Sync,
         consume: impl FnMut(Event<'a, T>) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        crate::cli::huge_pages::allow_for(self.input_bytes());
         let (sender, tickets) = sync_channel(if self.heavy { self.threads } else { 4 * self.threads });
         let producer = Mutex::new(Producer { next_file: 0, current: None, tickets: Some(sender) });
         thread::scope(|scope| {

@@ -2,13 +2,6 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-/// Leaves the reporting to [`catch`], unless `CVC_BACKTRACE` is set.
-pub fn silence() {
-    if std::env::var_os("CVC_BACKTRACE").is_none() {
-        panic::set_hook(Box::new(|_| {}));
-    }
-}
-
 /// The work's result, or the message of its panic.
 pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {

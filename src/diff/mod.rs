@@ -40,7 +40,7 @@ use crate::contract::{Compatibility, Loaded};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::finding::{Finding, Level};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FailOn {
     /// Any MAJOR change, even under the right version
     Major,
@@ -65,11 +65,6 @@ impl Options {
     pub fn at(now: i128) -> Self {
         Options { now, compat: Compatibility::default(), fail_on: Vec::new(), deprecated_on: Default::default() }
     }
-}
-
-/// A clap value parser for `--compat`.
-pub fn parse_compat(text: &str) -> std::result::Result<Compatibility, String> {
-    crate::interchange::native::compatibility_mode(text).map_err(|invalid| invalid.help)
 }
 
 fn gather<'a>(old: &'a Loaded, new: &'a Loaded, follows_renames: bool) -> Log<'a> {

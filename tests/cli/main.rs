@@ -4,6 +4,7 @@ mod ecosystem;
 mod engines;
 mod evolution;
 mod gate;
+mod layers;
 mod lint;
 mod support;
 #[cfg(feature = "data")]

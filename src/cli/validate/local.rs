@@ -29,8 +29,6 @@ pub fn validate(args: &Args, loaded: &Loaded, assignment: &Assignment) -> Result
     };
     if let Some(threads) = args.threads {
         options.threads = threads.into();
-        // SAFETY: no other thread runs yet, apart from the main one, which only waits for this one.
-        unsafe { std::env::set_var("POLARS_MAX_THREADS", threads.to_string()) };
     }
     if let Some(server) = assignment.server {
         let detail = |key: &str| server.details.get(key)?.as_str();

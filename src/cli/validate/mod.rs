@@ -97,12 +97,12 @@ pub struct Args {
     memory_limit: u64,
     /// The number of worker threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Engine")]
-    threads: Option<u16>,
+    pub threads: Option<u16>,
     #[cfg(feature = "spark")]
     #[command(flatten, next_help_heading = "Engine")]
-    spark: crate::engine::sql::spark::Args,
+    spark: on_spark::SparkArgs,
     #[command(flatten, next_help_heading = "Lineage")]
-    lineage: lineage::Args,
+    lineage: crate::cli::lineage::LineageArgs,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -155,8 +155,10 @@ impl Args {
         crate::data::write::atomic::refuse_overwrite(&outputs, inputs.iter().copied())?;
         self.output.protect(inputs.iter().copied())?;
         let tables: Vec<_> = assignment.tables.iter().map(|(table, _)| *table).collect();
-        let run =
-            self.lineage.start(lineage::Job::validate(&loaded.contract, &tables), inputs.into_iter().chain(outputs))?;
+        let run = self
+            .lineage
+            .settings()
+            .start(lineage::Job::validate(&loaded.contract, &tables), inputs.into_iter().chain(outputs))?;
         let outcome = check();
         match &outcome {
             Ok(outcome) => run.finish(outcome),

@@ -8,6 +8,14 @@ use crate::diagnostics::error::{Error, Result};
 use crate::engine::outcome::Outcome;
 use crate::engine::sql::spark;
 
+#[derive(Debug, Clone, clap::Args)]
+#[group(id = "spark")]
+pub struct SparkArgs {
+    /// Give up when Spark has not answered for this long. A query may take longer, while the server is alive
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(3..))]
+    spark_timeout: u32,
+}
+
 pub fn validate(args: &Args, loaded: &Loaded, assignment: &Assignment) -> Result<Outcome> {
     let reading = &args.reading;
     let local_only = [
@@ -52,7 +60,7 @@ pub fn validate(args: &Args, loaded: &Loaded, assignment: &Assignment) -> Result
                 input_format: reading.input_format.as_deref(),
                 references: &references,
                 tables: &loaded.contract.tables,
-                args: &args.spark,
+                timeout: std::time::Duration::from_secs(args.spark.spark_timeout.into()),
             };
             let list = Checklist::new(table);
             outcome.add(loaded, &list, spark::validate(&job, &list, &terms)?, &terms)?;

@@ -31,8 +31,7 @@ impl AtomicFile {
         if let Some(existing) = existing {
             temporary.as_file().set_permissions(existing.permissions()).map_err(failed)?;
         }
-        #[cfg(feature = "data")]
-        crate::cli::interrupt::remove_on_signal(temporary.path());
+        super::unfinished::register(temporary.path());
         Ok(Self { temporary, destination })
     }
 

@@ -5,5 +5,6 @@ pub mod atomic;
 pub mod layout;
 #[cfg(feature = "data")]
 pub mod spell;
+pub mod unfinished;
 #[cfg(feature = "data")]
 pub mod writer;

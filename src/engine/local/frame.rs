@@ -16,6 +16,7 @@ fn bridge_error(cause: impl ToString) -> PolarsError {
     PolarsError::ComputeError(cause.to_string().into())
 }
 
+#[expect(unsafe_code, reason = "arrays cross between Arrow and Polars through the C data interface")]
 pub fn series(name: &str, array: &dyn Array) -> PolarsResult<Series> {
     let (exported, schema) = to_ffi(&array.to_data()).map_err(bridge_error)?;
     // SAFETY: both crates lay these structs out as the Arrow C data interface does, and the exporter
@@ -27,6 +28,7 @@ pub fn series(name: &str, array: &dyn Array) -> PolarsResult<Series> {
     Series::from_arrow(name.into(), imported)
 }
 
+#[expect(unsafe_code, reason = "arrays cross between Arrow and Polars through the C data interface")]
 pub fn array(series: &Series) -> PolarsResult<ArrayRef> {
     let chunk = series.rechunk().to_arrow(0, CompatLevel::newest());
     let schema = ffi::export_field_to_c(&ArrowField::new(series.name().clone(), chunk.dtype().clone(), true));

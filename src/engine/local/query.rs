@@ -134,7 +134,7 @@ impl Spool {
             .suffix(".parquet")
             .tempfile()
             .map_err(|cause| failed(&cause))?;
-        crate::cli::interrupt::remove_on_signal(file.path());
+        crate::data::write::unfinished::register(file.path());
         let properties = WriterProperties::builder()
             .set_statistics_enabled(EnabledStatistics::None)
             .set_dictionary_enabled(false)

@@ -7,10 +7,9 @@ use super::Compiled;
 use crate::contract::Table;
 use crate::diagnostics::text::is_unprintable;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     Duckdb,
-    #[value(alias = "postgresql")]
     Postgres,
     Spark,
 }

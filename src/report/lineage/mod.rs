@@ -15,19 +15,15 @@ use crate::diagnostics::error::{Error, Result};
 use crate::engine::outcome::Outcome;
 use crate::interchange::openlineage::facets::{PRODUCER, SPEC, facet};
 
-#[derive(Debug, clap::Args)]
-#[group(id = "lineage")]
-#[command(next_help_heading = "Lineage")]
-pub struct Args {
-    /// Append OpenLineage events to this file, or post them to this server
-    #[arg(long, value_name = "FILE|URL")]
-    openlineage: Option<String>,
-    /// The namespace of the OpenLineage job
-    #[arg(long, env = "OPENLINEAGE_NAMESPACE", default_value = "cvc", value_name = "NAME")]
-    openlineage_namespace: String,
-    /// The scheduler's run that this one is part of
-    #[arg(long, env = "OPENLINEAGE_PARENT_ID", value_name = "NAMESPACE/JOB/RUN_ID")]
-    openlineage_parent: Option<String>,
+/// Where events go, and which job they are about.
+pub struct Settings {
+    /// A file or a server's URL. Without one, no event is sent.
+    pub target: Option<String>,
+    pub namespace: String,
+    /// The scheduler's run that this one is part of, as `NAMESPACE/JOB/RUN_ID`.
+    pub parent: Option<String>,
+    /// Shows a problem with lineage, which never fails the run.
+    pub warn: fn(&str),
 }
 
 /// A run that has started. Dropping it unfinished reports that it failed.
@@ -38,23 +34,24 @@ struct Active {
     namespace: String,
     job: Job,
     run: Value,
+    warn: fn(&str),
 }
 
-impl Args {
+impl Settings {
     /// Emits START. The only error is an events file that is one of the `protected` ones.
     pub fn start<'a>(&self, job: Job, protected: impl IntoIterator<Item = &'a Path>) -> Result<Run> {
-        let Some(target) = &self.openlineage else { return Ok(Run(None)) };
+        let Some(target) = &self.target else { return Ok(Run(None)) };
         let sink = Sink::new(target, protected)?;
         let engine = json!({"name": "cvc", "version": env!("CARGO_PKG_VERSION")});
         let mut run = json!({"runId": sink::run_id()?, "facets": {}});
         run["facets"]["processing_engine"] = facet("1-1-1", "ProcessingEngineRunFacet", engine);
-        if let Some(parent) = self.openlineage_parent.as_deref().filter(|parent| !parent.is_empty()) {
+        if let Some(parent) = self.parent.as_deref().filter(|parent| !parent.is_empty()) {
             match parent_facet(parent) {
                 Some(parent) => run["facets"]["parent"] = parent,
-                None => sink::warn(&format!("the parent `{parent}` is not NAMESPACE/JOB/RUN_ID, so it is left out")),
+                None => (self.warn)(&format!("the parent `{parent}` is not NAMESPACE/JOB/RUN_ID, so it is left out")),
             }
         }
-        let mut active = Active { sink, namespace: self.openlineage_namespace.clone(), job, run };
+        let mut active = Active { sink, namespace: self.namespace.clone(), job, run, warn: self.warn };
         active.emit("START");
         Ok(Run(Some(active)))
     }
@@ -69,7 +66,7 @@ fn parent_facet(text: &str) -> Option<Value> {
 
 impl Active {
     fn emit(&mut self, kind: &str) {
-        self.sink.send(&json!({
+        let sent = self.sink.send(&json!({
             "eventType": kind,
             "eventTime": chrono::Utc::now().to_rfc3339_opts(chrono::SecondsFormat::Micros, true),
             "producer": PRODUCER,
@@ -79,6 +76,9 @@ impl Active {
             "inputs": self.job.inputs,
             "outputs": self.job.outputs,
         }));
+        if let Err(cause) = sent {
+            (self.warn)(&format!("{cause}; the run goes on without it"));
+        }
     }
 
     fn end(mut self, failure: Option<&str>) {

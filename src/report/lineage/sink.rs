@@ -7,18 +7,12 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::diagnostics::error::Result;
-use crate::diagnostics::text::printable;
-use crate::report::style::{DOUBT, paint};
 
 pub enum Sink {
     File(PathBuf),
     Server(String),
     /// It has failed, and is not waited for again.
     Lost,
-}
-
-pub fn warn(message: &str) {
-    crate::cli::output::tell(&format!("{} lineage: {}", paint(DOUBT, "warning:"), printable(message)));
 }
 
 impl Sink {
@@ -31,7 +25,8 @@ impl Sink {
         Ok(Sink::File(path))
     }
 
-    pub fn send(&mut self, event: &Value) {
+    /// After one failure, nothing more is sent.
+    pub fn send(&mut self, event: &Value) -> Result<(), String> {
         let sent = match self {
             Sink::File(path) => {
                 append(path, event).map_err(|cause| format!("cannot write {}: {cause}", path.display()))
@@ -39,10 +34,10 @@ impl Sink {
             Sink::Server(url) => post(url, event),
             Sink::Lost => Ok(()),
         };
-        if let Err(cause) = sent {
-            warn(&format!("{cause}; the run goes on without it"));
+        if sent.is_err() {
             *self = Sink::Lost;
         }
+        sent
     }
 }
 

@@ -47,6 +47,7 @@ fn of_bytes(bytes: &[u8], needles: [u8; 3]) -> u64 {
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
+#[expect(unsafe_code, reason = "SIMD loads take raw pointers")]
 fn of_block(block: &[u8; 64], needles: [u8; 3]) -> u64 {
     use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8, _mm_or_si128, _mm_set1_epi8};
     block.as_chunks::<16>().0.iter().enumerate().fold(0, |bits, (lane, bytes)| {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
 use url::Url;
 
-use super::Args;
+use super::RemoteOptions;
 use crate::diagnostics::error::{Error, Result};
 
 /// What tells a machine where its role's credentials are. They are read only under `--s3-instance-credentials`.
@@ -33,7 +33,7 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-pub fn configure(args: &Args) -> Result<(AmazonS3Builder, Identity)> {
+pub fn configure(options: &RemoteOptions) -> Result<(AmazonS3Builder, Identity)> {
     let profile = profile();
     let setting =
         |variables: &[&str], key: &str| variables.iter().find_map(|name| variable(name)).or(profile.get(key).cloned());
@@ -45,7 +45,7 @@ pub fn configure(args: &Args) -> Result<(AmazonS3Builder, Identity)> {
         builder = builder.with_region(region);
     }
     let endpoint = setting(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"], "endpoint_url");
-    if let Some(endpoint) = args.s3_endpoint.clone().or(endpoint) {
+    if let Some(endpoint) = options.s3_endpoint.clone().or(endpoint) {
         builder = builder.with_endpoint(checked_endpoint(&endpoint)?);
     }
     const KEYS: [&str; 3] = ["aws_access_key_id", "aws_secret_access_key", "aws_session_token"];
@@ -63,7 +63,7 @@ pub fn configure(args: &Args) -> Result<(AmazonS3Builder, Identity)> {
             let builder = builder.with_access_key_id(id).with_secret_access_key(secret);
             (token.into_iter().fold(builder, AmazonS3Builder::with_token), Identity::Keys)
         }
-        [None, None, _] if args.s3_instance_credentials => {
+        [None, None, _] if options.s3_instance_credentials => {
             let set = ROLE_VARIABLES.iter().filter_map(|(name, key)| Some((*key, variable(name)?)));
             (set.fold(builder, |builder, (key, value)| builder.with_config(key, value)), Identity::Role)
         }

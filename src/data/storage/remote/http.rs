@@ -11,7 +11,7 @@ use reqwest::header::{ACCEPT_ENCODING, CONTENT_RANGE, ETAG, HeaderValue, LAST_MO
 use reqwest::{StatusCode, Url, redirect};
 
 use super::object::{RemoteBlob, Version, changed, silence};
-use super::{Args, root_cause};
+use super::{RemoteOptions, root_cause};
 use crate::data::storage::blob::{Blob, Input, Spooled};
 use crate::diagnostics::error::{Error, Result};
 
@@ -19,14 +19,14 @@ use crate::diagnostics::error::{Error, Result};
 const PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(1)];
 const MAX_REDIRECTS: usize = 10;
 
-pub fn open(url: &str, args: &Args) -> Result<Input> {
+pub fn open(url: &str, options: &RemoteOptions) -> Result<Input> {
     let url = Url::parse(url).map_err(|cause| {
         Error::new(format!("an input is not a valid URL: {cause}"))
             .help("percent-encode `/`, `?` and `#` in a password")
     })?;
     // The user, the password and the query are where secrets go.
     let name = format!("{}{}", url.origin().ascii_serialization(), url.path());
-    let blob = Server::new(url, args).and_then(Server::into_blob).map_err(|cause| {
+    let blob = Server::new(url, options).and_then(Server::into_blob).map_err(|cause| {
         Error::new(format!("{name}: cannot read: {cause}"))
             .help("check that the URL is that of one file, and that a signed URL has not expired")
     })?;
@@ -39,7 +39,7 @@ struct Server {
 }
 
 impl Server {
-    fn new(url: Url, args: &Args) -> io::Result<Self> {
+    fn new(url: Url, options: &RemoteOptions) -> io::Result<Self> {
         let redirects = redirect::Policy::custom(|attempt| {
             let was_secure = attempt.previous().iter().any(|url| url.scheme() == "https");
             match attempt.url().scheme() {
@@ -51,7 +51,7 @@ impl Server {
         let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
         let is_loopback = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
         // For the blocking client, the timeout is that of each read.
-        let builder = Client::builder().timeout(args.patience()).redirect(redirects).referer(false);
+        let builder = Client::builder().timeout(options.timeout).redirect(redirects).referer(false);
         let builder = if is_loopback { builder.no_proxy() } else { builder };
         let client = builder.user_agent(concat!("cvc/", env!("CARGO_PKG_VERSION"))).build().map_err(failure)?;
         Ok(Server { client, url })

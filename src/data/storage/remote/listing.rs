@@ -7,7 +7,7 @@ use glob::{MatchOptions, Pattern};
 use object_store::ObjectMeta;
 use object_store::path::Path;
 
-use super::Args;
+use super::RemoteOptions;
 use super::s3::Bucket;
 use crate::data::storage::blob::Input;
 use crate::data::tables::inputs::is_bookkeeping;
@@ -15,7 +15,7 @@ use crate::data::tables::table_format::{DELTA_LOG, ICEBERG_LOG, TableFormat};
 use crate::diagnostics::error::{Error, Result};
 
 /// `location` is what follows `s3://`.
-pub fn expand(location: &str, args: &Args) -> Result<Vec<Input>> {
+pub fn expand(location: &str, options: &RemoteOptions) -> Result<Vec<Input>> {
     let (name, key) = location.split_once('/').unwrap_or((location, ""));
     let is_signed = key.split_once('?').is_some_and(|(_, query)| query.to_lowercase().contains("signature="));
     if is_signed || name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
@@ -23,7 +23,7 @@ pub fn expand(location: &str, args: &Args) -> Result<Vec<Input>> {
         return Err(Error::new("an input is not of the form s3://BUCKET/KEY")
             .help("keys go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and a server's address in --s3-endpoint"));
     }
-    let search = Search { bucket: Bucket::new(name, args)?, name, key };
+    let search = Search { bucket: Bucket::new(name, options)?, name, key };
     let mut objects = search.objects()?;
     objects.sort_by(|left, right| left.location.parts().cmp(right.location.parts()));
     let input =

@@ -11,25 +11,14 @@ use std::time::Duration;
 use super::blob::Input;
 use crate::diagnostics::error::{Error, Result};
 
-#[derive(Debug, Clone, clap::Args)]
-#[group(id = "remote_inputs")]
-#[command(next_help_heading = "Remote inputs")]
-pub struct Args {
-    /// The S3-compatible server for s3:// inputs [default: $AWS_ENDPOINT_URL, or AWS]
-    #[arg(long, value_name = "URL")]
-    s3_endpoint: Option<String>,
-    /// Without keys, ask this machine's role for credentials (EC2, ECS or EKS)
-    #[arg(long)]
-    s3_instance_credentials: bool,
-    /// Give up on an s3:// or https:// input after this long without a byte
-    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
-    read_timeout: u32,
-}
-
-impl Args {
-    fn patience(&self) -> Duration {
-        Duration::from_secs(self.read_timeout.into())
-    }
+/// How to reach object stores and web servers.
+#[derive(Debug, Clone)]
+pub struct RemoteOptions {
+    pub s3_endpoint: Option<String>,
+    /// Whether the machine's metadata server may be asked for credentials.
+    pub s3_instance_credentials: bool,
+    /// How long a server may stay silent.
+    pub timeout: Duration,
 }
 
 fn scheme(argument: &str) -> Option<(String, &str)> {
@@ -44,10 +33,10 @@ pub fn is_url(argument: &str) -> bool {
 }
 
 /// The files that a URL names, sorted by name. An `s3://` URL may be a prefix or a glob.
-pub fn expand(url: &str, args: &Args) -> Result<Vec<Input>> {
+pub fn expand(url: &str, options: &RemoteOptions) -> Result<Vec<Input>> {
     match scheme(url).as_ref().map(|(scheme, rest)| (scheme.as_str(), *rest)) {
-        Some(("s3" | "s3a", location)) => listing::expand(location, args),
-        Some(("https" | "http", _)) => http::open(url, args).map(|input| vec![input]),
+        Some(("s3" | "s3a", location)) => listing::expand(location, options),
+        Some(("https" | "http", _)) => http::open(url, options).map(|input| vec![input]),
         other => Err(Error::new(format!("cvc cannot read {}:// URLs", other.unwrap_or_default().0))
             .help("give a path, s3:// or https://; for another store, use its S3 endpoint or `--engine spark`")),
     }

@@ -16,7 +16,7 @@ use tokio::runtime::Runtime;
 
 use super::credentials::{self, Identity};
 use super::object::{RemoteBlob, Version, changed, silence};
-use super::{Args, root_cause};
+use super::{RemoteOptions, root_cause};
 use crate::diagnostics::error::{Error, Result};
 
 pub struct Bucket {
@@ -28,9 +28,9 @@ pub struct Bucket {
 }
 
 impl Bucket {
-    pub fn new(name: &str, args: &Args) -> Result<Arc<Self>> {
-        let (builder, identity) = credentials::configure(args)?;
-        let patience = args.patience();
+    pub fn new(name: &str, options: &RemoteOptions) -> Result<Arc<Self>> {
+        let (builder, identity) = credentials::configure(options)?;
+        let patience = options.timeout;
         // A limit on the whole request would cut a large object off.
         let client = ClientOptions::new().with_allow_http(true).with_timeout_disabled().with_connect_timeout(patience);
         let retry = RetryConfig { max_retries: 4, retry_timeout: patience, ..RetryConfig::default() };

@@ -69,7 +69,7 @@ impl Cluster {
             // One of its own, so that no setting leaks into a session that the address names.
             session: session.new_session(),
             name: format!("sc://{address}"),
-            patience: Duration::from_secs(job.args.spark_timeout.into()),
+            patience: job.timeout,
             last_heard: Arc::default(),
             secrets: secrets
                 .chain(std::env::var("SPARK_CONNECT_AUTHENTICATE_TOKEN"))

@@ -15,14 +15,6 @@ use crate::contract::checklist::Checklist;
 use crate::diagnostics::error::Result;
 use crate::engine::outcome::{Evidence, Terms};
 
-#[derive(Debug, Clone, clap::Args)]
-#[group(id = "spark")]
-pub struct Args {
-    /// Give up when Spark has not answered for this long. A query may take longer, while the server is alive
-    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(3..))]
-    spark_timeout: u32,
-}
-
 pub struct Job<'a> {
     /// `sc://HOST:PORT`, perhaps with a token.
     pub remote: &'a str,
@@ -33,7 +25,8 @@ pub struct Job<'a> {
     pub references: &'a [(String, String)],
     /// All of the contract's tables.
     pub tables: &'a [Table],
-    pub args: &'a Args,
+    /// How long the server may stay silent.
+    pub timeout: std::time::Duration,
 }
 
 pub fn validate(job: &Job, list: &Checklist, terms: &Terms) -> Result<Evidence> {

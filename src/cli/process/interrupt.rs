@@ -1,18 +1,8 @@
 //! Removes half-written outputs when the run is interrupted. Spill files have no name, so need no care.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, Once, PoisonError};
+use crate::data::write::unfinished;
 
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-pub fn remove_on_signal(path: &Path) {
-    static WATCH: Once = Once::new();
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner).push(path.to_owned());
-    WATCH.call_once(watch);
-}
-
-#[cfg(unix)]
-fn watch() {
+pub fn watch() {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
     // SAFETY: with no new action, sigaction only fills in the current one, for which zeroes are valid.
     let under_nohup = unsafe {
@@ -24,14 +14,9 @@ fn watch() {
     // With SIGXFSZ caught, a file-size limit is a failed write like any other.
     let _ = std::thread::Builder::new().spawn(move || {
         if let Some(signal) = signals.forever().find(|signal| *signal != SIGXFSZ) {
-            let unfinished = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
-            for path in unfinished.iter() {
-                let _ = std::fs::remove_file(path);
-            }
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
+            unfinished::remove_all_then(|| {
+                let _ = signal_hook::low_level::emulate_default_handler(signal);
+            });
         }
     });
 }
-
-#[cfg(not(unix))]
-fn watch() {}

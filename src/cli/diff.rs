@@ -6,7 +6,7 @@ use super::clock;
 use super::output::OutputArgs;
 use super::two_versions::DataArgs;
 use crate::commands::{compat, git, history};
-use crate::contract::{Compatibility, Loaded};
+use crate::contract::{Compatibility, ContractDocument};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::finding::{Finding, Level};
 use crate::diff::reach::Impact;
@@ -63,7 +63,13 @@ impl GateArgs {
 }
 
 #[cfg(feature = "data")]
-fn impact(args: &Args, old: &Loaded, new: &Loaded, report: &DiffReport, now: i128) -> Result<Impact> {
+fn impact(
+    args: &Args,
+    old: &ContractDocument,
+    new: &ContractDocument,
+    report: &DiffReport,
+    now: i128,
+) -> Result<Impact> {
     let tables = args.reading.tables(old, new)?;
     let (inputs, options) = (args.reading.inputs(&args.data, tables)?, args.reading.options(now)?);
     args.output.protect(inputs.paths().chain(options.references.iter().flat_map(|(_, inputs)| inputs.paths())))?;
@@ -71,7 +77,7 @@ fn impact(args: &Args, old: &Loaded, new: &Loaded, report: &DiffReport, now: i12
 }
 
 #[cfg(not(feature = "data"))]
-fn impact(_: &Args, _: &Loaded, _: &Loaded, _: &DiffReport, _: i128) -> Result<Impact> {
+fn impact(_: &Args, _: &ContractDocument, _: &ContractDocument, _: &DiffReport, _: i128) -> Result<Impact> {
     Err(crate::diagnostics::error::Error::needs_feature("`cvc diff --data`", "data"))
 }
 
@@ -101,7 +107,7 @@ pub fn run(args: Args) -> Result<bool> {
         // The producer's own files may be in the same folder.
         let is_own = |file: &Path| names_file(&args.old, file) || names_file(&args.new, file);
         let others = found.into_iter().flatten().filter(|(file, _)| !is_own(file));
-        let consumers: Vec<Loaded> = others.map(|(_, consumer)| consumer).collect();
+        let consumers: Vec<ContractDocument> = others.map(|(_, consumer)| consumer).collect();
         compat::add_consumers(&mut report, &old, &new, &consumers);
     }
     if !args.data.is_empty() {

@@ -68,8 +68,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<bool> {
     refuse_idle_flags(&args)?;
-    let loaded = crate::commands::git::load_argument(&args.contract)?;
-    let (contract, file) = (&loaded.contract, loaded.source.name.as_str());
+    let document = crate::commands::git::load_argument(&args.contract)?;
+    let (contract, file) = (&document.contract, document.source.name.as_str());
     let tables = chosen(contract, args.table.as_deref(), file)?;
     let one = || match tables.as_slice() {
         [table] if !table.columns.is_empty() || matches!(args.to, Target::Openlineage | Target::Sql) => Ok(*table),

@@ -62,9 +62,9 @@ pub fn run(args: Args) -> Result<bool> {
 fn findings_in(path: &Path, name: &str, to_publish: bool) -> Result<Vec<Finding>> {
     Ok(match load::inspect(name, &load::read_bytes(path)?)? {
         Err(findings) => findings,
-        Ok(loaded) => {
-            let mut findings = if to_publish { publish::check(&loaded) } else { Vec::new() };
-            findings.extend(loaded.warnings);
+        Ok(document) => {
+            let mut findings = if to_publish { publish::check(&document) } else { Vec::new() };
+            findings.extend(document.warnings);
             findings.sort_by_key(|finding| finding.location.as_ref().map(|location| location.span.start));
             findings
         }

@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, path::Path};
 
 use crate::contract::diagnostics::Invalid;
-use crate::contract::{CheckKind, CsvOptions, Loaded};
+use crate::contract::{CheckKind, ContractDocument, CsvOptions};
 #[cfg(feature = "data")]
 use crate::data::storage::remote;
 #[cfg(feature = "data")]
@@ -109,19 +109,19 @@ pub fn unknown(file: &str, what: &str, name: &str, known: &[&str]) -> Error {
 }
 
 /// The position of the table that an argument calls `name`.
-pub fn table_called(loaded: &Loaded, name: &str) -> Result<usize> {
-    let tables = &loaded.contract.tables;
+pub fn table_called(document: &ContractDocument, name: &str) -> Result<usize> {
+    let tables = &document.contract.tables;
     let exact = tables.iter().position(|table| table.name == name);
     exact.or_else(|| tables.iter().position(|table| table.is_called(name))).ok_or_else(|| {
         let names: Vec<&str> = tables.iter().map(|table| table.name.as_str()).collect();
-        unknown(&loaded.source.name, "table", name, &names)
+        unknown(&document.source.name, "table", name, &names)
     })
 }
 
 /// A misspelt `--ref` would otherwise leave its rule unchecked with only a warning.
-pub fn refuse_unused_references(given: &[(String, String)], contracts: &[&Loaded]) -> Result<()> {
+pub fn refuse_unused_references(given: &[(String, String)], contracts: &[&ContractDocument]) -> Result<()> {
     let (mut references, mut queried) = (Vec::new(), Vec::new());
-    for table in contracts.iter().flat_map(|loaded| &loaded.contract.tables) {
+    for table in contracts.iter().flat_map(|document| &document.contract.tables) {
         references.extend(table.walk().into_iter().filter_map(|(_, column)| column.references.as_ref()));
         references.extend(table.foreign_keys.iter().map(|key| &key.target));
         for check in &table.checks {
@@ -131,9 +131,9 @@ pub fn refuse_unused_references(given: &[(String, String)], contracts: &[&Loaded
         }
     }
     let is_used = |name: &String| references.iter().any(|reference| reference.is_to(name)) || queried.contains(&name);
-    let Some(((name, _), loaded)) = given.iter().find(|(name, _)| !is_used(name)).zip(contracts.last()) else {
+    let Some(((name, _), document)) = given.iter().find(|(name, _)| !is_used(name)).zip(contracts.last()) else {
         return Ok(());
     };
     let known: Vec<&str> = references.iter().map(|reference| reference.dataset.as_str()).collect();
-    Err(unknown(&loaded.source.name, "referenced dataset", name, &known))
+    Err(unknown(&document.source.name, "referenced dataset", name, &known))
 }

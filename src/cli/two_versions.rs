@@ -4,11 +4,11 @@ use super::reading::{ReadArgs, named_source};
 #[cfg(feature = "data")]
 use {
     super::reading::{refuse_unused_references, table_called},
-    crate::contract::{Loaded, Table},
+    crate::contract::{ContractDocument, Table},
     crate::data::tables::inputs::Inputs,
     crate::diagnostics::error::{Error, Result},
     crate::engine::local::Options,
-    crate::engine::outcome::Terms,
+    crate::engine::outcome::RunOptions,
     std::path::PathBuf,
 };
 
@@ -30,7 +30,7 @@ pub struct DataArgs {
 #[cfg(feature = "data")]
 impl DataArgs {
     /// The old and the new version of the table that the data is.
-    pub fn tables<'a>(&self, old: &'a Loaded, new: &'a Loaded) -> Result<(&'a Table, &'a Table)> {
+    pub fn tables<'a>(&self, old: &'a ContractDocument, new: &'a ContractDocument) -> Result<(&'a Table, &'a Table)> {
         refuse_unused_references(&self.references, &[old, new])?;
         let tables = &new.contract.tables;
         let place = match &self.table {
@@ -59,7 +59,7 @@ impl DataArgs {
     }
 
     pub fn options(&self, now: i128) -> Result<Options> {
-        let terms = Terms {
+        let terms = RunOptions {
             now,
             delivered_at: None,
             max_cases: 100,

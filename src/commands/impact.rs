@@ -6,7 +6,7 @@ use arrow_buffer::BooleanBufferBuilder;
 
 use crate::contract::checklist::{Checklist, Rule, RuleKind};
 use crate::contract::domain::ValueRule;
-use crate::contract::{Classification, Loaded, Table};
+use crate::contract::{Classification, ContractDocument, Table};
 use crate::data::tables::inputs::Inputs;
 use crate::diagnostics::error::Result;
 use crate::diff::pairing::Pairing;
@@ -39,7 +39,7 @@ impl Rows {
 }
 
 #[derive(Default)]
-struct Toll {
+struct RowImpact {
     rows: Rows,
     checks: BTreeSet<String>,
     examples: Vec<String>,
@@ -47,7 +47,7 @@ struct Toll {
 
 /// `tables` are the two versions of the table that the data is.
 pub fn measure(
-    (old, new): (&Loaded, &Loaded),
+    (old, new): (&ContractDocument, &ContractDocument),
     tables: (&Table, &Table),
     changes: &[Change],
     inputs: &Inputs,
@@ -74,7 +74,7 @@ pub fn measure(
     let suspects =
         changes.iter().enumerate().filter(|(_, change)| !change.backward && change.spot.table == guarded.name);
     suspects.for_each(|(place, change)| by_path.entry(&change.spot.path).or_default().push(place));
-    let (mut all, mut tolls) = (Rows::default(), BTreeMap::<Result<usize, String>, Toll>::new());
+    let (mut all, mut tolls) = (Rows::default(), BTreeMap::<Result<usize, String>, RowImpact>::new());
     each_failure(&after, &sizes, |rule, case, reach| {
         let spans = match reach {
             Reach::Rows(file, rows) => vec![(file, rows)],
@@ -106,7 +106,7 @@ pub fn measure(
         unattributed: Vec::new(),
         by_change: changes.iter().map(|change| is_measurable(change, &guarded, &after).then(Hit::default)).collect(),
     };
-    for (cause, Toll { rows, checks, examples }) in tolls {
+    for (cause, RowImpact { rows, checks, examples }) in tolls {
         let hit = Hit { rows: rows.count(), checks: checks.into_iter().collect(), examples };
         match cause {
             Ok(place) => impact.by_change[place] = Some(hit),

@@ -47,7 +47,7 @@ pub struct Rule<'a> {
     pub tolerance: Option<&'a Tolerance>,
     /// Its failure cases would show classified values.
     pub sensitive: bool,
-    /// The path and key that declare it, for [`crate::contract::Loaded::locate`].
+    /// The path and key that declare it, for [`crate::contract::ContractDocument::locate`].
     pub place: (String, &'static str),
 }
 

@@ -10,14 +10,14 @@ use crate::diagnostics::finding::{Finding, Level, Location, Source, Span};
 /// A part is named by its table, its path and its native key. The path is a column's (`lines[].sku`),
 /// a check's ([`check_path`]) or empty for the table; the table is empty for the contract as a whole.
 #[derive(Debug, Clone, Default)]
-pub struct Places(HashMap<(String, String), Vec<(String, Span)>>);
+pub struct SourceMap(HashMap<(String, String), Vec<(String, Span)>>);
 
 /// The path under which a quality check is placed, which no column can be mistaken for.
 pub fn check_path(name: &str) -> String {
     format!("\0{name}")
 }
 
-impl Places {
+impl SourceMap {
     /// The empty key stands for the part itself.
     pub fn record(&mut self, table: &str, path: &str, keys: impl IntoIterator<Item = (String, Span)>) {
         self.0.entry((table.into(), path.into())).or_default().extend(keys);
@@ -35,15 +35,15 @@ impl Places {
     }
 }
 
-pub struct Notes {
+pub struct Diagnostics {
     pub source: Arc<Source>,
     pub findings: Vec<Finding>,
-    pub places: Places,
+    pub source_map: SourceMap,
 }
 
-impl Notes {
+impl Diagnostics {
     pub fn new(source: Arc<Source>) -> Self {
-        Self { source, findings: Vec::new(), places: Places::default() }
+        Self { source, findings: Vec::new(), source_map: SourceMap::default() }
     }
 
     pub fn error(&mut self, rule: &str, span: Span, message: impl Into<String>, help: impl Into<String>) {

@@ -4,11 +4,11 @@ use super::column::Column;
 use crate::diagnostics::text::squash;
 
 /// The undeclared columns, any of which might be a declared one under another name.
-pub struct Strangers(Vec<(String, String, Vec<String>)>);
+pub struct UndeclaredColumns(Vec<(String, String, Vec<String>)>);
 
-impl Strangers {
+impl UndeclaredColumns {
     pub fn new(names: &[String]) -> Self {
-        Strangers(
+        UndeclaredColumns(
             names
                 .iter()
                 .map(|name| (name.clone(), squash(name), words(name)))

@@ -21,8 +21,8 @@ mod zone;
 
 pub use check::*;
 pub use column::*;
-pub use document::{Loaded, ODCS_KIND};
-pub use lookalike::Strangers;
+pub use document::{ContractDocument, ODCS_KIND};
+pub use lookalike::UndeclaredColumns;
 pub use model::*;
 pub use pattern::*;
 pub use temporal::DateFormat;

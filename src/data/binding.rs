@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::contract::checklist::{Checklist, Slot};
-use crate::contract::{Column, Step, Strangers, Type};
+use crate::contract::{Column, Step, Type, UndeclaredColumns};
 use crate::diagnostics::text::REDACTED;
 
 /// A type as an engine's own schema has it.
@@ -81,10 +81,10 @@ impl Binding {
         binding.undeclared =
             header.iter().map(|column| &column.name).filter(|name| !taken.contains(name.as_str())).cloned().collect();
         binding.find_misplaced(header, columns);
-        let strangers = Strangers::new(&binding.undeclared);
+        let undeclared = UndeclaredColumns::new(&binding.undeclared);
         for root in 0..columns.len() {
             match binding.places[root].map(|place| header[place].stored.as_ref()) {
-                None => binding.absent(list, root, taken.is_empty(), &strangers),
+                None => binding.absent(list, root, taken.is_empty(), &undeclared),
                 Some(Some(stored)) if !coerce || meets_throughout(stored, &list.slots, root) => {
                     binding.stored(list, root, stored)
                 }
@@ -158,9 +158,9 @@ impl Binding {
         self.origins[slot] = origin;
     }
 
-    fn absent(&mut self, list: &Checklist, slot: usize, none_found: bool, strangers: &Strangers) {
+    fn absent(&mut self, list: &Checklist, slot: usize, none_found: bool, undeclared: &UndeclaredColumns) {
         let Slot { column, path, .. } = &list.slots[slot];
-        let lookalike = strangers.like(column).filter(|_| column.optional != Some(true));
+        let lookalike = undeclared.like(column).filter(|_| column.optional != Some(true));
         self.origins[slot] = Origin::Absent;
         if !column.may_be_absent() || none_found || lookalike.is_some() {
             self.missing.push(path.clone());
@@ -195,7 +195,7 @@ impl Binding {
         for &child in children {
             match child_type(stored, &list.slots[child]) {
                 Some(inner) => self.stored(list, child, inner),
-                None => self.absent(list, child, false, &Strangers::new(&others)),
+                None => self.absent(list, child, false, &UndeclaredColumns::new(&others)),
             }
         }
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-const PATIENCE: Duration = Duration::from_millis(700);
+const DELAY: Duration = Duration::from_millis(700);
 
 pub struct Progress {
     label: Option<&'static str>,
@@ -29,7 +29,7 @@ impl Progress {
     /// With 0 bytes, as a compressed stream gives, the bar only shows that work goes on.
     pub fn advance(&mut self, bytes: u64) {
         self.done += bytes;
-        let Some(label) = self.label.filter(|_| self.started.elapsed() > PATIENCE) else { return };
+        let Some(label) = self.label.filter(|_| self.started.elapsed() > DELAY) else { return };
         let template = if self.done == 0 {
             "{msg} {spinner} {elapsed}"
         } else {

@@ -9,13 +9,13 @@ use super::kind::Bump;
 use super::retirement::Retired;
 use super::rules::Rule;
 use super::wording;
-use crate::contract::{Column, Loaded, Metadata};
+use crate::contract::{Column, ContractDocument, Metadata};
 use crate::diagnostics::finding::{Finding, Level, Location};
 
 #[derive(Debug, Clone)]
 pub struct Change {
     pub rule: Rule,
-    pub spot: Spot,
+    pub spot: ChangeTarget,
     /// The contract key that changed.
     pub key: String,
     pub bump: Bump,
@@ -44,19 +44,19 @@ pub struct Witness {
 
 /// What a change is about.
 #[derive(Debug, Clone, Default)]
-pub struct Spot {
+pub struct ChangeTarget {
     /// Empty for the contract as a whole.
     pub table: String,
-    /// As [`crate::contract::diagnostics::Places`] names it. For what is gone, its old path.
+    /// As [`crate::contract::diagnostics::SourceMap`] names it. For what is gone, its old path.
     pub path: String,
     /// As reports name it. Empty for the contract and for its only table, where the key says it all.
     pub label: String,
 }
 
-impl Spot {
-    pub fn inside(&self, path: &str, label: &str) -> Spot {
+impl ChangeTarget {
+    pub fn inside(&self, path: &str, label: &str) -> ChangeTarget {
         let label = if self.label.is_empty() { label.into() } else { format!("{}.{label}", self.label) };
-        Spot { table: self.table.clone(), path: path.into(), label }
+        ChangeTarget { table: self.table.clone(), path: path.into(), label }
     }
 }
 
@@ -86,9 +86,9 @@ impl Change {
     }
 }
 
-pub struct Log<'a> {
-    pub old: &'a Loaded,
-    pub new: &'a Loaded,
+pub struct ChangeSet<'a> {
+    pub old: &'a ContractDocument,
+    pub new: &'a ContractDocument,
     /// Whether columns and tables may be matched across names.
     pub follows_renames: bool,
     pub changes: Vec<Change>,
@@ -109,9 +109,16 @@ pub fn describe(key: &str, old: Option<&str>, new: Option<&str>) -> String {
     }
 }
 
-impl Log<'_> {
+impl ChangeSet<'_> {
     /// The bump and the directions are those of the rule.
-    pub fn add(&mut self, rule: Rule, spot: &Spot, key: &str, old: Option<String>, new: Option<String>) -> &mut Change {
+    pub fn add(
+        &mut self,
+        rule: Rule,
+        spot: &ChangeTarget,
+        key: &str,
+        old: Option<String>,
+        new: Option<String>,
+    ) -> &mut Change {
         let effect = rule.kind().effect();
         // `sla.freshness` is placed as `freshness`, and `csv.delimiter` with its section.
         let placed = key.strip_prefix("sla.").or(key.strip_prefix("semantics.")).or(key.split('.').next());
@@ -131,12 +138,19 @@ impl Log<'_> {
         })
     }
 
-    pub fn equivalent(&mut self, spot: &Spot, key: &str, old: Option<String>, new: Option<String>) {
+    pub fn equivalent(&mut self, spot: &ChangeTarget, key: &str, old: Option<String>, new: Option<String>) {
         self.add(Rule::EquivalentRewrite, spot, key, old, new).adds("this says the same as before");
     }
 
     /// For a key whose every edit falls under one rule.
-    pub fn differing(&mut self, rule: Rule, spot: &Spot, key: &str, old: &Option<String>, new: &Option<String>) {
+    pub fn differing(
+        &mut self,
+        rule: Rule,
+        spot: &ChangeTarget,
+        key: &str,
+        old: &Option<String>,
+        new: &Option<String>,
+    ) {
         if old != new {
             self.add(rule, spot, key, old.clone(), new.clone());
         }
@@ -151,7 +165,7 @@ impl Log<'_> {
     }
 
     /// Words for people, which may all the same give away a change of meaning.
-    pub fn prose(&mut self, rule: Rule, spot: &Spot, key: &str, old: Option<&str>, new: Option<&str>) {
+    pub fn prose(&mut self, rule: Rule, spot: &ChangeTarget, key: &str, old: Option<&str>, new: Option<&str>) {
         match (old, new) {
             _ if old == new => {}
             (Some(before), Some(after)) if before.split_whitespace().eq(after.split_whitespace()) => {
@@ -169,7 +183,7 @@ impl Log<'_> {
         }
     }
 
-    pub fn metadata(&mut self, spot: &Spot, old: &Metadata, new: &Metadata) {
+    pub fn metadata(&mut self, spot: &ChangeTarget, old: &Metadata, new: &Metadata) {
         let shown = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         for key in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
             if old.get(key) != new.get(key) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use sqlparser::dialect::GenericDialect;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
-use super::change::{Log, Spot};
+use super::change::{ChangeSet, ChangeTarget};
 use super::claim::{Claim, conditions_imply};
 use super::enforcement;
 use super::rules::Rule;
@@ -178,7 +178,7 @@ impl Entry<'_> {
     }
 }
 
-pub fn compare(log: &mut Log, pair: &Pair, tables: &[Pair]) {
+pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
     if pair.old.checks.is_empty() && pair.new.checks.is_empty() {
         return;
     }
@@ -222,7 +222,7 @@ pub fn compare(log: &mut Log, pair: &Pair, tables: &[Pair]) {
     }
 }
 
-fn came_or_went(log: &mut Log, spot: &Spot, entry: &Entry, came: bool, other: &Grounds) {
+fn came_or_went(log: &mut ChangeSet, spot: &ChangeTarget, entry: &Entry, came: bool, other: &Grounds) {
     let (rule, what) = match entry.substance {
         Substance::Prose(_) => (Rule::ProseChanged, "prose check"),
         _ if other.imply(entry) => (Rule::EquivalentRewrite, "redundant check"),
@@ -238,7 +238,7 @@ fn came_or_went(log: &mut Log, spot: &Spot, entry: &Entry, came: bool, other: &G
     log.add(rule, spot, "expr", before, after).says(detail);
 }
 
-fn kept(log: &mut Log, spot: &Spot, old: &Entry, new: &Entry, grounds: &(Grounds, Grounds)) {
+fn kept(log: &mut ChangeSet, spot: &ChangeTarget, old: &Entry, new: &Entry, grounds: &(Grounds, Grounds)) {
     let QualityCheck { name, kind: _, severity, tolerance, description, metadata } = old.check;
     let (before, after) = (shown(old.check), shown(new.check));
     // An unnamed check goes by its text.

@@ -3,14 +3,14 @@
 use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 
-use super::change::{Log, Spot, Witness, text};
+use super::change::{ChangeSet, ChangeTarget, Witness, text};
 use super::narrowing::SoleChecks;
 use super::pairing::{Link, Pairing};
 use super::retirement::{self, Part, Retired, in_force};
 use super::rules::Rule;
 use super::witness::Cell;
 use super::{enforcement, meaning, physical, values, wording};
-use crate::contract::{Classification, Column, Deprecation, Step, Strangers, Table, Timezone, Type, Zone};
+use crate::contract::{Classification, Column, Deprecation, Step, Table, Timezone, Type, UndeclaredColumns, Zone};
 use crate::diagnostics::text::{REDACTED, squash};
 
 /// What is in force at one place in one version.
@@ -45,8 +45,8 @@ impl<'a> Side<'a> {
 }
 
 pub struct Comparison<'c, 'l> {
-    log: &'c mut Log<'l>,
-    table: &'c Spot,
+    log: &'c mut ChangeSet<'l>,
+    table: &'c ChangeTarget,
     /// The new path of each old column that stays.
     pub paths: HashMap<String, String>,
     /// The columns that are a key on their own, in either version.
@@ -55,23 +55,23 @@ pub struct Comparison<'c, 'l> {
 }
 
 impl<'c, 'l> Comparison<'c, 'l> {
-    pub fn new(log: &'c mut Log<'l>, table: &'c Spot, old: &Table, new: &Table) -> Self {
+    pub fn new(log: &'c mut ChangeSet<'l>, table: &'c ChangeTarget, old: &Table, new: &Table) -> Self {
         let keys = [old, new].into_iter().flat_map(|table| table.unique.iter().chain([&table.primary_key]));
         let keys = keys.filter(|key| key.len() == 1).flatten().cloned().collect();
         Comparison { log, table, paths: HashMap::new(), keys, checks: (SoleChecks::of(old), SoleChecks::of(new)) }
     }
 
-    fn spot(&self, side: &Side) -> Spot {
+    fn spot(&self, side: &Side) -> ChangeTarget {
         self.table.inside(&side.path, &side.path)
     }
 
     pub fn fields<'a>(&mut self, around_old: &Side<'a>, old: &'a [Column], around_new: &Side<'a>, new: &'a [Column]) {
         let pairing = Pairing::new(old, new, self.log.follows_renames);
-        let strangers = Strangers::new(&pairing.suspects(old));
+        let undeclared = UndeclaredColumns::new(&pairing.suspects(old));
         for (column, source) in new.iter().zip(&pairing.sources) {
             let side = around_new.enter(Step::Field, column);
             match *source {
-                None => self.added(&side, column, around_old.table.strict, &strangers),
+                None => self.added(&side, column, around_old.table.strict, &undeclared),
                 Some((place, link)) => {
                     self.kept((&around_old.enter(Step::Field, &old[place]), &old[place]), (&side, column), link)
                 }
@@ -90,7 +90,7 @@ impl<'c, 'l> Comparison<'c, 'l> {
         }
     }
 
-    fn added(&mut self, side: &Side, column: &Column, old_is_strict: bool, removed: &Strangers) {
+    fn added(&mut self, side: &Side, column: &Column, old_is_strict: bool, removed: &UndeclaredColumns) {
         let is_unique = column.unique || self.keys.contains(&side.path);
         let (rule, how) = match &column.default {
             _ if !column.may_be_absent() => (Rule::MandatoryColumnAdded, "mandatory".into()),
@@ -210,7 +210,13 @@ impl<'c, 'l> Comparison<'c, 'l> {
 }
 
 /// The column's names, and its notes about its own history.
-fn labels(log: &mut Log, spot: &Spot, (old, new): (&Column, &Column), link: Link, retired: &[(Part, Deprecation)]) {
+fn labels(
+    log: &mut ChangeSet,
+    spot: &ChangeTarget,
+    (old, new): (&Column, &Column),
+    link: Link,
+    retired: &[(Part, Deprecation)],
+) {
     let (was, now) = (old.data_name(), new.data_name());
     if was == now {
         log.differing(Rule::AnnotationChanged, spot, "name", &Some(old.name.clone()), &Some(new.name.clone()));
@@ -234,7 +240,7 @@ fn labels(log: &mut Log, spot: &Spot, (old, new): (&Column, &Column), link: Link
 }
 
 /// `first` is the place in the log of the column's changes of metadata, among which is an ODCS word of its own.
-fn classification(log: &mut Log, spot: &Spot, old: &Column, new: &Column, first: usize) {
+fn classification(log: &mut ChangeSet, spot: &ChangeTarget, old: &Column, new: &Column, first: usize) {
     const KEY: &str = "classification";
     let level = |column: &Column| column.classification.unwrap_or(Classification::Public);
     let name = |column: &Column| text(column.classification.map(Classification::name));
@@ -257,7 +263,7 @@ fn classification(log: &mut Log, spot: &Spot, old: &Column, new: &Column, first:
 }
 
 /// Whether it may be null, whether it may be absent, and what then fills it.
-fn presence(log: &mut Log, spot: &Spot, old: &Column, new: &Column) {
+fn presence(log: &mut ChangeSet, spot: &ChangeTarget, old: &Column, new: &Column) {
     let flags = |old: bool, new: bool| (text(Some(old)), text(Some(new)));
     if old.nullable != new.nullable {
         let (rule, detail) = match new.nullable {

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::change::{Log, Spot, text};
+use super::change::{ChangeSet, ChangeTarget, text};
 use super::retirement::{self, Part, Retired, in_force};
 use super::rules::Rule;
 use super::{meaning, table};
 use crate::contract::{Compatibility, Contract, Owner, Policy, Server, Table, duration};
 
-pub fn compare(log: &mut Log, old: &Contract, new: &Contract) {
+pub fn compare(log: &mut ChangeSet, old: &Contract, new: &Contract) {
     // No `..`, here or in the other comparisons: a new field of the model must not compile until it is compared.
     let Contract {
         name,
@@ -27,7 +27,7 @@ pub fn compare(log: &mut Log, old: &Contract, new: &Contract) {
         servers,
         metadata,
     } = old;
-    let spot = &Spot::default();
+    let spot = &ChangeTarget::default();
     identity(log, (name, id), (&new.name, &new.id));
     meaning::stated(log, Rule::IdentityChanged, (spot, "namespace"), (namespace, &new.namespace), |_, _| false);
     tables(log, old, new);
@@ -61,8 +61,12 @@ fn promise(weakened: bool) -> Rule {
     if weakened { Rule::PromiseWeakened } else { Rule::PromiseStrengthened }
 }
 
-fn identity(log: &mut Log, (old_name, old_id): (&String, &Option<String>), (name, id): (&String, &Option<String>)) {
-    let spot = &Spot::default();
+fn identity(
+    log: &mut ChangeSet,
+    (old_name, old_id): (&String, &Option<String>),
+    (name, id): (&String, &Option<String>),
+) {
+    let spot = &ChangeTarget::default();
     // Beside an id that stays, the name is only a title.
     let same_id = old_id.as_ref().unwrap_or(old_name) == id.as_ref().unwrap_or(name);
     let rule = if same_id { Rule::AnnotationChanged } else { Rule::IdentityChanged };
@@ -71,14 +75,14 @@ fn identity(log: &mut Log, (old_name, old_id): (&String, &Option<String>), (name
     log.differing(rule, spot, "id", old_id, id);
 }
 
-fn compatibility_promise(log: &mut Log, old: Compatibility, new: Compatibility) {
+fn compatibility_promise(log: &mut ChangeSet, old: Compatibility, new: Compatibility) {
     let claims = |Compatibility { backward, forward, transitive }| {
         [backward, forward, backward && transitive, forward && transitive]
     };
     if old != new {
         let weakened = claims(old).into_iter().zip(claims(new)).any(|(old, new)| old && !new);
         let rule = if claims(old) == claims(new) { Rule::EquivalentRewrite } else { promise(weakened) };
-        log.add(rule, &Spot::default(), "compatibility", Some(mode_name(old)), Some(mode_name(new)));
+        log.add(rule, &ChangeTarget::default(), "compatibility", Some(mode_name(old)), Some(mode_name(new)));
     }
 }
 
@@ -98,7 +102,7 @@ fn owner_text(Owner { team, person, email }: &Owner) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
-fn changed_servers(log: &mut Log, old: &[Server], new: &[Server]) {
+fn changed_servers(log: &mut ChangeSet, old: &[Server], new: &[Server]) {
     let by_name = |servers: &'_ [Server]| {
         let mut named: HashMap<String, Vec<Server>> = HashMap::new();
         servers.iter().for_each(|server| named.entry(server.name.clone()).or_default().push(server.clone()));
@@ -115,7 +119,13 @@ fn changed_servers(log: &mut Log, old: &[Server], new: &[Server]) {
     for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
         if old.get(name) != new.get(name) {
             let key = format!("servers.{name}");
-            log.add(Rule::ServerChanged, &Spot::default(), &key, old.get(name).map(shown), new.get(name).map(shown));
+            log.add(
+                Rule::ServerChanged,
+                &ChangeTarget::default(),
+                &key,
+                old.get(name).map(shown),
+                new.get(name).map(shown),
+            );
         }
     }
 }
@@ -145,9 +155,9 @@ pub fn pair_tables(old: &[Table], new: &[Table], follows_renames: bool) -> Vec<O
     sources
 }
 
-fn tables(log: &mut Log, old: &Contract, new: &Contract) {
+fn tables(log: &mut ChangeSet, old: &Contract, new: &Contract) {
     let several = old.tables.len().max(new.tables.len()) > 1;
-    let spot_of = |table: &Table, labelled: bool| Spot {
+    let spot_of = |table: &Table, labelled: bool| ChangeTarget {
         table: table.name.clone(),
         path: String::new(),
         label: if labelled { table.name.clone() } else { String::new() },

@@ -1,6 +1,6 @@
 //! Severity and tolerance: how many failures a rule lets through.
 
-use super::change::{Log, Spot, describe, text};
+use super::change::{ChangeSet, ChangeTarget, describe, text};
 use super::rules::Rule;
 use crate::contract::{Severity, Tolerance};
 
@@ -23,7 +23,7 @@ pub fn is_within(strict: Enforcement, lenient: Enforcement) -> bool {
 }
 
 /// `guarantees` says that consumers build on one of the rules that it governs.
-pub fn compare(log: &mut Log, spot: &Spot, old: Enforcement, new: Enforcement, guarantees: bool) {
+pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: Enforcement, new: Enforcement, guarantees: bool) {
     let rule = match (is_within(old, new), is_within(new, old)) {
         _ if old == new => return,
         (true, true) => Rule::EquivalentRewrite,

@@ -6,11 +6,11 @@ use super::kind::Bump;
 use super::retirement::{Standing, standing};
 use super::rules::Rule;
 use super::{FailOn, Options, version};
-use crate::contract::{Compatibility, Loaded, Policy, Version};
+use crate::contract::{Compatibility, ContractDocument, Policy, Version};
 use crate::diagnostics::finding::{Finding, Level};
 
 /// An error if the version does not announce `needed`, and a warning if it announces more.
-pub fn version(old: &Version, new: &Version, loaded: &Loaded, needed: Bump, bump: Bump) -> Option<Finding> {
+pub fn version(old: &Version, new: &Version, document: &ContractDocument, needed: Bump, bump: Bump) -> Option<Finding> {
     let suggested = version::suggest(old, needed);
     let (level, rule, message) = match version::rise(old, new) {
         None => (Level::Error, Rule::VersionFell, format!("the version falls from {old} to {new}")),
@@ -29,7 +29,7 @@ pub fn version(old: &Version, new: &Version, loaded: &Loaded, needed: Bump, bump
     };
     let help =
         if level == Level::Error { format!("set the version to {suggested}") } else { format!("{suggested} would do") };
-    Some(Finding::new(level, rule.id(), message).help(help).at(loaded.locate("", "", "contract_version")))
+    Some(Finding::new(level, rule.id(), message).help(help).at(document.locate("", "", "contract_version")))
 }
 
 /// The directions of `mode` that `change` breaks. `asker` is the subject of "… backward compatibility".
@@ -57,17 +57,17 @@ pub fn level_under_own_promise(change: &Change) -> Level {
 }
 
 /// Whether the change takes away what was deprecated for long enough.
-pub fn is_due_removal(change: &Change, old: &Loaded, new: &Loaded, options: &Options) -> bool {
+pub fn is_due_removal(change: &Change, old: &ContractDocument, new: &ContractDocument, options: &Options) -> bool {
     matches!(change.rule, Rule::ColumnRemoved | Rule::TableRemoved)
         && matches!(standing_of(change, old, new, options), Some(Standing::Due))
 }
 
-fn standing_of(change: &Change, old: &Loaded, new: &Loaded, options: &Options) -> Option<Standing> {
+fn standing_of(change: &Change, old: &ContractDocument, new: &ContractDocument, options: &Options) -> Option<Standing> {
     Some(standing(change.retired.as_ref()?, &old.contract, new.contract.version.as_ref(), options))
 }
 
 /// What the old contract, `--compat` and `--fail-on` have against one change.
-pub fn promises(change: &Change, old: &Loaded, new: &Loaded, options: &Options) -> Vec<Finding> {
+pub fn promises(change: &Change, old: &ContractDocument, new: &ContractDocument, options: &Options) -> Vec<Finding> {
     let (contract, mut found) = (&old.contract, Vec::new());
     if let Some(Standing::Refused(rule, why, help)) = standing_of(change, old, new, options) {
         let name = if change.key == "name" { change.old.as_deref().unwrap_or_default() } else { change.path() };

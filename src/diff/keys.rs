@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::change::{Log, Spot, text};
+use super::change::{ChangeSet, ChangeTarget, text};
 use super::rules::Rule;
 use super::table::{Pair, follow};
 use crate::contract::{Column, ForeignKey, Reference, Severity, Table};
@@ -53,12 +53,12 @@ impl Guarantees {
     }
 }
 
-pub fn compare(log: &mut Log, pair: &Pair, tables: &[Pair]) {
+pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
     let old = Guarantees::of(pair.old, |path| pair.renamed(path), |reference| follow(reference, tables));
     let new = Guarantees::of(pair.new, str::to_owned, Reference::clone);
     let kept: HashSet<&String> = pair.paths.values().collect();
     // What one column alone brings or takes with it is part of its arrival or removal.
-    let spot_of = |columns: &[&String]| -> Option<Spot> {
+    let spot_of = |columns: &[&String]| -> Option<ChangeTarget> {
         match columns {
             [column] => kept.contains(column).then(|| pair.spot.inside(column, column)),
             _ => Some(pair.spot.clone()),
@@ -103,7 +103,7 @@ pub fn compare(log: &mut Log, pair: &Pair, tables: &[Pair]) {
     }
 }
 
-fn primary_key(log: &mut Log, pair: &Pair, old: &Guarantees, new: &Guarantees) {
+fn primary_key(log: &mut ChangeSet, pair: &Pair, old: &Guarantees, new: &Guarantees) {
     let rule = match (old.primary.is_empty(), new.primary.is_empty()) {
         _ if old.primary == new.primary => return,
         (true, _) if old.makes_unique(&new.primary) => Rule::MeaningStated,

@@ -1,15 +1,15 @@
 //! What validation cannot see: units, timezones and grain.
 
-use super::change::{Log, Spot, text};
+use super::change::{ChangeSet, ChangeTarget, text};
 use super::rules::Rule;
 use super::wording;
 use crate::contract::{Column, Table, Timezone, Type};
 
 /// Stating it for the first time documents what was already so. Changing or removing it is `rule`.
 pub fn stated(
-    log: &mut Log,
+    log: &mut ChangeSet,
     rule: Rule,
-    (spot, key): (&Spot, &str),
+    (spot, key): (&ChangeTarget, &str),
     (old, new): (&Option<String>, &Option<String>),
     same: fn(&str, &str) -> bool,
 ) {
@@ -27,7 +27,7 @@ pub fn same_timezone(old: &Timezone, new: &Timezone) -> bool {
 }
 
 /// Compares the timezones in force, whether declared here or around.
-pub fn timezone(log: &mut Log, spot: &Spot, key: &str, old: Option<&Timezone>, new: Option<&Timezone>) {
+pub fn timezone(log: &mut ChangeSet, spot: &ChangeTarget, key: &str, old: Option<&Timezone>, new: Option<&Timezone>) {
     let (before, after) = (text(old.map(|old| &old.text)), text(new.map(|new| &new.text)));
     match (old, new) {
         (None, None) => {}
@@ -45,7 +45,7 @@ pub fn timezone(log: &mut Log, spot: &Spot, key: &str, old: Option<&Timezone>, n
 }
 
 /// Warns if the timezone just stated for `columns`, which were read as UTC, can change what passes.
-pub fn first_timezone<'a>(log: &mut Log, table: &Table, columns: impl IntoIterator<Item = (String, &'a Column)>) {
+pub fn first_timezone<'a>(log: &mut ChangeSet, table: &Table, columns: impl IntoIterator<Item = (String, &'a Column)>) {
     let is_judged = |(path, column): &(String, &Column)| {
         let domain = &column.domain;
         let bounds = [&domain.minimum, &domain.exclusive_minimum, &domain.maximum, &domain.exclusive_maximum];

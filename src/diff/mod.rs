@@ -35,8 +35,8 @@ pub use verdict::DiffReport;
 pub use wording::brief;
 pub use wording::{quoted, same_unit};
 
-use self::change::{Log, Spot};
-use crate::contract::{Compatibility, Loaded};
+use self::change::{ChangeSet, ChangeTarget};
+use crate::contract::{Compatibility, ContractDocument};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::finding::{Finding, Level};
 
@@ -67,31 +67,31 @@ impl Options {
     }
 }
 
-fn gather<'a>(old: &'a Loaded, new: &'a Loaded, follows_renames: bool) -> Log<'a> {
-    let mut log = Log { old, new, follows_renames, changes: Vec::new(), warnings: Vec::new() };
+fn gather<'a>(old: &'a ContractDocument, new: &'a ContractDocument, follows_renames: bool) -> ChangeSet<'a> {
+    let mut log = ChangeSet { old, new, follows_renames, changes: Vec::new(), warnings: Vec::new() };
     contract::compare(&mut log, &old.contract, &new.contract);
     log.changes.sort_by_key(|change| std::cmp::Reverse(change.bump));
     log
 }
 
 /// The changes alone, the largest first. Neither contract needs a version.
-pub fn changes(old: &Loaded, new: &Loaded) -> Vec<Change> {
+pub fn changes(old: &ContractDocument, new: &ContractDocument) -> Vec<Change> {
     gather(old, new, true).changes
 }
 
 /// The same between two contracts that share no history, so that only a name makes two columns one.
-pub fn differences(from: &Loaded, to: &Loaded) -> Vec<Change> {
+pub fn differences(from: &ContractDocument, to: &ContractDocument) -> Vec<Change> {
     gather(from, to, false).changes
 }
 
-pub fn compare(old: &Loaded, new: &Loaded, options: &Options) -> Result<DiffReport> {
+pub fn compare(old: &ContractDocument, new: &ContractDocument, options: &Options) -> Result<DiffReport> {
     let (old_version, new_version) = (version::declared(old)?, version::declared(new)?);
     let mut log = gather(old, new, true);
     if log.changes.is_empty() && version::text_around(old) != version::text_around(new) {
-        log.add(Rule::EquivalentRewrite, &Spot::default(), "", None, None)
+        log.add(Rule::EquivalentRewrite, &ChangeTarget::default(), "", None, None)
             .says("the text changed, and says the same as before");
     }
-    let Log { changes, warnings: cautions, .. } = log;
+    let ChangeSet { changes, warnings: cautions, .. } = log;
     let bump = changes.iter().map(|change| change.bump).max().unwrap_or(Bump::None);
     let real = changes.iter().filter(|change| change.rule != Rule::EquivalentRewrite);
     let needed = real.map(|change| change.bump).max().unwrap_or(Bump::None);

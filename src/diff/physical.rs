@@ -1,6 +1,6 @@
 //! An ODCS `physicalType`, where it says more than the type that it loads as.
 
-use super::change::{Log, Spot};
+use super::change::{ChangeSet, ChangeTarget};
 use super::rules::Rule;
 use crate::contract::Column;
 use crate::interchange::odcs::{PHYSICAL_TYPE, stored_type, written_physical_type};
@@ -19,7 +19,13 @@ fn plain(written: &str) -> String {
 
 /// `was` is the old column's table and path, and `first` the place in the log of the column's changes of metadata.
 /// Only two stated types are compared: a first one documents what was already so.
-pub fn compare(log: &mut Log, spot: &Spot, was: (&str, &str), (old, new): (&Column, &Column), first: usize) {
+pub fn compare(
+    log: &mut ChangeSet,
+    spot: &ChangeTarget,
+    was: (&str, &str),
+    (old, new): (&Column, &Column),
+    first: usize,
+) {
     let written =
         written_physical_type(log.old, was.0, was.1).zip(written_physical_type(log.new, &spot.table, &spot.path));
     let Some((before, after)) = written.filter(|_| log.follows_renames) else { return };

@@ -32,7 +32,7 @@ pub struct Hit {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Fate {
+pub enum ConsumerStatus {
     Broken,
     /// The old version did not meet its needs either, and the new one is no worse.
     AlreadyBroken,
@@ -46,7 +46,7 @@ pub enum Fate {
 pub struct Consumer {
     pub file: String,
     pub owner: Option<String>,
-    pub status: Fate,
+    pub status: ConsumerStatus,
     /// The needs that the old version met and the new one does not.
     pub reasons: Vec<Finding>,
 }

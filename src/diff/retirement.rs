@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use chrono::NaiveDate;
 
 use super::Options;
-use super::change::{Log, Spot, text};
+use super::change::{ChangeSet, ChangeTarget, text};
 use super::rules::Rule;
 use super::version::precedence;
 use crate::contract::temporal::{DAY, date_of, days_of};
-use crate::contract::{Column, Contract, Deprecation, Loaded, Version, duration};
+use crate::contract::{Column, Contract, ContractDocument, Deprecation, Version, duration};
 use crate::diagnostics::finding::{Finding, Level};
 
 /// Something that can be deprecated: a column, a table (no path) or the contract (no table either).
@@ -68,7 +68,7 @@ fn summary(deprecation: &Deprecation) -> String {
         .unwrap_or("true".into())
 }
 
-pub fn compare(log: &mut Log, spot: &Spot, old: &Option<Deprecation>, new: &Option<Deprecation>) {
+pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: &Option<Deprecation>, new: &Option<Deprecation>) {
     let (before, after) = (old.as_ref().map(summary), new.as_ref().map(summary));
     match (old, new) {
         _ if old == new => {}
@@ -175,7 +175,7 @@ fn released(version: &Version) -> Version {
 }
 
 /// The violation in deleting a whole contract, unless it was deprecated and its notice has run.
-pub fn contract_removal(old: &Loaded, options: &Options) -> Option<Finding> {
+pub fn contract_removal(old: &ContractDocument, options: &Options) -> Option<Finding> {
     let contract = &old.contract;
     let retired = Retired::new(in_force(Part::default(), &contract.deprecated, &[]), Vec::new());
     let (rule, why, help) = match standing(&retired, contract, None, options) {

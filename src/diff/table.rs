@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use bigdecimal::BigDecimal;
 
-use super::change::{Log, Spot, text};
+use super::change::{ChangeSet, ChangeTarget, text};
 use super::column::{self, Side};
 use super::retirement::{self, Part};
 use super::rules::Rule;
@@ -14,7 +14,7 @@ use crate::contract::{CsvOptions, Deprecation, Reference, Sla, Table, duration};
 
 /// Two versions of a table, with its columns already compared.
 pub struct Pair<'a> {
-    pub spot: Spot,
+    pub spot: ChangeTarget,
     pub old: &'a Table,
     pub new: &'a Table,
     /// The new path of each old column that stays.
@@ -22,7 +22,13 @@ pub struct Pair<'a> {
 }
 
 impl<'a> Pair<'a> {
-    pub fn new(log: &mut Log, spot: Spot, old: &'a Table, new: &'a Table, retired: Vec<(Part, Deprecation)>) -> Self {
+    pub fn new(
+        log: &mut ChangeSet,
+        spot: ChangeTarget,
+        old: &'a Table,
+        new: &'a Table,
+        retired: Vec<(Part, Deprecation)>,
+    ) -> Self {
         let mut columns = column::Comparison::new(log, &spot, old, new);
         columns.fields(&Side::around(old, retired), &old.columns, &Side::around(new, Vec::new()), &new.columns);
         let paths = columns.paths;
@@ -45,7 +51,7 @@ pub fn follow(reference: &Reference, tables: &[Pair]) -> Reference {
     Reference { dataset: dataset.clone(), columns: columns.collect() }
 }
 
-pub fn compare(log: &mut Log, pair: &Pair, tables: &[Pair]) {
+pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
     let Table {
         // Compared when the tables and their columns were paired.
         name: _,
@@ -106,7 +112,7 @@ fn every_clock_is_stated(table: &Table) -> bool {
     clocks.peek().is_some() && clocks.all(|(_, column)| column.timezone.is_some())
 }
 
-fn column_order(log: &mut Log, pair: &Pair) {
+fn column_order(log: &mut ChangeSet, pair: &Pair) {
     let before: Vec<&String> = pair.old.columns.iter().filter_map(|column| pair.paths.get(&column.name)).collect();
     let kept: BTreeSet<&String> = before.iter().copied().collect();
     let after: Vec<&String> =
@@ -122,7 +128,7 @@ fn column_order(log: &mut Log, pair: &Pair) {
     }
 }
 
-fn service_levels(log: &mut Log, pair: &Pair, old: &Sla, new: &Sla) {
+fn service_levels(log: &mut ChangeSet, pair: &Pair, old: &Sla, new: &Sla) {
     let (spot, Sla { freshness, freshness_column, min_rows, max_rows, prose }) = (&pair.spot, old);
     let same_column = freshness_column.as_ref().map(|name| pair.renamed(name)) == new.freshness_column;
     // The column comes and goes with the limit that it serves.
@@ -167,7 +173,7 @@ fn percentage(words: &str) -> Option<BigDecimal> {
 
 type Range = (Option<u64>, Option<u64>);
 
-fn row_count(log: &mut Log, spot: &Spot, old: Range, new: Range) {
+fn row_count(log: &mut ChangeSet, spot: &ChangeTarget, old: Range, new: Range) {
     let within = |inner: Range, outer: Range| {
         outer.0.unwrap_or(0) <= inner.0.unwrap_or(0) && inner.1.unwrap_or(u64::MAX) <= outer.1.unwrap_or(u64::MAX)
     };
@@ -185,7 +191,7 @@ fn row_count(log: &mut Log, spot: &Spot, old: Range, new: Range) {
     log.differing(rule, spot, "sla.row_count", &shown(old), &shown(new));
 }
 
-fn csv_options(log: &mut Log, spot: &Spot, old: &CsvOptions, new: &CsvOptions) {
+fn csv_options(log: &mut ChangeSet, spot: &ChangeTarget, old: &CsvOptions, new: &CsvOptions) {
     let shown = |CsvOptions { delimiter, decimal, encoding, skip_rows, null_values }: &CsvOptions| {
         let mark = |mark: &Option<u8>| mark.map(|mark| format!("{:?}", char::from(mark)));
         let nulls: Vec<&String> = null_values.iter().collect::<BTreeSet<_>>().into_iter().collect();

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use super::change::{Log, Spot, describe, text};
+use super::change::{ChangeSet, ChangeTarget, describe, text};
 use super::rules::Rule;
 use super::witness::{self, Cell};
 use super::wording::quoted;
@@ -149,7 +149,7 @@ impl Facet<'_> {
 }
 
 /// Returns whether the two types are alike enough for what is inside them to be compared.
-pub fn compare(log: &mut Log, spot: &Spot, old: Cell, new: Cell) -> bool {
+pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -> bool {
     if !types(log, spot, old, new) {
         return false;
     }
@@ -196,7 +196,7 @@ pub fn compare(log: &mut Log, spot: &Spot, old: Cell, new: Cell) -> bool {
 
 /// Typed files store a type, so a type is wider or narrower whatever the rules beside it admit.
 /// Returns whether the rules of both speak of the same kind of value.
-fn types(log: &mut Log, spot: &Spot, old: Cell, new: Cell) -> bool {
+fn types(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -> bool {
     let (before, after) = (old.column.domain.ty, new.column.domain.ty);
     if before == after {
         return true;
@@ -235,7 +235,7 @@ fn types(log: &mut Log, spot: &Spot, old: Cell, new: Cell) -> bool {
     comparable
 }
 
-fn date_format(log: &mut Log, spot: &Spot, old: Cell, new: Cell) {
+fn date_format(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) {
     let (before, after) = (&old.column.date_format, &new.column.date_format);
     if before == after {
         return;

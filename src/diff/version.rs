@@ -3,12 +3,13 @@
 use std::cmp::Ordering;
 
 use super::kind::Bump;
-use crate::contract::{Loaded, Version, VersionNumber};
+use crate::contract::{ContractDocument, Version, VersionNumber};
 use crate::diagnostics::error::{Error, Result};
 
-pub fn declared(loaded: &Loaded) -> Result<&Version> {
-    loaded.contract.version.as_ref().ok_or_else(|| {
-        Error::new(format!("{}: the contract has no version", loaded.source.name)).help("add `contract_version: 1.0.0`")
+pub fn declared(document: &ContractDocument) -> Result<&Version> {
+    document.contract.version.as_ref().ok_or_else(|| {
+        Error::new(format!("{}: the contract has no version", document.source.name))
+            .help("add `contract_version: 1.0.0`")
     })
 }
 
@@ -72,9 +73,9 @@ pub fn suggest(old: &Version, needed: Bump) -> String {
 }
 
 /// The contract's text without its version.
-pub fn text_around(loaded: &Loaded) -> (&str, &str) {
-    let (text, span) = (&loaded.source.text, loaded.places.span("", "", "contract_version"));
-    let written = loaded.contract.version.as_ref().map_or("", |version| &version.text);
+pub fn text_around(document: &ContractDocument) -> (&str, &str) {
+    let (text, span) = (&document.source.text, document.source_map.span("", "", "contract_version"));
+    let written = document.contract.version.as_ref().map_or("", |version| &version.text);
     match text.get(span.start..span.end) {
         Some(found) if found.contains(written) => (&text[..span.start], &text[span.end..]),
         _ => (text, ""),

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::yaml::{self, Kind};
 use super::{native, odcs};
-use crate::contract::Loaded;
-use crate::contract::diagnostics::Notes;
+use crate::contract::ContractDocument;
+use crate::contract::diagnostics::Diagnostics;
 use crate::contract::lint::consistency;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::{Finding, Level, Source};
@@ -17,14 +17,14 @@ use crate::diagnostics::text::counted;
 pub const MAX_CONTRACT_BYTES: u64 = 16 << 20;
 
 /// What reading a contract found: a contract, or the findings that stand in its way.
-pub type Reading = std::result::Result<Loaded, Vec<Finding>>;
+pub type Reading = std::result::Result<ContractDocument, Vec<Finding>>;
 
 /// For commands that need the contract: a mistake in it means that they cannot check.
-pub fn load(path: &Path) -> Result<Loaded> {
+pub fn load(path: &Path) -> Result<ContractDocument> {
     load_bytes(&path.display().to_string(), &read_bytes(path)?)
 }
 
-pub fn load_bytes(name: &str, bytes: &[u8]) -> Result<Loaded> {
+pub fn load_bytes(name: &str, bytes: &[u8]) -> Result<ContractDocument> {
     inspect(name, bytes)?.map_err(|findings| {
         let errors = findings.iter().filter(|finding| finding.level == Level::Error).count();
         Error { findings, ..Error::new(format!("{name}: the contract has {}", counted(errors as u64, "error"))) }
@@ -41,25 +41,25 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 /// An `Error` is for what is no contract at all, or is past a limit.
 pub fn inspect(name: &str, bytes: &[u8]) -> Result<Reading> {
     let source = Arc::new(Source { name: name.into(), text: decode(name, bytes)? });
-    let mut notes = Notes::new(source.clone());
-    let contract = match yaml::parse(&mut notes)? {
+    let mut diagnostics = Diagnostics::new(source.clone());
+    let contract = match yaml::parse(&mut diagnostics)? {
         None => None,
         Some(root) => match root.kind {
-            Kind::Map(_) if odcs::recognises(&root) => odcs::read(&root, &mut notes),
-            Kind::Map(_) => native::read(&root, &mut notes),
+            Kind::Map(_) if odcs::recognises(&root) => odcs::read(&root, &mut diagnostics),
+            Kind::Map(_) => native::read(&root, &mut diagnostics),
             Kind::Null { .. } => return Err(not_a_contract(name, "is empty")),
             _ => return Err(not_a_contract(name, "is not a YAML map of keys")),
         },
     };
     if let Some(contract) = &contract {
-        consistency::check(contract, &mut notes);
+        consistency::check(contract, &mut diagnostics);
     }
-    let Notes { mut findings, places, .. } = notes;
+    let Diagnostics { mut findings, source_map, .. } = diagnostics;
     findings.sort_by_key(|finding| finding.location.as_ref().map(|location| location.span.start));
     findings.dedup();
     Ok(match contract {
         Some(contract) if findings.iter().all(|finding| finding.level != Level::Error) => {
-            Ok(Loaded { contract, source, places, warnings: findings })
+            Ok(ContractDocument { contract, source, source_map, warnings: findings })
         }
         _ => Err(findings),
     })

@@ -11,7 +11,7 @@ use crate::diagnostics::finding::{Finding, Level};
 use crate::diagnostics::text::{counted, grouped};
 use crate::diff::Bump;
 use crate::diff::Rule;
-use crate::diff::reach::{Consumer, Fate, Hit};
+use crate::diff::reach::{Consumer, ConsumerStatus, Hit};
 use crate::diff::{Change, DiffReport};
 
 impl DiffReport {
@@ -76,17 +76,17 @@ impl DiffReport {
     fn consumers_summary(&self) -> Option<String> {
         let consumers = self.consumers.as_ref()?;
         let count = |fate| consumers.iter().filter(|consumer| consumer.status == fate).count() as u64;
-        let reading = consumers.len() as u64 - count(Fate::Unrelated);
-        Some(format!("This breaks {} of {}.", count(Fate::Broken), counted(reading, "consumer")))
+        let reading = consumers.len() as u64 - count(ConsumerStatus::Unrelated);
+        Some(format!("This breaks {} of {}.", count(ConsumerStatus::Broken), counted(reading, "consumer")))
     }
 
     fn consumers_text(&self) -> impl Iterator<Item = String> {
         let one = |consumer: &Consumer| {
             let (style, label, remark) = match consumer.status {
-                Fate::Broken => (BAD, "broken", ""),
-                Fate::AlreadyBroken => (DOUBT, "unmet", ": the old version does not meet its needs either"),
-                Fate::Unaffected => (GOOD, "fine", ""),
-                Fate::Unrelated => (FAINT, "skipped", ": it reads another dataset"),
+                ConsumerStatus::Broken => (BAD, "broken", ""),
+                ConsumerStatus::AlreadyBroken => (DOUBT, "unmet", ": the old version does not meet its needs either"),
+                ConsumerStatus::Unaffected => (GOOD, "fine", ""),
+                ConsumerStatus::Unrelated => (FAINT, "skipped", ": it reads another dataset"),
             };
             let owner = consumer.owner.as_ref().map(|owner| format!(" ({owner})")).unwrap_or_default();
             labelled(style, label, &format!("{}{owner}{remark}", consumer.file))

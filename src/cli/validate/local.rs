@@ -3,14 +3,14 @@
 use super::Args;
 use super::sources::Assignment;
 use crate::cli::output;
-use crate::contract::{CsvOptions, Loaded};
+use crate::contract::{ContractDocument, CsvOptions};
 use crate::data::tables::inputs::Inputs;
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::local::output::Outputs;
 use crate::engine::local::{self, Options, Subject};
 use crate::engine::outcome::Outcome;
 
-pub fn validate(args: &Args, loaded: &Loaded, assignment: &Assignment) -> Result<Outcome> {
+pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignment) -> Result<Outcome> {
     if args.remote.is_some() {
         return Err(Error::new("--remote is for `--engine spark`").help("add `--engine spark`, or leave --remote out"));
     }
@@ -42,12 +42,12 @@ pub fn validate(args: &Args, loaded: &Loaded, assignment: &Assignment) -> Result
         Err(error) => {
             let named = assignment.tables.iter().flat_map(|(_, sources)| sources).map(AsRef::as_ref);
             let referenced = options.references.iter().flat_map(|(_, inputs)| inputs.paths());
-            return args.checked(loaded, assignment, named.chain(referenced), || Err(error));
+            return args.checked(document, assignment, named.chain(referenced), || Err(error));
         }
     };
     let read =
         subjects.iter().map(|subject| &subject.inputs).chain(options.references.iter().map(|(_, inputs)| inputs));
-    args.checked(loaded, assignment, read.flat_map(Inputs::paths), || local::run(loaded, &subjects, &options))
+    args.checked(document, assignment, read.flat_map(Inputs::paths), || local::run(document, &subjects, &options))
 }
 
 fn subjects<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<Vec<Subject<'a>>> {

@@ -14,9 +14,9 @@ use self::sources::Assignment;
 use super::clock;
 use super::output::{self, Format, OutputArgs};
 use super::reading::{ReadArgs, named_source};
-use crate::contract::Loaded;
+use crate::contract::ContractDocument;
 use crate::diagnostics::error::Result;
-use crate::engine::outcome::{Outcome, Terms};
+use crate::engine::outcome::{Outcome, RunOptions};
 use crate::interchange::load;
 use crate::report::{diagnostic, lineage};
 
@@ -126,9 +126,9 @@ fn size(text: &str) -> Result<u64, String> {
 }
 
 impl Args {
-    fn terms(&self) -> Terms {
+    fn terms(&self) -> RunOptions {
         let is_brief = self.output.format == Format::Text;
-        Terms {
+        RunOptions {
             now: self.now.unwrap_or_else(clock::now),
             delivered_at: self.delivered_at,
             max_cases: self.max_cases.unwrap_or(if is_brief { 5 } else { 100 }),
@@ -145,7 +145,7 @@ impl Args {
     /// Runs `check` as a lineage job, once it is sure that no output replaces an input or another output.
     fn checked<'a>(
         &'a self,
-        loaded: &Loaded,
+        document: &ContractDocument,
         assignment: &Assignment,
         inputs: impl Iterator<Item = &'a Path>,
         check: impl FnOnce() -> Result<Outcome>,
@@ -158,7 +158,7 @@ impl Args {
         let run = self
             .lineage
             .settings()
-            .start(lineage::Job::validate(&loaded.contract, &tables), inputs.into_iter().chain(outputs))?;
+            .start(lineage::Job::validate(&document.contract, &tables), inputs.into_iter().chain(outputs))?;
         let outcome = check();
         match &outcome {
             Ok(outcome) => run.finish(outcome),
@@ -169,20 +169,20 @@ impl Args {
 }
 
 pub fn run(args: Args) -> Result<bool> {
-    let loaded = load::load(&args.contract)?;
+    let document = load::load(&args.contract)?;
     // Only a diff needs a version.
-    for warning in loaded.warnings.iter().filter(|warning| warning.rule != "missing-version" && !output::is_quiet()) {
+    for warning in document.warnings.iter().filter(|warning| warning.rule != "missing-version" && !output::is_quiet()) {
         output::tell(&diagnostic::render(warning));
     }
     #[cfg_attr(not(any(feature = "data", feature = "spark")), expect(unused_variables))]
-    let assignment = Assignment::new(&args, &loaded)?;
+    let assignment = Assignment::new(&args, &document)?;
     let outcome: Result<Outcome> = match args.engine {
         #[cfg(feature = "data")]
-        Engine::Local => local::validate(&args, &loaded, &assignment),
+        Engine::Local => local::validate(&args, &document, &assignment),
         #[cfg(not(feature = "data"))]
         Engine::Local => Err(crate::diagnostics::error::Error::needs_feature("`cvc validate`", "data")),
         #[cfg(feature = "spark")]
-        Engine::Spark => on_spark::validate(&args, &loaded, &assignment),
+        Engine::Spark => on_spark::validate(&args, &document, &assignment),
         #[cfg(not(feature = "spark"))]
         Engine::Spark => Err(crate::diagnostics::error::Error::needs_feature("`--engine spark`", "spark")),
     };

@@ -2,7 +2,7 @@
 
 use super::Args;
 use super::sources::Assignment;
-use crate::contract::Loaded;
+use crate::contract::ContractDocument;
 use crate::contract::checklist::Checklist;
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::outcome::Outcome;
@@ -16,7 +16,7 @@ pub struct SparkArgs {
     spark_timeout: u32,
 }
 
-pub fn validate(args: &Args, loaded: &Loaded, assignment: &Assignment) -> Result<Outcome> {
+pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignment) -> Result<Outcome> {
     let reading = &args.reading;
     let local_only = [
         ("--valid-out, --quarantine-out and --failures-out are", !args.data_outputs().is_empty()),
@@ -45,8 +45,8 @@ pub fn validate(args: &Args, loaded: &Loaded, assignment: &Assignment) -> Result
         .flat_map(|(table, sources)| sources.iter().map(|source| (*table, source.to_string_lossy().into_owned())))
         .collect();
     let terms = args.terms();
-    args.checked(loaded, assignment, std::iter::empty(), || {
-        let mut outcome = Outcome::new(loaded, &terms);
+    args.checked(document, assignment, std::iter::empty(), || {
+        let mut outcome = Outcome::new(document, &terms);
         outcome.warnings.extend(assignment.warnings.iter().cloned());
         for (table, source) in &sources {
             let others = sources.iter().filter(|(other, _)| other.name != table.name).flat_map(|(other, source)| {
@@ -59,13 +59,13 @@ pub fn validate(args: &Args, loaded: &Loaded, assignment: &Assignment) -> Result
                 source,
                 input_format: reading.input_format.as_deref(),
                 references: &references,
-                tables: &loaded.contract.tables,
+                tables: &document.contract.tables,
                 timeout: std::time::Duration::from_secs(args.spark.spark_timeout.into()),
             };
             let list = Checklist::new(table);
-            outcome.add(loaded, &list, spark::validate(&job, &list, &terms)?, &terms)?;
+            outcome.add(document, &list, spark::validate(&job, &list, &terms)?, &terms)?;
         }
-        outcome.conclude(loaded.contract.on_violation, false, &terms);
+        outcome.conclude(document.contract.on_violation, false, &terms);
         Ok(outcome)
     })
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Args;
 use crate::cli::reading::{refuse_unused_references, table_called, unknown};
-use crate::contract::{Contract, Loaded, Server, Table};
+use crate::contract::{Contract, ContractDocument, Server, Table};
 use crate::diagnostics::error::{Error, Result};
 
 pub struct Assignment<'a> {
@@ -16,19 +16,19 @@ pub struct Assignment<'a> {
 }
 
 impl<'a> Assignment<'a> {
-    pub fn new(args: &Args, loaded: &'a Loaded) -> Result<Self> {
-        let (contract, file) = (&loaded.contract, loaded.source.name.as_str());
+    pub fn new(args: &Args, document: &'a ContractDocument) -> Result<Self> {
+        let (contract, file) = (&document.contract, document.source.name.as_str());
         let names: Vec<&str> = contract.tables.iter().map(|table| table.name.as_str()).collect();
         if names.is_empty() {
             return Err(Error::new(format!("{file}: the contract has no table, so no rule could run"))
                 .help("describe the data under `schema`"));
         }
-        let chosen = args.table.as_deref().map(|name| table_called(loaded, name)).transpose()?;
+        let chosen = args.table.as_deref().map(|name| table_called(document, name)).transpose()?;
         let mut sources = vec![Vec::new(); names.len()];
         for argument in &args.data {
             let named = argument.to_str().filter(|_| !argument.exists()).and_then(|text| text.split_once('='));
             match (
-                named.and_then(|(name, source)| Some((table_called(loaded, name).ok()?, source))),
+                named.and_then(|(name, source)| Some((table_called(document, name).ok()?, source))),
                 chosen.or((names.len() == 1).then_some(0)),
             ) {
                 (Some((table, source)), _) => sources[table].push(source.into()),
@@ -53,7 +53,7 @@ impl<'a> Assignment<'a> {
                 )?);
             }
         }
-        refuse_unused_references(&args.references, &[loaded])?;
+        refuse_unused_references(&args.references, &[document])?;
         let left_out = names.iter().zip(&sources).filter(|(_, sources)| chosen.is_none() && sources.is_empty());
         Ok(Assignment {
             warnings: left_out

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::contract::{Contract, Loaded, Version, VersionNumber};
+use crate::contract::{Contract, ContractDocument, Version, VersionNumber};
 use crate::diagnostics::error::Result;
 use crate::interchange::load;
 use crate::interchange::load::Reading;
@@ -45,7 +45,7 @@ impl Document {
         (stem, parts.is_some())
     }
 
-    pub fn loaded(&self) -> Option<&Loaded> {
+    pub fn loaded(&self) -> Option<&ContractDocument> {
         self.reading.as_ref().ok()?.as_ref().ok()
     }
 

@@ -5,7 +5,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 use super::Scope;
 use super::report::Checked;
 use super::snapshot::Snapshot;
-use crate::contract::{Contract, Loaded, Version};
+use crate::contract::{Contract, ContractDocument, Version};
 use crate::data::write::atomic::AtomicFile;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::finding::{Finding, Level};
@@ -54,7 +54,7 @@ pub fn apply(scope: &Scope, snapshot: &Snapshot, checked: &Checked, staged: bool
 }
 
 /// `None` unless the result reads as the same contract with the new version, as it does not where an alias shares it.
-fn rewrite(bytes: &[u8], loaded: &Loaded, needed: &Version) -> Option<Vec<u8>> {
+fn rewrite(bytes: &[u8], loaded: &ContractDocument, needed: &Version) -> Option<Vec<u8>> {
     let (text, old) = (&loaded.source.text, &loaded.contract.version.as_ref()?.text);
     let span = loaded.locate("", "", "contract_version").span;
     let start = span.start + text.get(span.start..span.end)?.find(old)?;

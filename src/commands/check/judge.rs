@@ -8,7 +8,7 @@ use super::report::{Checked, Comparison, State, top_of};
 use super::snapshot::Snapshot;
 use super::{Scope, history};
 use crate::contract::temporal::SECOND;
-use crate::contract::{Contract, Loaded};
+use crate::contract::{Contract, ContractDocument};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::finding::{Finding, Level};
 use crate::diff::{self, Options};
@@ -93,7 +93,7 @@ impl Judge<'_> {
     }
 
     /// Whoever takes a version that arrives between two others will later step from it to the next.
-    fn before_successor(&self, new: &Document, loaded: &Loaded) -> Result<Vec<Finding>> {
+    fn before_successor(&self, new: &Document, loaded: &ContractDocument) -> Result<Vec<Finding>> {
         let Some(next) = self.snapshot.successor(new).and_then(Document::loaded) else { return Ok(Vec::new()) };
         let restate = |finding: Finding| {
             let message = format!("from here to the published `{}`: {}", next.source.name, finding.message);
@@ -105,7 +105,12 @@ impl Judge<'_> {
     }
 
     /// What no single step shows: a broken transitive promise, or an old column's name with a new meaning.
-    fn across_versions(&self, old: Option<&Document>, new: &Document, loaded: &Loaded) -> Result<Vec<Finding>> {
+    fn across_versions(
+        &self,
+        old: Option<&Document>,
+        new: &Document,
+        loaded: &ContractDocument,
+    ) -> Result<Vec<Finding>> {
         let is_transitive = |contract: &Contract| contract.compatibility.transitive || self.options.compat.transitive;
         let committed = match old.filter(|old| old.contract().is_some_and(is_transitive)) {
             Some(old) => history::states_while(self.scope, old, is_transitive)?,
@@ -120,7 +125,7 @@ impl Judge<'_> {
         if earlier.len() < 2 {
             return Ok(Vec::new());
         }
-        let versions: Vec<Loaded> =
+        let versions: Vec<ContractDocument> =
             earlier.iter().filter_map(|other| other.loaded()).chain([loaded]).cloned().collect();
         let findings =
             crate::commands::history::trace(&versions, self.options)?.lines.into_iter().flat_map(|line| line.findings);
@@ -192,7 +197,7 @@ impl Judge<'_> {
 /// What `cvc lint` finds, except that the gate cannot do without a version.
 fn lint(document: &Document) -> Result<Vec<Finding>> {
     let mut findings = match document.reading.as_ref().map_err(Clone::clone)? {
-        Ok(Loaded { warnings, .. }) => warnings.clone(),
+        Ok(ContractDocument { warnings, .. }) => warnings.clone(),
         Err(findings) => findings.clone(),
     };
     findings

@@ -1,10 +1,10 @@
 //! A change of meaning breaks whoever reads what it touches, though no rule of theirs fails.
 
-use crate::contract::{Column, Loaded, Table};
+use crate::contract::{Column, ContractDocument, Table};
 use crate::diff::{self, Change, Rule};
 
 /// Those of `changes`, which lead to `new`, that alter what `consumer` reads and that it does not already expect.
-pub fn shifts<'a>(changes: &'a [Change], new: &Loaded, consumer: &Loaded) -> Vec<&'a Change> {
+pub fn shifts<'a>(changes: &'a [Change], new: &ContractDocument, consumer: &ContractDocument) -> Vec<&'a Change> {
     let (theirs, own) = (&new.contract.tables, &consumer.contract.tables);
     let readers: Vec<(&Table, &Table)> = diff::pair_tables(theirs, own, false)
         .into_iter()
@@ -18,7 +18,7 @@ pub fn shifts<'a>(changes: &'a [Change], new: &Loaded, consumer: &Loaded) -> Vec
     changes.iter().filter(is_shift).collect()
 }
 
-fn alters_contract(change: &Change, new: &Loaded, consumer: &Loaded) -> bool {
+fn alters_contract(change: &Change, new: &ContractDocument, consumer: &ContractDocument) -> bool {
     let (new, own) = (&new.contract, &consumer.contract);
     match (change.rule, change.key.as_str()) {
         (Rule::IdentityChanged, "dataset") => own.name != new.name,

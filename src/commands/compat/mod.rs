@@ -9,15 +9,20 @@ use std::collections::HashSet;
 pub use needs::judge;
 pub use report::CompatReport;
 
-use crate::contract::Loaded;
+use crate::contract::ContractDocument;
 use crate::diagnostics::finding::{Finding, Level};
-use crate::diff::reach::{Consumer, Fate};
+use crate::diff::reach::{Consumer, ConsumerStatus};
 use crate::diff::{Change, DiffReport, Rule};
 
 /// Adds to a diff what its changes do to each of `consumers`.
-pub fn add_consumers(report: &mut DiffReport, old: &Loaded, new: &Loaded, consumers: &[Loaded]) {
+pub fn add_consumers(
+    report: &mut DiffReport,
+    old: &ContractDocument,
+    new: &ContractDocument,
+    consumers: &[ContractDocument],
+) {
     let fates: Vec<Consumer> = consumers.iter().map(|consumer| fate(old, new, &report.changes, consumer)).collect();
-    for consumer in fates.iter().filter(|consumer| consumer.status == Fate::Broken) {
+    for consumer in fates.iter().filter(|consumer| consumer.status == ConsumerStatus::Broken) {
         let reasons: Vec<&str> = consumer.reasons.iter().map(|reason| reason.message.as_str()).collect();
         let message = format!("this breaks {}: {}", consumer.file, reasons.join("; "));
         let warning = Finding::new(Level::Warning, Rule::ConsumerBroken.id(), message);
@@ -26,7 +31,7 @@ pub fn add_consumers(report: &mut DiffReport, old: &Loaded, new: &Loaded, consum
     report.consumers = Some(fates);
 }
 
-fn fate(old: &Loaded, new: &Loaded, changes: &[Change], consumer: &Loaded) -> Consumer {
+fn fate(old: &ContractDocument, new: &ContractDocument, changes: &[Change], consumer: &ContractDocument) -> Consumer {
     let (before, after) = (judge(old, consumer), judge(new, consumer));
     let known: HashSet<_> = before.unmet.iter().map(|need| &need.about).collect();
     let mut reasons: Vec<Finding> =
@@ -45,11 +50,11 @@ fn fate(old: &Loaded, new: &Loaded, changes: &[Change], consumer: &Loaded) -> Co
             .any(|own| old.contract.tables.iter().any(|table| table.is_called(&own.name)));
     let missing = before.unmet.iter().any(|need| need.finding.rule == Rule::ColumnMissing.id());
     let status = match (reasons.is_empty(), after.unmet.is_empty()) {
-        _ if missing && !names_it => Fate::Unrelated,
-        (false, _) => Fate::Broken,
-        (true, false) => Fate::AlreadyBroken,
-        (true, true) => Fate::Unaffected,
+        _ if missing && !names_it => ConsumerStatus::Unrelated,
+        (false, _) => ConsumerStatus::Broken,
+        (true, false) => ConsumerStatus::AlreadyBroken,
+        (true, true) => ConsumerStatus::Unaffected,
     };
-    reasons.retain(|_| status == Fate::Broken);
+    reasons.retain(|_| status == ConsumerStatus::Broken);
     Consumer { file: after.file, owner: after.owner, status, reasons }
 }

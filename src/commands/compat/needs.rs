@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use crate::contract::{Column, Loaded, OnViolation, Owner};
+use crate::contract::{Column, ContractDocument, OnViolation, Owner};
 use crate::diagnostics::finding::{Finding, Level};
 use crate::diff::{self, Change, Rule, version};
 
@@ -27,7 +27,7 @@ pub struct Need {
 /// The consumer's columns, by table and path.
 type Columns<'a> = HashMap<(&'a str, String), &'a Column>;
 
-pub fn judge(producer: &Loaded, consumer: &Loaded) -> Verdict {
+pub fn judge(producer: &ContractDocument, consumer: &ContractDocument) -> Verdict {
     let Owner { team, person, email } = &consumer.contract.owner;
     let owner = team.clone().or(person.clone()).or(email.clone());
     let mut verdict = Verdict { file: consumer.source.name.clone(), owner, unmet: Vec::new(), warnings: Vec::new() };
@@ -136,7 +136,7 @@ fn weigh(change: &Change, column: Option<&Column>) -> Option<(Rule, String)> {
 }
 
 /// A consumer's contract bears the name of the dataset, or of the table, that it reads.
-fn other_dataset(producer: &Loaded, consumer: &Loaded) -> Option<Finding> {
+fn other_dataset(producer: &ContractDocument, consumer: &ContractDocument) -> Option<Finding> {
     let (theirs, own) = (&producer.contract, &consumer.contract);
     let names_it = own.name == theirs.name
         || own.id.as_ref().unwrap_or(&own.name) == theirs.id.as_ref().unwrap_or(&theirs.name)
@@ -152,7 +152,7 @@ fn other_dataset(producer: &Loaded, consumer: &Loaded) -> Option<Finding> {
 }
 
 /// Where a missing column may have gone.
-fn successor(producer: &Loaded, change: &Change) -> Option<String> {
+fn successor(producer: &ContractDocument, change: &Change) -> Option<String> {
     let columns = || producer.contract.tables.iter().flat_map(|table| &table.columns);
     match columns().find(|column| column.renamed_from.contains(&change.spot.path)) {
         Some(column) => Some(format!("it was renamed to `{}`", column.name)),
@@ -161,7 +161,7 @@ fn successor(producer: &Loaded, change: &Change) -> Option<String> {
     }
 }
 
-fn requirement(producer: &Loaded, consumer: &Loaded) -> Option<Need> {
+fn requirement(producer: &ContractDocument, consumer: &ContractDocument) -> Option<Need> {
     let range = consumer.contract.requires.as_ref()?;
     let message = match &producer.contract.version {
         Some(version) if range.matches(&version::as_semver(version)) => return None,
@@ -172,7 +172,7 @@ fn requirement(producer: &Loaded, consumer: &Loaded) -> Option<Need> {
     Some(Need { about: Default::default(), finding: finding.at(consumer.locate("", "", "requires")), witness: None })
 }
 
-fn deprecations(producer: &Loaded, consumer: &Loaded, columns: &Columns) -> Vec<Finding> {
+fn deprecations(producer: &ContractDocument, consumer: &ContractDocument, columns: &Columns) -> Vec<Finding> {
     let (theirs, own) = (&producer.contract.tables, &consumer.contract.tables);
     let readers = diff::pair_tables(theirs, own, false).into_iter().zip(own);
     let readers: HashMap<&str, &str> =

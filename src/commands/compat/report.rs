@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::needs::{Need, Verdict};
-use crate::contract::Loaded;
+use crate::contract::ContractDocument;
 use crate::diagnostics::finding::{Finding, Level};
 use crate::diagnostics::text::counted;
 use crate::report::{Report, changes};
 
 pub struct CompatReport<'a> {
-    pub producer: &'a Loaded,
+    pub producer: &'a ContractDocument,
     pub verdicts: Vec<Verdict>,
     pub fail_on_warning: bool,
 }

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::process::{self, resolve};
-use crate::contract::Loaded;
+use crate::contract::ContractDocument;
 use crate::diagnostics::error::{Error, Result};
 use crate::interchange::load;
 
 /// A file of that name wins over a revision, so a path with a colon in it still works.
-pub fn load_argument(argument: &Path) -> Result<Loaded> {
+pub fn load_argument(argument: &Path) -> Result<ContractDocument> {
     match argument.to_str().and_then(split).filter(|_| !argument.exists() && !argument.is_absolute()) {
         Some((revision, path)) => {
             let name = argument.display().to_string();

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::contract::Loaded;
+use crate::contract::ContractDocument;
 use crate::diagnostics::error::{Error, Result};
 use crate::interchange::load;
 use crate::interchange::recognise::{is_contract, is_yaml};
 
 /// Other YAML is left alone, but a broken contract is an error. A file that is named directly is always read.
-pub fn contracts_in(folder: &Path) -> Result<Vec<(PathBuf, Loaded)>> {
+pub fn contracts_in(folder: &Path) -> Result<Vec<(PathBuf, ContractDocument)>> {
     let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let mut found = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible) {

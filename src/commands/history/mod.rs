@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 pub use folder::contracts_in;
 pub use report::HistoryReport;
 
-use crate::contract::{Column, Compatibility, Loaded, Version};
+use crate::contract::{Column, Compatibility, ContractDocument, Version};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::finding::{Finding, Level};
 use crate::diff::{self, Change, DiffReport, FailOn, Options, Rule, gate, version};
@@ -25,37 +25,44 @@ pub struct Line {
     pub findings: Vec<Finding>,
 }
 
-type Release<'a> = (&'a Version, &'a Loaded);
+type Release<'a> = (&'a Version, &'a ContractDocument);
 
-pub fn trace(contracts: &[Loaded], options: &Options) -> Result<HistoryReport> {
+pub fn trace(contracts: &[ContractDocument], options: &Options) -> Result<HistoryReport> {
     let lines = families(contracts).into_iter().map(|family| line(&family, options)).collect::<Result<_>>()?;
     Ok(HistoryReport { lines, fail_on_warning: options.fail_on.contains(&FailOn::Warning) })
 }
 
 /// The files that are versions of one contract. A namespace or an id tells two apart only where they are stated.
-fn families(contracts: &[Loaded]) -> Vec<Vec<&Loaded>> {
+fn families(contracts: &[ContractDocument]) -> Vec<Vec<&ContractDocument>> {
     let mut names_by_id = HashMap::new();
-    let mut named: BTreeMap<_, Vec<&Loaded>> = BTreeMap::new();
-    for loaded in contracts {
-        let contract = &loaded.contract;
+    let mut named: BTreeMap<_, Vec<&ContractDocument>> = BTreeMap::new();
+    for document in contracts {
+        let contract = &document.contract;
         let name = contract.id.as_ref().map_or(&contract.name, |id| *names_by_id.entry(id).or_insert(&contract.name));
         // Each consumer's contract bears the name of the dataset that it reads.
         let consumer = contract.requires.as_ref().map(|_| format!("{:?}", contract.owner));
-        named.entry((name, consumer)).or_default().push(loaded);
+        named.entry((name, consumer)).or_default().push(document);
     }
-    let by_namespace = |family: Vec<_>| split(family, |loaded| &loaded.contract.namespace);
-    named.into_values().flat_map(by_namespace).flat_map(|family| split(family, |loaded| &loaded.contract.id)).collect()
+    let by_namespace = |family: Vec<_>| split(family, |document| &document.contract.namespace);
+    named
+        .into_values()
+        .flat_map(by_namespace)
+        .flat_map(|family| split(family, |document| &document.contract.id))
+        .collect()
 }
 
-fn split<'a>(family: Vec<&'a Loaded>, key: impl Fn(&'a Loaded) -> &'a Option<String>) -> Vec<Vec<&'a Loaded>> {
-    let mut parts: BTreeMap<_, Vec<&Loaded>> = BTreeMap::new();
-    family.iter().for_each(|loaded| parts.entry(key(loaded)).or_default().push(loaded));
+fn split<'a>(
+    family: Vec<&'a ContractDocument>,
+    key: impl Fn(&'a ContractDocument) -> &'a Option<String>,
+) -> Vec<Vec<&'a ContractDocument>> {
+    let mut parts: BTreeMap<_, Vec<&ContractDocument>> = BTreeMap::new();
+    family.iter().for_each(|document| parts.entry(key(document)).or_default().push(document));
     if parts.keys().filter(|key| key.is_some()).count() > 1 { parts.into_values().collect() } else { vec![family] }
 }
 
-fn line(family: &[&Loaded], options: &Options) -> Result<Line> {
+fn line(family: &[&ContractDocument], options: &Options) -> Result<Line> {
     let mut all: Vec<Release> =
-        family.iter().map(|&loaded| Ok((version::declared(loaded)?, loaded))).collect::<Result<_>>()?;
+        family.iter().map(|&document| Ok((version::declared(document)?, document))).collect::<Result<_>>()?;
     all.sort_by(|a, b| version::precedence(a.0, b.0));
     let (mut releases, mut findings) = (Vec::new(), Vec::new());
     for claimants in all.chunk_by(|a, b| version::precedence(a.0, b.0).is_eq()) {
@@ -78,7 +85,7 @@ fn line(family: &[&Loaded], options: &Options) -> Result<Line> {
     })
 }
 
-fn reused_version((version, first): Release, rival: &Loaded) -> Option<Finding> {
+fn reused_version((version, first): Release, rival: &ContractDocument) -> Option<Finding> {
     let changes = diff::changes(first, rival);
     let difference = changes.iter().find(|change| change.rule != Rule::EquivalentRewrite)?;
     let (first, second) = (&first.source.name, &rival.source.name);
@@ -92,9 +99,9 @@ fn reused_version((version, first): Release, rival: &Loaded) -> Option<Finding> 
 fn reused_columns(releases: &[Release]) -> Vec<Finding> {
     let mut last_seen: HashMap<(&str, String), (usize, &Column)> = HashMap::new();
     let mut findings = Vec::new();
-    for (place, (version, loaded)) in releases.iter().enumerate() {
+    for (place, (version, document)) in releases.iter().enumerate() {
         let columns =
-            loaded.contract.tables.iter().flat_map(|table| table.walk().into_iter().map(move |found| (table, found)));
+            document.contract.tables.iter().flat_map(|table| table.walk().into_iter().map(move |found| (table, found)));
         for (table, (path, column)) in columns {
             let seen = last_seen.insert((&table.name, path.clone()), (place, column));
             let Some((then, before)) = seen.filter(|(then, _)| then + 1 < place) else { continue };
@@ -111,7 +118,7 @@ fn reused_columns(releases: &[Release]) -> Vec<Finding> {
             );
             let finding = Finding::new(Level::Error, Rule::ColumnReused.id(), message)
                 .help("choose a new name: stored data and old readers still know this one");
-            findings.push(finding.about(&path).at(loaded.locate(&table.name, &path, key)));
+            findings.push(finding.about(&path).at(document.locate(&table.name, &path, key)));
         }
     }
     findings

@@ -61,7 +61,7 @@ pub fn cast(array: &dyn Array, slots: &[Slot], root: usize, may_round: bool) -> 
         rows.filter(|(row, text)| !survives(*row, text)).map(|(row, text)| (Some(row), text)).collect();
     let inner = (0..slots.len()).filter(|&slot| slot != root).filter_map(|slot| faults.bad.get(&slot));
     lost.extend(inner.flatten().map(|bad| (None, bad.text.clone())));
-    let undeclared = faults.census.undeclared_fields(slots).filter(|path| !path.contains(DROPPED));
+    let undeclared = faults.key_stats.undeclared_fields(slots).filter(|path| !path.contains(DROPPED));
     lost.extend(undeclared.map(|path| (None, format!("the undeclared field {path}"))));
     Cast { array: typed, lost }
 }

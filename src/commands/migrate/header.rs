@@ -2,7 +2,7 @@
 
 use super::plan::{self, Plan, Source};
 use super::rewrite::Target;
-use crate::contract::Loaded;
+use crate::contract::ContractDocument;
 use crate::contract::checklist::Checklist;
 use crate::data::binding::Origin;
 use crate::data::tables::inputs::DataInput;
@@ -38,14 +38,14 @@ pub fn survey(inputs: &[DataInput], list: &Checklist, read: &ReadOptions, wanted
 }
 
 /// The new version's columns in its order, and then those that neither version declares.
-pub fn targets(plan: &Plan, found: &Columns, contract: &Loaded) -> Result<Vec<Target>> {
+pub fn targets(plan: &Plan, found: &Columns, contract: &ContractDocument) -> Result<Vec<Target>> {
     let undeclared = found.all.iter().enumerate().filter(|(_, column)| column.root.is_none());
-    let mut strangers: hashbrown::HashMap<&str, usize> =
+    let mut undeclared: hashbrown::HashMap<&str, usize> =
         undeclared.map(|(place, column)| (column.name.as_str(), place)).collect();
     let present: hashbrown::HashSet<usize> = found.all.iter().filter_map(|column| column.root).collect();
     let (mut targets, mut refusals) = (Vec::new(), Vec::new());
     for (root, (column, source)) in plan.new.columns.iter().zip(&plan.sources).enumerate() {
-        let (name, stranger) = (&column.name, strangers.remove(column.data_name()));
+        let (name, stranger) = (&column.name, undeclared.remove(column.data_name()));
         let has_values = match source {
             Source::Column(place) => present.contains(place),
             Source::Expression(..) => true,
@@ -71,7 +71,7 @@ pub fn targets(plan: &Plan, found: &Columns, contract: &Loaded) -> Result<Vec<Ta
     if !refusals.is_empty() {
         return Err(plan::refuse(contract, plan.new, refusals));
     }
-    let mut carried: Vec<usize> = strangers.into_values().collect();
+    let mut carried: Vec<usize> = undeclared.into_values().collect();
     carried.sort_unstable();
     targets.extend(carried.into_iter().map(Target::Carried));
     Ok(targets)

@@ -19,7 +19,7 @@ use self::plan::Source;
 use self::report::Losses;
 use self::rewrite::{Rewriter, Target};
 use crate::contract::checklist::Checklist;
-use crate::contract::{Classification, Loaded, OnViolation, Table, Type};
+use crate::contract::{Classification, ContractDocument, OnViolation, Table, Type};
 use crate::data::ReadOptions;
 use crate::data::scan::{Event, Scan};
 use crate::data::storage::blob::{Input, LocalFile};
@@ -31,7 +31,13 @@ use crate::engine::local::{self, Options, Subject};
 use crate::engine::outcome::Outcome;
 use crate::report::lineage::Derivation;
 
-pub fn run(plan: &Plan, contract: &Loaded, inputs: &Inputs, out: &Path, options: &Options) -> Result<Migration> {
+pub fn run(
+    plan: &Plan,
+    contract: &ContractDocument,
+    inputs: &Inputs,
+    out: &Path,
+    options: &Options,
+) -> Result<Migration> {
     let format = OutputFormat::of(out)?;
     let (old, guarded) = (plan.old_with_timezones(), as_secret_as_its_sources(plan));
     let (old_list, list) = (Checklist::new(&old), Checklist::new(&guarded));
@@ -154,7 +160,13 @@ fn schema(rewriter: &Rewriter, scan: &Scan, is_typed: bool) -> Result<Schema> {
 }
 
 /// Validates the very bytes that would be published. `on_violation` cannot let them through.
-fn check(file: &AtomicFile, name: &str, contract: &Loaded, table: &Table, options: &Options) -> Result<Outcome> {
+fn check(
+    file: &AtomicFile,
+    name: &str,
+    contract: &ContractDocument,
+    table: &Table,
+    options: &Options,
+) -> Result<Outcome> {
     let blob = LocalFile::new(file.temporary_path()).map_err(|cause| Error::cannot_read(name, &cause))?;
     let mut inputs = Inputs::default();
     inputs.files.push(DataInput::new(Input { name: name.into(), blob: Arc::new(blob) }, name));

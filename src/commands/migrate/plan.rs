@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::contract::checklist::Checklist;
 use crate::contract::sql::{self, RowExpression};
-use crate::contract::{Column, Loaded, Strangers, Table, Timezone};
+use crate::contract::{Column, ContractDocument, Table, Timezone, UndeclaredColumns};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::{Finding, Level};
 use crate::diagnostics::text::counted;
@@ -40,7 +40,7 @@ pub struct Step {
 type Refusal = (Rule, String, String, String);
 
 impl<'a> Plan<'a> {
-    pub fn new(contracts: (&Loaded, &Loaded), old: &'a Table, new: &'a Table) -> Result<Self> {
+    pub fn new(contracts: (&ContractDocument, &ContractDocument), old: &'a Table, new: &'a Table) -> Result<Self> {
         let mut changes = diff::changes(contracts.0, contracts.1);
         changes.retain(|change| change.spot.table == new.name);
         let pairing = Pairing::new(&old.columns, &new.columns, true);
@@ -118,10 +118,10 @@ impl<'a> Plan<'a> {
     /// Dropping `price` and leaving `price_cents` empty is hardly ever what was meant.
     fn lookalikes(&self) -> Vec<Refusal> {
         let names: Vec<String> = self.unread().map(|column| column.data_name().to_owned()).collect();
-        let strangers = Strangers::new(&names);
+        let undeclared = UndeclaredColumns::new(&names);
         let empty = self.new.columns.iter().zip(&self.sources).filter(|(_, source)| matches!(source, Source::New));
         let refusal = |(column, _): (&Column, _)| {
-            let other = strangers.like(column)?;
+            let other = undeclared.like(column)?;
             let message = format!(
                 "`{other}` would be dropped, and `{}`, which looks like it, would not get its values",
                 column.name
@@ -259,7 +259,7 @@ fn expression(text: &str, old: &Table) -> Result<Source, (String, String)> {
     Ok(Source::Expression(expression, reads))
 }
 
-pub fn refuse(contract: &Loaded, table: &Table, refusals: Vec<Refusal>) -> Error {
+pub fn refuse(contract: &ContractDocument, table: &Table, refusals: Vec<Refusal>) -> Error {
     let message = format!(
         "{}: cannot migrate: {}; nothing was written",
         contract.source.name,

@@ -11,7 +11,7 @@ use super::rewrite::Loss;
 use crate::diagnostics::finding::{Finding, Level};
 use crate::diagnostics::text::{REDACTED, counted};
 use crate::diff::{Rule, brief};
-use crate::engine::outcome::{Outcome, Status, Terms};
+use crate::engine::outcome::{Outcome, RunOptions, Status};
 use crate::report::Report;
 use crate::report::changes::{self, labelled, section};
 
@@ -42,7 +42,7 @@ impl Losses {
     }
 
     /// The place is a file, the index of the batch's first row in it, and the value's line.
-    pub fn add(&mut self, loss: Loss, (file, first_index, line): (&str, u64, Option<u64>), terms: &Terms) {
+    pub fn add(&mut self, loss: Loss, (file, first_index, line): (&str, u64, Option<u64>), terms: &RunOptions) {
         let tally = self.0.entry((loss.column, loss.why)).or_default();
         tally.count += 1;
         if tally.examples.len() < EXAMPLES {

@@ -10,7 +10,7 @@ use super::cast::{self, Cast};
 use super::plan::{Plan, Source};
 use crate::contract::checklist::Checklist;
 use crate::contract::sql::RowExpression;
-use crate::contract::{Column, Loaded, Table, Type, Value};
+use crate::contract::{Column, ContractDocument, Table, Type, Value};
 use crate::data::grid::Kind;
 use crate::data::typing::stored;
 use crate::data::{Batch, BoundFile, RawBatch, UNTYPED, values};
@@ -38,7 +38,7 @@ pub struct Loss {
 }
 
 pub struct Rewriter<'a> {
-    pub contract: &'a Loaded,
+    pub contract: &'a ContractDocument,
     pub plan: &'a Plan<'a>,
     /// Of the new version.
     pub list: &'a Checklist<'a>,
@@ -119,7 +119,7 @@ impl Rewriter<'_> {
                 sensitive: slot.is_sensitive(),
             })
         });
-        let fields = batch.census().undeclared_fields(&file.list.slots).map(|path| Loss {
+        let fields = batch.key_stats().undeclared_fields(&file.list.slots).map(|path| Loss {
             column: Some(path.clone()),
             why: "the old version does not declare this field".into(),
             value: path.clone(),

@@ -2,14 +2,16 @@
 
 use std::collections::HashSet;
 
-use crate::contract::diagnostics::{Invalid, Notes, check_path};
+use crate::contract::diagnostics::{Diagnostics, Invalid, check_path};
 use crate::contract::domain::{self, ValueRule};
 use crate::contract::{CheckKind, Column, Condition, Contract, QualityCheck, Step, Table, Timezone, Type, sql};
 
-pub fn check(contract: &Contract, notes: &mut Notes) {
-    if contract.version.is_none() && notes.places.span("", "", "contract_version") == notes.places.span("", "", "") {
-        let span = notes.places.span("", "", "dataset");
-        notes.warning(
+pub fn check(contract: &Contract, diagnostics: &mut Diagnostics) {
+    if contract.version.is_none()
+        && diagnostics.source_map.span("", "", "contract_version") == diagnostics.source_map.span("", "", "")
+    {
+        let span = diagnostics.source_map.span("", "", "dataset");
+        diagnostics.warning(
             "missing-version",
             span,
             "the contract has no version",
@@ -17,7 +19,7 @@ pub fn check(contract: &Contract, notes: &mut Notes) {
         );
     }
     for table in &contract.tables {
-        let mut checker = Checker { table, notes };
+        let mut checker = Checker { table, diagnostics };
         checker.columns("", &table.columns);
         checker.keys();
         checker.quality_checks();
@@ -29,13 +31,13 @@ pub fn check(contract: &Contract, notes: &mut Notes) {
 
 struct Checker<'a> {
     table: &'a Table,
-    notes: &'a mut Notes,
+    diagnostics: &'a mut Diagnostics,
 }
 
 impl Checker<'_> {
     fn error(&mut self, rule: &str, (path, key): (&str, &str), message: String, help: &str) {
-        let span = self.notes.places.span(&self.table.name, path, key);
-        self.notes.error(rule, span, message, help);
+        let span = self.diagnostics.source_map.span(&self.table.name, path, key);
+        self.diagnostics.error(rule, span, message, help);
     }
 
     fn columns(&mut self, parent: &str, columns: &[Column]) {
@@ -88,13 +90,13 @@ impl Checker<'_> {
         if let Some((member, rule)) =
             members.find_map(|member| Some((member, others.iter().find(|rule| !rule.admits(&member.value))?)))
         {
-            let span = self.notes.places.span(&self.table.name, path, "allowed_values");
+            let span = self.diagnostics.source_map.span(&self.table.name, path, "allowed_values");
             let message = format!(
                 "the allowed value `{}` of `{path}` can never pass: it breaks {}",
                 member.text,
                 rule.describe()
             );
-            self.notes.warning("unreachable-value", span, message, "remove the value, or loosen the rule");
+            self.diagnostics.warning("unreachable-value", span, message, "remove the value, or loosen the rule");
         }
     }
 
@@ -183,9 +185,9 @@ impl Checker<'_> {
             {
                 continue;
             }
-            let span = self.notes.places.span(&self.table.name, &check_path(name), "expr");
+            let span = self.diagnostics.source_map.span(&self.table.name, &check_path(name), "expr");
             let message = format!("`{name}` reads none of the contract's tables");
-            self.notes.warning("unsupported-rule", span, message, format!("write `FROM {}`", self.table.name));
+            self.diagnostics.warning("unsupported-rule", span, message, format!("write `FROM {}`", self.table.name));
         }
     }
 
@@ -196,7 +198,7 @@ impl Checker<'_> {
             let Some(timezone) = column.timezone.as_ref().or(self.table.timezone.as_ref()).filter(is_vague) else {
                 continue;
             };
-            let span = self.notes.places.span(
+            let span = self.diagnostics.source_map.span(
                 &self.table.name,
                 if column.timezone.is_some() { &path } else { "" },
                 "timezone",
@@ -205,7 +207,7 @@ impl Checker<'_> {
                 "`{}` does not name one timezone, so a timestamp without an offset is read as UTC",
                 timezone.text
             );
-            self.notes.warning("nearly-a-value", span, message, "name one, such as America/Los_Angeles");
+            self.diagnostics.warning("nearly-a-value", span, message, "name one, such as America/Los_Angeles");
         }
     }
 

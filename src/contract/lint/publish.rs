@@ -2,7 +2,7 @@
 
 use crate::contract::anchors;
 use crate::contract::checklist::{Checklist, RuleKind};
-use crate::contract::{Column, Loaded, Step, Table, Type};
+use crate::contract::{Column, ContractDocument, Step, Table, Type};
 use crate::diagnostics::finding::{Finding, Level};
 use crate::diagnostics::rules::RULES;
 use crate::diagnostics::text::words;
@@ -28,9 +28,9 @@ pub fn is_status(name: &str) -> bool {
     }
 }
 
-pub fn check(loaded: &Loaded) -> Vec<Finding> {
-    let mut review = Review { loaded, table: "", findings: Vec::new() };
-    let contract = &loaded.contract;
+pub fn check(document: &ContractDocument) -> Vec<Finding> {
+    let mut review = Review { document, table: "", findings: Vec::new() };
+    let contract = &document.contract;
     if contract.owner.person.is_none() {
         let fix = review.fix("add `owner: {team: …, person: …}`", "add a `team` member with `role: owner`");
         let key = if contract.owner == Default::default() { "dataset" } else { "owner" };
@@ -60,7 +60,7 @@ struct Outer<'a> {
 }
 
 struct Review<'a> {
-    loaded: &'a Loaded,
+    document: &'a ContractDocument,
     table: &'a str,
     findings: Vec<Finding>,
 }
@@ -68,8 +68,8 @@ struct Review<'a> {
 impl Review<'_> {
     /// The advice in the contract's own dialect.
     fn fix(&self, native: &'static str, odcs: &'static str) -> &'static str {
-        let kind = self.loaded.places.span("", "", crate::contract::ODCS_KIND);
-        if kind == self.loaded.places.span("", "", "") { native } else { odcs }
+        let kind = self.document.source_map.span("", "", crate::contract::ODCS_KIND);
+        if kind == self.document.source_map.span("", "", "") { native } else { odcs }
     }
 
     fn add(&mut self, id: &str, (path, key): (&str, &str), message: String, fix: &str) {
@@ -78,7 +78,7 @@ impl Review<'_> {
         let subject = if path.is_empty() { self.table } else { path };
         let finding = Finding::new(level, id, message).help(format!("{fix}. {reason}"));
         let finding = if subject.is_empty() { finding } else { finding.about(subject) };
-        self.findings.push(finding.at(self.loaded.locate(self.table, path, key)));
+        self.findings.push(finding.at(self.document.locate(self.table, path, key)));
     }
 
     fn table(&mut self, table: &Table) {

@@ -7,7 +7,7 @@ use arrow_array::{Array, ArrayRef, ListArray, MapArray, StructArray};
 use arrow_schema::{ArrowError, DataType, Field};
 
 use super::cells::{BadCell, Faults, Typer};
-use super::json_key_stats::Census;
+use super::json_key_stats::JsonKeyStats;
 use super::spelling::{self, Spelling};
 use super::stored;
 use crate::contract::checklist::Checklist;
@@ -53,8 +53,8 @@ impl Batch {
         self.faults.bad.get(&slot).map_or(&[], Vec::as_slice)
     }
 
-    pub fn census(&self) -> &Census {
-        &self.faults.census
+    pub fn key_stats(&self) -> &JsonKeyStats {
+        &self.faults.key_stats
     }
 }
 
@@ -116,9 +116,9 @@ impl<'a> BoundFile<'a> {
             .map_err(|cause| reader_failed(&self.file.name, &cause.to_string()))?;
         if let Some(grid) = raw.grid().filter(|grid| !grid.lacking.is_empty()) {
             let lacks = |root: &usize| self.binding.places[*root].is_some_and(|place| grid.lacking.contains(&place));
-            faults.census.lacking.extend((0..roots.len()).filter(lacks));
-            faults.census.present.extend((0..roots.len()).filter(lacks));
-            grid.strays.iter().for_each(|key| faults.census.add_stray(None, key));
+            faults.key_stats.lacking.extend((0..roots.len()).filter(lacks));
+            faults.key_stats.present.extend((0..roots.len()).filter(lacks));
+            grid.strays.iter().for_each(|key| faults.key_stats.add_stray(None, key));
         }
         Ok(Batch { raw, columns, faults })
     }

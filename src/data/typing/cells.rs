@@ -8,7 +8,7 @@ use arrow_array::types::*;
 use arrow_array::{ArrayRef, BinaryViewArray, BooleanArray, PrimitiveArray, StringViewArray};
 use bigdecimal::ToPrimitive;
 
-use super::json_key_stats::Census;
+use super::json_key_stats::JsonKeyStats;
 use super::numbers::{plain_decimal, plain_float, plain_integer};
 use super::spelling::{self, Spelling};
 use super::stored::UTC;
@@ -29,7 +29,7 @@ pub struct BadCell {
 pub struct Faults {
     /// By slot.
     pub bad: hashbrown::HashMap<usize, Vec<BadCell>>,
-    pub census: Census,
+    pub key_stats: JsonKeyStats,
 }
 
 pub struct Typer<'a> {

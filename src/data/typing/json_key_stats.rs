@@ -4,13 +4,13 @@
 use std::collections::BTreeSet;
 
 use crate::contract::checklist::{Checklist, Slot};
-use crate::contract::{Step, Strangers};
+use crate::contract::{Step, UndeclaredColumns};
 
 /// Past this many, further undeclared keys are not remembered.
 const MOST_STRAYS: usize = 1000;
 
 #[derive(Debug, Default, Clone)]
-pub struct Census {
+pub struct JsonKeyStats {
     /// The slots whose key some object has, and those whose key some object lacks.
     pub present: BTreeSet<usize>,
     pub lacking: BTreeSet<usize>,
@@ -25,14 +25,14 @@ pub enum Absence {
     Unchecked(String),
 }
 
-impl Census {
+impl JsonKeyStats {
     pub fn add_stray(&mut self, parent: Option<usize>, key: &str) {
         if self.strays.len() < MOST_STRAYS {
             self.strays.insert((parent, key.into()));
         }
     }
 
-    pub fn merge(&mut self, mut other: Census) {
+    pub fn merge(&mut self, mut other: JsonKeyStats) {
         self.present.append(&mut other.present);
         self.lacking.append(&mut other.lacking);
         other.strays.iter().for_each(|(parent, key)| self.add_stray(*parent, key));
@@ -48,8 +48,8 @@ impl Census {
             let slot = &list.slots[index];
             let (column, path, parent) = (slot.column, &slot.path, slot.parent.map(|(parent, _)| parent));
             let beside = self.strays.iter().filter(|stray| stray.0 == parent).map(|stray| stray.1.clone());
-            let strangers = Strangers::new(&beside.collect::<Vec<_>>());
-            let lookalike = strangers.like(column).filter(|_| column.optional != Some(true));
+            let undeclared = UndeclaredColumns::new(&beside.collect::<Vec<_>>());
+            let lookalike = undeclared.like(column).filter(|_| column.optional != Some(true));
             let absence = match lookalike {
                 // Each object that lacks it has already failed `not_nullable`.
                 _ if !column.nullable && column.default.is_none() => return None,

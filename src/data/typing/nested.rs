@@ -129,12 +129,12 @@ impl Typer<'_> {
                         let cell = writer.store_json(raw);
                         writer.cells.push(cell);
                     }
-                    None => self.faults.census.add_stray(Some(slot), key),
+                    None => self.faults.key_stats.add_stray(Some(slot), key),
                 }
             }
             for (writer, &child) in writers.iter().zip(&outer.children).filter(|_| entries.is_some()) {
-                let census = &mut self.faults.census;
-                if writer.cells.len() == row { &mut census.lacking } else { &mut census.present }.insert(child);
+                let key_stats = &mut self.faults.key_stats;
+                if writer.cells.len() == row { &mut key_stats.lacking } else { &mut key_stats.present }.insert(child);
             }
             for (writer, &child) in
                 writers.iter_mut().zip(&outer.children).filter(|(writer, _)| writer.cells.len() == row)

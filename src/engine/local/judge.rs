@@ -15,12 +15,12 @@ use super::value_rule::{ValueTest, tested_type};
 use super::view::{SlotValues, View, both, mask_of};
 use crate::contract::checklist::{Checklist, RuleKind};
 use crate::contract::domain::ValueRule;
-use crate::contract::{Loaded, Metric, Type, Value};
+use crate::contract::{ContractDocument, Metric, Type, Value};
 use crate::data::values;
 use crate::diagnostics::error::{Error, Result};
 
 pub struct Judge<'a> {
-    loaded: &'a Loaded,
+    document: &'a ContractDocument,
     list: &'a Checklist<'a>,
     /// By rule.
     expressions: HashMap<usize, Expression>,
@@ -31,13 +31,13 @@ pub struct Judge<'a> {
 type TestKey = (usize, &'static str, DataType);
 
 impl<'a> Judge<'a> {
-    pub fn new(loaded: &'a Loaded, list: &'a Checklist<'a>, now: i128) -> Self {
+    pub fn new(document: &'a ContractDocument, list: &'a Checklist<'a>, now: i128) -> Self {
         let expression = |(index, rule): (usize, &crate::contract::checklist::Rule)| match rule.kind {
             RuleKind::Row(expression, _) => Some((index, Expression::new(expression, list.table, Some(now)))),
             _ => None,
         };
         Judge {
-            loaded,
+            document,
             list,
             expressions: list.rules.iter().enumerate().filter_map(expression).collect(),
             tests: RwLock::default(),
@@ -123,7 +123,7 @@ impl<'a> Judge<'a> {
 
     fn cannot_run(&self, view: &View, index: usize, cause: &str) -> Error {
         let rule = &self.list.rules[index];
-        let at = self.loaded.locate(&self.list.table.name, &rule.place.0, rule.place.1);
+        let at = self.document.locate(&self.list.table.name, &rule.place.0, rule.place.1);
         // Polars may quote a value after the colon.
         let cause = if rule.sensitive { cause.split([':', '[']).next().unwrap_or_default() } else { cause };
         let named = self.expressions.get(&index).into_iter().flat_map(|expression| expression.reads.iter().enumerate());

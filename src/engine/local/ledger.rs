@@ -9,7 +9,7 @@ use super::output::{Columns, widen};
 use super::spread::Spread;
 use crate::contract::checklist::{Checklist, RuleKind};
 use crate::data::scan::BatchId;
-use crate::data::typing::json_key_stats::{Absence, Census};
+use crate::data::typing::json_key_stats::{Absence, JsonKeyStats};
 use crate::data::{BoundFile, Format};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::text::counted;
@@ -23,7 +23,7 @@ pub struct BatchResult {
     /// The latest instant of the freshness column that is not after now, and how many are after it.
     pub newest: Option<i128>,
     pub future: u64,
-    pub census: Census,
+    pub key_stats: JsonKeyStats,
     pub doubtful_rows: u64,
     pub blank_rows: u64,
     pub late_encoding: Option<&'static str>,
@@ -76,7 +76,7 @@ struct CurrentFile {
     blank_rows: u64,
     encoding: Option<&'static str>,
     doubtful_rows: u64,
-    census: Census,
+    key_stats: JsonKeyStats,
 }
 
 impl<'a> Ledger<'a> {
@@ -145,7 +145,7 @@ impl<'a> Ledger<'a> {
         }
         (self.newest, self.future) = (self.newest.max(result.newest), self.future + result.future);
         self.layouts.iter_mut().zip(result.layouts).for_each(|(known, layout)| widen(known, layout));
-        self.current.census.merge(result.census);
+        self.current.key_stats.merge(result.key_stats);
         self.current.doubtful_rows += result.doubtful_rows;
         self.current.blank_rows += result.blank_rows;
         match (self.current.encoding, result.late_encoding) {
@@ -161,7 +161,7 @@ impl<'a> Ledger<'a> {
     }
 
     fn close_file(&mut self) {
-        let CurrentFile { blank_rows, doubtful_rows, encoding, census } = std::mem::take(&mut self.current);
+        let CurrentFile { blank_rows, doubtful_rows, encoding, key_stats } = std::mem::take(&mut self.current);
         let Some(file) = self.evidence.files.last_mut() else { return };
         file.detected.extend(encoding.map(|encoding| format!("encoding {}", encoding.to_lowercase())));
         let what = if file.format == Format::Json.name() { "blank line" } else { "blank row" };
@@ -173,20 +173,20 @@ impl<'a> Ledger<'a> {
                 "it ends in rows of bare delimiters, which were taken for padding and not for rows of nulls".into(),
             );
         }
-        self.enter_census(&name, &census);
+        self.enter_census(&name, &key_stats);
     }
 
-    fn enter_census(&mut self, file: &str, census: &Census) {
+    fn enter_census(&mut self, file: &str, key_stats: &JsonKeyStats) {
         let list = self.list;
         let fail = |ledger: &mut Self, rule: Option<usize>, name: &str| {
             rule.into_iter()
                 .for_each(|rule| ledger.tally(rule).fail(Case { file: Some(file.into()), ..Case::of(name) }));
         };
-        for path in census.undeclared_fields(&list.slots) {
+        for path in key_stats.undeclared_fields(&list.slots) {
             fail(self, list.rules.iter().position(|rule| matches!(rule.kind, RuleKind::NoUndeclared)), &path);
             self.undeclared_field.get_or_insert(path);
         }
-        for (slot, absence) in census.absences(list) {
+        for (slot, absence) in key_stats.absences(list) {
             let path = &list.slots[slot].path;
             let reason = match absence {
                 Absence::Missing => {

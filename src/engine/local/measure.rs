@@ -11,7 +11,7 @@ use super::references::Target;
 use super::view::View;
 use super::{Options, Subject};
 use crate::contract::checklist::{Checklist, RuleKind};
-use crate::contract::{Loaded, Metric, Severity};
+use crate::contract::{ContractDocument, Metric, Severity};
 use crate::data::scan::{BatchId, Event, Scan};
 use crate::data::tables::inputs::DataInput;
 use crate::data::{BoundFile, ReadOptions};
@@ -35,13 +35,14 @@ pub struct Measured<'a> {
 impl<'a> Measured<'a> {
     /// Checks `subject`, one of `subjects`, against all of `list` but its queries.
     pub fn new(
-        loaded: &'a Loaded,
+        document: &'a ContractDocument,
         list: &'a Checklist<'a>,
         subject: &'a Subject,
         subjects: &[Subject],
         options: &'a Options,
     ) -> Result<Self> {
-        let (judge, ledger) = (Judge::new(loaded, list, options.terms.now), Ledger::new(list, options.terms.max_cases));
+        let (judge, ledger) =
+            (Judge::new(document, list, options.terms.now), Ledger::new(list, options.terms.max_cases));
         let (inputs, read) = (subject.inputs.files.as_slice(), options.read_for(list.table));
         let mut measured = Measured {
             list,
@@ -60,7 +61,7 @@ impl<'a> Measured<'a> {
             }
         } else {
             let store = KeyStore::new(options.memory_limit);
-            let questions = measured.questions(&store, loaded, subject, subjects)?;
+            let questions = measured.questions(&store, document, subject, subjects)?;
             measured.scan(&store, &questions)?;
             if !measured.partial {
                 measured.settle_keys(store, &questions)?;
@@ -74,7 +75,7 @@ impl<'a> Measured<'a> {
     fn questions(
         &mut self,
         store: &KeyStore,
-        loaded: &Loaded,
+        document: &ContractDocument,
         own: &Subject,
         subjects: &[Subject],
     ) -> Result<Vec<(usize, Question)>> {
@@ -88,7 +89,7 @@ impl<'a> Measured<'a> {
                 RuleKind::References(slots, reference) => match Target::find(
                     reference,
                     [own].into_iter().chain(subjects),
-                    &loaded.contract.tables,
+                    &document.contract.tables,
                     self.options,
                 ) {
                     Some(target) => {
@@ -126,7 +127,7 @@ impl<'a> Measured<'a> {
                 .iter()
                 .try_for_each(|&(rule, _)| store.add(rule, Side::Checked, id, &view, list.rules[rule].kind.reads()))?;
             let mut result =
-                BatchResult { rows: batch.rows(), census: batch.census().clone(), ..BatchResult::default() };
+                BatchResult { rows: batch.rows(), key_stats: batch.key_stats().clone(), ..BatchResult::default() };
             for (index, rule) in list.rules.iter().enumerate() {
                 if let RuleKind::Freshness { column: Some(slot), .. } = rule.kind {
                     (result.newest, result.future) = newest(&view, slot, options.terms.now);

@@ -19,9 +19,9 @@ pub mod view;
 
 use self::measure::Measured;
 use self::output::{OutputFormat, Outputs};
-use super::outcome::{Outcome, Terms};
+use super::outcome::{Outcome, RunOptions};
 use crate::contract::checklist::Checklist;
-use crate::contract::{CsvOptions, Loaded, Table};
+use crate::contract::{ContractDocument, CsvOptions, Table};
 use crate::data::ReadOptions;
 use crate::data::tables::inputs::Inputs;
 use crate::data::write::atomic::AtomicFile;
@@ -31,7 +31,7 @@ pub const DEFAULT_MEMORY_LIMIT: u64 = 256 << 20;
 
 #[derive(Clone)]
 pub struct Options {
-    pub terms: Terms,
+    pub terms: RunOptions,
     /// Its `csv` holds flags, which override the contract.
     pub read: ReadOptions,
     /// The data of other datasets, by name.
@@ -46,7 +46,7 @@ pub struct Options {
 
 impl Options {
     /// A plain run on all cores, which writes nothing.
-    pub fn new(terms: Terms) -> Self {
+    pub fn new(terms: RunOptions) -> Self {
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         Options {
             terms,
@@ -84,7 +84,7 @@ pub struct Subject<'a> {
 }
 
 /// `subjects` is not empty.
-pub fn run(loaded: &Loaded, subjects: &[Subject], options: &Options) -> Result<Outcome> {
+pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options) -> Result<Outcome> {
     if subjects.len() > 1 && options.outputs.splits_rows() {
         return Err(Error::new("--valid-out and --quarantine-out take the rows of one table")
             .help("validate one table at a time, and give the others with --ref"));
@@ -98,13 +98,13 @@ pub fn run(loaded: &Loaded, subjects: &[Subject], options: &Options) -> Result<O
     let mut tables = lists
         .iter()
         .zip(subjects)
-        .map(|(list, subject)| Measured::new(loaded, list, subject, subjects, options))
+        .map(|(list, subject)| Measured::new(document, list, subject, subjects, options))
         .collect::<Result<Vec<_>>>()?;
-    query::run(loaded, &mut tables)?;
-    let mut outcome = Outcome::new(loaded, &options.terms);
+    query::run(document, &mut tables)?;
+    let mut outcome = Outcome::new(document, &options.terms);
     tables
         .iter()
-        .try_for_each(|table| outcome.add(loaded, table.list, table.ledger.evidence.clone(), &options.terms))?;
-    publish::conclude(&mut outcome, &tables, loaded.contract.on_violation)?;
+        .try_for_each(|table| outcome.add(document, table.list, table.ledger.evidence.clone(), &options.terms))?;
+    publish::conclude(&mut outcome, &tables, document.contract.on_violation)?;
     Ok(outcome)
 }

@@ -23,12 +23,12 @@ use super::rewrite::{Arithmetic, Rewriter, clauses};
 use crate::contract::checklist::RuleKind;
 use crate::contract::sql::{self, Query};
 use crate::contract::value::parse_exact;
-use crate::contract::{Condition, Loaded, sql_times};
+use crate::contract::{Condition, ContractDocument, sql_times};
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::outcome::Tally;
 
 /// Fills in the tallies of every table's queries.
-pub fn run(loaded: &Loaded, tables: &mut [Measured]) -> Result<()> {
+pub fn run(document: &ContractDocument, tables: &mut [Measured]) -> Result<()> {
     let mut runnable = Vec::new();
     for owner in 0..tables.len() {
         for (index, rule) in tables[owner].list.rules.iter().enumerate() {
@@ -54,7 +54,7 @@ pub fn run(loaded: &Loaded, tables: &mut [Measured]) -> Result<()> {
                 Tally::unchecked(format!("Polars cannot run this SQL: {}", first_line(&cause)))
             }
             Err(cause) => {
-                let (at, cause) = (loaded.locate(&list.table.name, &rule.place.0, "expr"), first_line(&cause));
+                let (at, cause) = (document.locate(&list.table.name, &rule.place.0, "expr"), first_line(&cause));
                 let cause = if rule.sensitive { cause.split([':', '[']).next().unwrap_or_default() } else { &cause };
                 let message =
                     format!("{}:{}: the query of `{}` cannot run: {cause}", at.source.name, at.span.line, rule.name);

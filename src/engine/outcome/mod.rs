@@ -6,14 +6,14 @@ pub use evidence::*;
 use serde::Serialize;
 
 use crate::contract::checklist::{Checklist, Rule, RuleKind};
-use crate::contract::{Loaded, OnViolation, Severity};
+use crate::contract::{ContractDocument, OnViolation, Severity};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::Location;
 use crate::diagnostics::text::REDACTED;
 
 /// What every engine is told about the run.
 #[derive(Debug, Clone)]
-pub struct Terms {
+pub struct RunOptions {
     /// Nanoseconds since 1970, as is `delivered_at`.
     pub now: i128,
     pub delivered_at: Option<i128>,
@@ -115,7 +115,7 @@ pub struct FailureCase {
 }
 
 impl FailureCase {
-    pub fn new(rule: &Rule, case: Case, terms: &Terms) -> Self {
+    pub fn new(rule: &Rule, case: Case, terms: &RunOptions) -> Self {
         FailureCase {
             failure_case: case.value.map(|value| redact(rule, value, terms)),
             schema_context: if rule.column.is_some() { "Column" } else { "DataFrameSchema" },
@@ -129,7 +129,7 @@ impl FailureCase {
     }
 }
 
-fn redact(rule: &Rule, value: String, terms: &Terms) -> String {
+fn redact(rule: &Rule, value: String, terms: &RunOptions) -> String {
     if rule.sensitive && !terms.show_sensitive { REDACTED.into() } else { value }
 }
 
@@ -170,18 +170,18 @@ fn expectation(rule: &Rule, list: &Checklist) -> Option<String> {
 }
 
 impl Outcome {
-    pub fn new(loaded: &Loaded, terms: &Terms) -> Self {
-        let contract = &loaded.contract;
+    pub fn new(document: &ContractDocument, terms: &RunOptions) -> Self {
+        let contract = &document.contract;
         let deprecated = contract
             .deprecated
             .iter()
             .map(|deprecation| deprecation.notice(&format!("the contract `{}`", contract.name)));
         // A rule that was mistyped into prose is one that nothing checks.
         let mistyped =
-            loaded.warnings.iter().filter(|warning| terms.fail_on_warning && warning.rule == "nearly-a-value");
+            document.warnings.iter().filter(|warning| terms.fail_on_warning && warning.rule == "nearly-a-value");
         Outcome {
             status: Status::Passed,
-            contract: loaded.source.name.clone(),
+            contract: document.source.name.clone(),
             dataset: contract.name.clone(),
             contract_version: contract.version.as_ref().map(ToString::to_string),
             rows: 0,
@@ -196,7 +196,13 @@ impl Outcome {
     }
 
     /// Judges one table's evidence. It is an error if none of the table's own rules could run.
-    pub fn add(&mut self, loaded: &Loaded, list: &Checklist, evidence: Evidence, terms: &Terms) -> Result<()> {
+    pub fn add(
+        &mut self,
+        document: &ContractDocument,
+        list: &Checklist,
+        evidence: Evidence,
+        terms: &RunOptions,
+    ) -> Result<()> {
         let (table, mut ran) = (list.table, false);
         for (rule, tally) in list.rules.iter().zip(evidence.tallies) {
             let Some(tally) = tally else { continue };
@@ -222,7 +228,7 @@ impl Outcome {
                     .map(|case| FailureCase::new(rule, case, terms))
                     .collect(),
                 spread: tally.spread,
-                location: loaded.locate(&table.name, &rule.place.0, rule.place.1),
+                location: document.locate(&table.name, &rule.place.0, rule.place.1),
             });
         }
         if !ran {
@@ -249,7 +255,7 @@ impl Outcome {
     }
 
     /// Sets the status once every table is added. `quarantined` says that the failing rows were split off.
-    pub fn conclude(&mut self, on_violation: OnViolation, quarantined: bool, terms: &Terms) {
+    pub fn conclude(&mut self, on_violation: OnViolation, quarantined: bool, terms: &RunOptions) {
         let doubts = !self.warnings.is_empty() || self.has(CheckStatus::Warned) || self.has(CheckStatus::NotChecked);
         self.status = match (self.has(CheckStatus::Failed), on_violation) {
             (true, OnViolation::Quarantine) if quarantined => Status::Quarantined,

@@ -124,7 +124,7 @@ fn rules_suit_type(reader: &mut Reader, ty: Type, path: &str) -> bool {
         if !applies {
             suit = false;
             let message = format!("`{}` does not apply to `{path}`, whose type is {ty}", entry.key);
-            reader.notes.error("wrong-type-rule", entry.key_span, message, format!("it is for {types}"));
+            reader.diagnostics.error("wrong-type-rule", entry.key_span, message, format!("it is for {types}"));
         }
     }
     suit
@@ -187,7 +187,7 @@ fn default(reader: &mut Reader, ty: Type, zone: Zone) -> Option<Literal> {
         None if ty.is_nested() => Literal::member(&node.to_json().to_string(), ty, zone),
         None => Err(Invalid::new(format!("the default is not a value of type {ty}"), "write a single value")),
     };
-    reader.notes.accept(node.span, parsed)
+    reader.diagnostics.accept(node.span, parsed)
 }
 
 fn nested(reader: &mut Reader, raw: &mut RawColumn, parent: &mut Column, outer: Outer) {

@@ -13,12 +13,12 @@ use self::column::Outer;
 use self::raw::{RawContract, RawCsv, RawOwner, RawSemantics, TextOr};
 use self::reader::{Reader, prose};
 use super::yaml::{self, Node};
-use crate::contract::diagnostics::{Invalid, Notes};
+use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::contract::{Contract, CsvOptions, Metadata, OnViolation, Owner, Table, Timezone, Version};
 
-pub fn read(root: &Node, notes: &mut Notes) -> Option<Contract> {
-    let raw: RawContract = yaml::deserialize(root, notes)?;
-    let reader = &mut Reader { node: root, notes };
+pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
+    let raw: RawContract = yaml::deserialize(root, diagnostics)?;
+    let reader = &mut Reader { node: root, diagnostics };
     let mut metadata = reader.free_keys::<RawContract>(&raw.rest);
     reader.record("", "");
     let name = prose(reader.either(("dataset", raw.dataset), ("name", raw.name)).1).unwrap_or_default();
@@ -136,7 +136,7 @@ fn csv(reader: &mut Reader, raw: RawCsv, metadata: &mut Metadata) -> CsvOptions 
         Some(TextOr::Text(one)) => vec![one],
         // To YAML, a bare NULL is null. Here it is the text that was written.
         Some(TextOr::Full(many)) => {
-            let written = |node: &Node| reader.notes.source.text[node.span.start..node.span.end].to_owned();
+            let written = |node: &Node| reader.diagnostics.source.text[node.span.start..node.span.end].to_owned();
             many.into_iter()
                 .zip(reader.node.at("null_values").items())
                 .map(|(text, node)| text.map_or_else(|| written(node), |text| text.0))

@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 
 use super::raw::{Flag, Rest, Scalar};
 use crate::contract::Metadata;
-use crate::contract::diagnostics::{Invalid, Notes};
+use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::interchange::yaml::{Kind, Node};
 
 pub struct Reader<'a> {
     pub node: &'a Node,
-    pub notes: &'a mut Notes,
+    pub diagnostics: &'a mut Diagnostics,
 }
 
 /// Aliases, with the key under which their place is recorded.
@@ -27,19 +27,19 @@ const CANONICAL_KEYS: [(&str, &str); 9] = [
 
 impl Reader<'_> {
     pub fn inside(&mut self, key: &str) -> Reader<'_> {
-        Reader { node: self.node.at(key), notes: self.notes }
+        Reader { node: self.node.at(key), diagnostics: self.diagnostics }
     }
 
     pub fn item(&mut self, key: &str, index: usize) -> Reader<'_> {
-        Reader { node: self.node.at(key).nth(index), notes: self.notes }
+        Reader { node: self.node.at(key).nth(index), diagnostics: self.diagnostics }
     }
 
     pub fn error(&mut self, rule: &str, key: &str, message: impl Into<String>, help: impl Into<String>) {
-        self.notes.error(rule, self.node.at(key).span, message, help);
+        self.diagnostics.error(rule, self.node.at(key).span, message, help);
     }
 
     pub fn warning(&mut self, rule: &str, key: &str, message: impl Into<String>, help: impl Into<String>) {
-        self.notes.warning(rule, self.node.at(key).span, message, help);
+        self.diagnostics.warning(rule, self.node.at(key).span, message, help);
     }
 
     pub fn parse<T>(
@@ -48,7 +48,7 @@ impl Reader<'_> {
         raw: Option<Scalar>,
         parse: impl FnOnce(&str) -> Result<T, Invalid>,
     ) -> Option<T> {
-        self.notes.accept(self.node.at(key).span, parse(&raw?.0))
+        self.diagnostics.accept(self.node.at(key).span, parse(&raw?.0))
     }
 
     pub fn flag(&mut self, key: &str, raw: Option<Flag>) -> Option<bool> {
@@ -108,7 +108,7 @@ impl Reader<'_> {
                 if let Some(section) = section_of(key) {
                     invalid.help = format!("it belongs under the contract's `{section}:`.");
                 }
-                self.notes.error(
+                self.diagnostics.error(
                     "unknown-key",
                     entry.key_span,
                     invalid.message,
@@ -116,7 +116,7 @@ impl Reader<'_> {
                 );
             } else if matches!(entry.value.kind, Kind::Null { blank: true }) && key != "description" {
                 let help = "give it a value or remove it; quote a value that starts with `#`";
-                self.notes.error("invalid-value", entry.key_span, format!("`{key}` has no value"), help);
+                self.diagnostics.error("invalid-value", entry.key_span, format!("`{key}` has no value"), help);
             }
         }
         metadata
@@ -138,7 +138,7 @@ impl Reader<'_> {
             [(entry.key.clone(), span)].into_iter().chain(canonical)
         });
         let own = (!path.is_empty()).then(|| (String::new(), self.node.at("name").span));
-        self.notes.places.record(table, path, spans.chain(own));
+        self.diagnostics.source_map.record(table, path, spans.chain(own));
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::shape::{self, Shape};
 use crate::contract::Metadata;
-use crate::contract::diagnostics::{Invalid, Notes};
+use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::diagnostics::finding::Span;
 use crate::interchange::yaml::{Entry, Kind, Node};
 
@@ -109,15 +109,31 @@ impl Native {
     }
 
     /// Adds the `allowed` keys of the `cvc` custom property. Its free-form keys go to `metadata`.
-    pub fn extend_with_own(&mut self, element: &Node, allowed: &str, metadata: &mut Metadata, notes: &mut Notes) {
+    pub fn extend_with_own(
+        &mut self,
+        element: &Node,
+        allowed: &str,
+        metadata: &mut Metadata,
+        diagnostics: &mut Diagnostics,
+    ) {
         let properties = list(element, "customProperties").iter();
         if let Some(second) = properties.filter(|entry| text(entry, "property") == Some(OWN_PROPERTY)).nth(1) {
-            notes.error("duplicate-key", second.span, "the custom property `cvc` is repeated", "merge them into one");
+            diagnostics.error(
+                "duplicate-key",
+                second.span,
+                "the custom property `cvc` is repeated",
+                "merge them into one",
+            );
         }
         let Some(own) = custom(element, OWN_PROPERTY) else { return };
         if !matches!(own.kind, Kind::Map(_)) {
             let help = "write native keys, such as `value: {strict: true}`";
-            return notes.error("invalid-value", own.span, "the custom property `cvc` must be a map of keys", help);
+            return diagnostics.error(
+                "invalid-value",
+                own.span,
+                "the custom property `cvc` must be a map of keys",
+                help,
+            );
         }
         let allowed: Vec<&str> = allowed.split(' ').collect();
         for Entry { key, key_span, value } in own.entries() {
@@ -125,17 +141,17 @@ impl Native {
                 metadata.insert(key.clone(), value.to_json());
             } else if !allowed.contains(&key.as_str()) {
                 let invalid = Invalid::not_among("key of the custom property `cvc` here:", key, &allowed);
-                notes.error("unknown-key", *key_span, invalid.message, invalid.help);
+                diagnostics.error("unknown-key", *key_span, invalid.message, invalid.help);
             } else if self.has(key) && key != "deprecated" {
                 let message = format!("`{key}` is stated both in ODCS's own words and in the custom property `cvc`");
-                notes.error("duplicate-key", *key_span, message, "keep one of them");
+                diagnostics.error("duplicate-key", *key_span, message, "keep one of them");
             } else {
                 self.put(key, value.clone());
             }
         }
     }
 
-    pub fn places(&self) -> Vec<(String, Span)> {
+    pub fn source_map(&self) -> Vec<(String, Span)> {
         self.entries.iter().map(|entry| (entry.key.clone(), entry.value.span)).collect()
     }
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::element::{custom, given, remainder, scalar};
 use super::shape::ENUM_VALUE;
-use crate::contract::diagnostics::Notes;
+use crate::contract::diagnostics::Diagnostics;
 use crate::contract::{Column, Literal, Zone};
 use crate::interchange::yaml::{Kind, Node};
 
@@ -20,33 +20,33 @@ pub fn in_custom_property(property: &Node) -> Option<Vec<Node>> {
 }
 
 /// Where a property has several lists, a value must be in all of them.
-pub fn read(property: &Node, column: &mut Column, zone: Zone, place: (&str, &str), notes: &mut Notes) {
+pub fn read(property: &Node, column: &mut Column, zone: Zone, place: (&str, &str), diagnostics: &mut Diagnostics) {
     let option = property.get("logicalTypeOptions").and_then(|options| given(options, "enum"));
     let standard = [given(property, "enum"), option].into_iter().flatten().map(|list| list.items().to_vec());
     for members in standard.chain(in_custom_property(property)) {
         let span = members.first().map_or(property.at("enum").span, |first| first.span);
-        notes.places.record(place.0, place.1, [("allowed_values".into(), span)]);
+        diagnostics.source_map.record(place.0, place.1, [("allowed_values".into(), span)]);
         if column.domain.ty.is_nested() {
             let message = format!("`enum` does not apply to `{}`, whose type is {}", place.1, column.domain.ty);
-            return notes.error("wrong-type-rule", span, message, "put it under `items` or `properties`");
+            return diagnostics.error("wrong-type-rule", span, message, "put it under `items` or `properties`");
         }
-        let (mut allowed, mistakes) = (Vec::new(), notes.findings.len());
+        let (mut allowed, mistakes) = (Vec::new(), diagnostics.findings.len());
         for member in &members {
             let value = member.at("value");
             match &value.kind {
                 // `required` alone decides about null.
                 Kind::Null { .. } => {}
                 Kind::Scalar { text, .. } => {
-                    allowed.extend(notes.accept(value.span, Literal::member(text, column.domain.ty, zone)));
+                    allowed.extend(diagnostics.accept(value.span, Literal::member(text, column.domain.ty, zone)));
                     let labels = remainder(member, &ENUM_VALUE, "value", &[]);
                     if !labels.is_empty() {
                         column.metadata.insert(format!("enum.{text}"), labels.into_iter().collect());
                     }
                 }
-                _ => notes.error("missing-key", value.span, "this member has no single `value`", "add `value:`"),
+                _ => diagnostics.error("missing-key", value.span, "this member has no single `value`", "add `value:`"),
             }
         }
-        if notes.findings.len() > mistakes {
+        if diagnostics.findings.len() > mistakes {
             return;
         }
         if let Some(earlier) = &column.domain.allowed {

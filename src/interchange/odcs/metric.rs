@@ -253,6 +253,6 @@ pub fn absorb(object: &mut Object, kind: &CheckKind, severity: Severity, describ
     if !described.is_empty() {
         metadata.insert(key, described.clone().into_iter().collect());
     }
-    object.notes.places.record(&table.name, path, native_keys.into_iter().map(|key| (key.into(), span)));
+    object.diagnostics.source_map.record(&table.name, path, native_keys.into_iter().map(|key| (key.into(), span)));
     true
 }

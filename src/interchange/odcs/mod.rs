@@ -31,7 +31,7 @@ use self::element::{Native, custom, given, list, remainder, sequence, text};
 use self::shape::{DESCRIPTION, DOCUMENT, SERVER, SLA, TEAM};
 use super::native;
 use super::yaml::Node;
-use crate::contract::diagnostics::Notes;
+use crate::contract::diagnostics::Diagnostics;
 use crate::contract::{Contract, Metadata, Server, Table, Version};
 
 const READ: &str = "apiVersion kind id name version domain description schema servers slaProperties team";
@@ -50,12 +50,12 @@ pub fn recognises(root: &Node) -> bool {
         || text(root, "apiVersion").is_some_and(|version| version.starts_with("v3.")) && root.get("schema").is_some()
 }
 
-pub fn read(root: &Node, notes: &mut Notes) -> Option<Contract> {
-    let minor = edition(root, notes)?;
-    if !DOCUMENT.check(root, "the contract", notes) {
+pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
+    let minor = edition(root, diagnostics)?;
+    if !DOCUMENT.check(root, "the contract", diagnostics) {
         return None;
     }
-    let servers: Vec<Server> = list(root, "servers").iter().filter_map(|node| server(node, notes)).collect();
+    let servers: Vec<Server> = list(root, "servers").iter().filter_map(|node| server(node, diagnostics)).collect();
     let objects = list(root, "schema");
     let postgres_family = ["postgres", "postgresql", "redshift", "duckdb", "cloudsql", "vertica"];
     let document = Document {
@@ -70,17 +70,22 @@ pub fn read(root: &Node, notes: &mut Notes) -> Option<Contract> {
         match text(node, "name").filter(|name| !names.insert(*name)) {
             Some(name) => {
                 let message = format!("the table `{name}` is declared twice");
-                notes.error("duplicate-table", node.at("name").span, message, "remove or rename one of them");
+                diagnostics.error("duplicate-table", node.at("name").span, message, "remove or rename one of them");
             }
-            None => tables.extend(object::read(node, &document, notes)),
+            None => tables.extend(object::read(node, &document, diagnostics)),
         }
     }
-    let mut contract = heading(root, !tables.is_empty(), notes)?;
-    notes.places.record("", "", [(crate::contract::ODCS_KIND.into(), root.at("kind").span)]);
+    let mut contract = heading(root, !tables.is_empty(), diagnostics)?;
+    diagnostics.source_map.record("", "", [(crate::contract::ODCS_KIND.into(), root.at("kind").span)]);
     let mut kept = Vec::new();
     for (entry, keep) in list(root, "slaProperties").iter().zip(&document.keep_sla) {
         if text(entry, "property").is_none() || entry.get("value").is_none() {
-            notes.error("missing-key", entry.span, "an SLA needs a `property` and a `value`", "add the missing one");
+            diagnostics.error(
+                "missing-key",
+                entry.span,
+                "an SLA needs a `property` and a `value`",
+                "add the missing one",
+            );
         }
         kept.extend(keep.get().then(|| SLA.json(entry)));
     }
@@ -89,9 +94,9 @@ pub fn read(root: &Node, notes: &mut Notes) -> Option<Contract> {
 }
 
 /// The minor version of the standard.
-fn edition<'a>(root: &'a Node, notes: &mut Notes) -> Option<&'a str> {
+fn edition<'a>(root: &'a Node, diagnostics: &mut Diagnostics) -> Option<&'a str> {
     if text(root, "kind") != Some("DataContract") {
-        notes.error(
+        diagnostics.error(
             "invalid-value",
             root.at("kind").span,
             "an ODCS document's `kind` is DataContract",
@@ -99,7 +104,7 @@ fn edition<'a>(root: &'a Node, notes: &mut Notes) -> Option<&'a str> {
         );
     }
     let Some(version) = text(root, "apiVersion") else {
-        notes.error(
+        diagnostics.error(
             "missing-key",
             root.at("kind").span,
             "the document has no `apiVersion`",
@@ -111,13 +116,13 @@ fn edition<'a>(root: &'a Node, notes: &mut Notes) -> Option<&'a str> {
     let known = minor.filter(|minor| ["0", "1", "2"].contains(minor));
     if known.is_none() {
         let message = format!("ODCS `{version}` is not a version that cvc reads");
-        notes.error("invalid-value", root.at("apiVersion").span, message, "cvc reads v3.0, v3.1 and v3.2");
+        diagnostics.error("invalid-value", root.at("apiVersion").span, message, "cvc reads v3.0, v3.1 and v3.2");
     }
     known
 }
 
 /// The native loader wants columns, which neither a document's heading nor every ODCS table has.
-fn read_native(mut native: Native, mut columns: Vec<Node>, notes: &mut Notes) -> Option<Contract> {
+fn read_native(mut native: Native, mut columns: Vec<Node>, diagnostics: &mut Diagnostics) -> Option<Contract> {
     let (span, is_empty) = (native.span, columns.is_empty());
     if is_empty {
         let mut stand_in = Native::at(span);
@@ -126,19 +131,19 @@ fn read_native(mut native: Native, mut columns: Vec<Node>, notes: &mut Notes) ->
         columns.push(stand_in.into_node());
     }
     native.put("schema", sequence(columns, span));
-    let mut contract = native::read(&native.into_node(), notes)?;
+    let mut contract = native::read(&native.into_node(), diagnostics)?;
     contract.tables.iter_mut().filter(|_| is_empty).for_each(|table| table.columns.clear());
     Some(contract)
 }
 
 /// Everything but the tables, the servers and the service levels.
-fn heading(root: &Node, has_tables: bool, notes: &mut Notes) -> Option<Contract> {
+fn heading(root: &Node, has_tables: bool, diagnostics: &mut Diagnostics) -> Option<Contract> {
     let tables_took_zone = has_tables && custom(root, "timezone").is_some_and(|zone| zone.text().is_some());
     let mut metadata =
         remainder(root, &DOCUMENT, READ, &[OWN_PROPERTY, "timezone"][..1 + usize::from(tables_took_zone)]);
     let mut native = Native::at(root.span);
     let Some(name) = ["name", "id"].into_iter().find(|key| text(root, key).is_some()) else {
-        notes.error("missing-key", root.at("kind").span, "the contract has no `id`", "add `id: orders`");
+        diagnostics.error("missing-key", root.at("kind").span, "the contract has no `id`", "add `id: orders`");
         return None;
     };
     native.copy("dataset", root.get(name));
@@ -149,9 +154,9 @@ fn heading(root: &Node, has_tables: bool, notes: &mut Notes) -> Option<Contract>
         other => {
             metadata.extend(other.map(|version| ("version".into(), version.into())));
             let span = root.get("version").unwrap_or(root.at("kind")).span;
-            notes.places.record("", "", [("contract_version".into(), span)]);
+            diagnostics.source_map.record("", "", [("contract_version".into(), span)]);
             let help = "write `version: 1.0.0`; diff and check need semver or a sequence number";
-            notes.warning("missing-version", span, "the contract has no version that cvc can compare", help);
+            diagnostics.warning("missing-version", span, "the contract has no version that cvc can compare", help);
         }
     }
     if let Some(description) = given(root, "description") {
@@ -167,9 +172,9 @@ fn heading(root: &Node, has_tables: bool, notes: &mut Notes) -> Option<Contract>
         metadata.remove("status");
     }
     let own_keys = "owner on_violation compatibility versioning deprecation_policy deprecated requires";
-    native.extend_with_own(root, own_keys, &mut metadata, notes);
+    native.extend_with_own(root, own_keys, &mut metadata, diagnostics);
     let states_owner = native.has("owner");
-    let mut contract = read_native(native, Vec::new(), notes)?;
+    let mut contract = read_native(native, Vec::new(), diagnostics)?;
     if let Some(node) = given(root, "team") {
         let team = match TEAM.json(node) {
             Value::Array(members) => json!({"members": members}),
@@ -177,7 +182,7 @@ fn heading(root: &Node, has_tables: bool, notes: &mut Notes) -> Option<Contract>
         };
         if !states_owner {
             contract.owner = team::owner_of(&team);
-            notes.places.record("", "", [("owner".into(), node.at("name").span)]);
+            diagnostics.source_map.record("", "", [("owner".into(), node.at("name").span)]);
         }
         let implied = team::members_of(&contract.owner);
         let rest = team.as_object().into_iter().flatten().filter(|(key, value)| match key.as_str() {
@@ -192,9 +197,14 @@ fn heading(root: &Node, has_tables: bool, notes: &mut Notes) -> Option<Contract>
     Some(contract)
 }
 
-fn server(node: &Node, notes: &mut Notes) -> Option<Server> {
+fn server(node: &Node, diagnostics: &mut Diagnostics) -> Option<Server> {
     let (Some(name), Some(kind)) = (text(node, "server"), text(node, "type")) else {
-        notes.error("missing-key", node.span, "a server needs a name (`server`) and a `type`", "add the missing one");
+        diagnostics.error(
+            "missing-key",
+            node.span,
+            "a server needs a name (`server`) and a `type`",
+            "add the missing one",
+        );
         return None;
     };
     let mut details: Metadata = remainder(node, &SERVER, "server type format", &[]);

@@ -6,7 +6,7 @@ use super::element::{Native, OWN_PROPERTY, custom, given, is_set, list, remainde
 use super::property::{Leftover, Properties};
 use super::shape::{self, OBJECT};
 use super::{Document, PHYSICAL_TYPE, members, read_native};
-use crate::contract::diagnostics::{Notes, check_path};
+use crate::contract::diagnostics::{Diagnostics, check_path};
 use crate::contract::{CheckKind, Column, Metadata, QualityCheck, Severity, Step, Table, Type, Zone};
 use crate::diagnostics::finding::Span;
 use crate::interchange::yaml::Node;
@@ -18,7 +18,7 @@ const READ: &str =
 pub struct Object<'a> {
     pub table: Table,
     pub document: &'a Document<'a>,
-    pub notes: &'a mut Notes,
+    pub diagnostics: &'a mut Diagnostics,
     check_names: HashSet<String>,
 }
 
@@ -38,12 +38,12 @@ pub fn column_at<'c>(columns: &'c mut [Column], path: &str) -> Option<&'c mut Co
     })
 }
 
-pub fn read(node: &Node, document: &Document, notes: &mut Notes) -> Option<Table> {
+pub fn read(node: &Node, document: &Document, diagnostics: &mut Diagnostics) -> Option<Table> {
     let Some(name) = text(node, "name") else {
-        notes.error("missing-key", node.span, "this schema object has no name", "add `name:`");
+        diagnostics.error("missing-key", node.span, "this schema object has no name", "add `name:`");
         return None;
     };
-    let mut properties = Properties { notes, int8_is_bigint: document.int8_is_bigint, leftovers: Vec::new() };
+    let mut properties = Properties { diagnostics, int8_is_bigint: document.int8_is_bigint, leftovers: Vec::new() };
     let columns =
         list(node, "properties").iter().map(|property| properties.column(property, Step::Field, "").into_node());
     let columns: Vec<Node> = columns.collect();
@@ -60,12 +60,12 @@ pub fn read(node: &Node, document: &Document, notes: &mut Notes) -> Option<Table
     native.copy("primary_key", primary_key(node).as_ref());
     native.copy("deprecated", node.get("deprecated"));
     let own_keys = "strict ordered unique late_arrival freshness_column csv deprecated";
-    native.extend_with_own(node, own_keys, &mut metadata, notes);
-    let places = native.places();
+    native.extend_with_own(node, own_keys, &mut metadata, diagnostics);
+    let source_map = native.source_map();
     native.group("semantics", &["grain", "timezone", "primary_key", "late_arrival"]);
     native.group("sla", &["freshness_column"]);
-    let mut contract = read_native(native, columns, notes)?;
-    notes.places.record(name, "", places.into_iter().chain([(String::new(), node.at("name").span)]));
+    let mut contract = read_native(native, columns, diagnostics)?;
+    diagnostics.source_map.record(name, "", source_map.into_iter().chain([(String::new(), node.at("name").span)]));
     metadata.append(&mut contract.metadata);
     let table = Table {
         physical_name: text(node, "physicalName").filter(|physical| *physical != name).map(Into::into),
@@ -75,7 +75,7 @@ pub fn read(node: &Node, document: &Document, notes: &mut Notes) -> Option<Table
         ..contract.tables.pop()?
     };
 
-    let mut object = Object { table, document, notes, check_names: HashSet::new() };
+    let mut object = Object { table, document, diagnostics, check_names: HashSet::new() };
     let nodes: Vec<(String, &Node)> = leftovers.iter().map(|leftover| (leftover.path.clone(), leftover.node)).collect();
     leftovers.into_iter().for_each(|leftover| object.complete(leftover));
     for (path, node) in nodes.iter().map(|(path, node)| (Some(path.as_str()), *node)).chain([(None, node)]) {
@@ -109,13 +109,13 @@ impl Object<'_> {
             self.add_unchecked(format!("{key}({path})"), span, reason);
         }
         let stated = given(node, PHYSICAL_TYPE).map(|name| (PHYSICAL_TYPE.into(), name.span));
-        self.notes.places.record(&self.table.name, &path, stated);
+        self.diagnostics.source_map.record(&self.table.name, &path, stated);
         let outer = self.table.zone();
         let Some(column) = column_at(&mut self.table.columns, &path) else { return };
         let physical = node.get("physicalName").and_then(Node::text);
         column.physical_name = physical.filter(|name| !name.is_empty() && *name != column.name).map(Into::into);
         column.metadata.append(&mut metadata);
-        members::read(node, column, column.zone(outer), (&self.table.name, &path), self.notes);
+        members::read(node, column, column.zone(outer), (&self.table.name, &path), self.diagnostics);
     }
 
     /// ODCS does not ask that names be unique, so a repeated one is numbered.
@@ -126,7 +126,7 @@ impl Object<'_> {
             copies += 1;
             check.name = format!("{written} #{copies}");
         }
-        self.notes.places.record(&self.table.name, &check_path(&check.name), [(String::new(), span)]);
+        self.diagnostics.source_map.record(&self.table.name, &check_path(&check.name), [(String::new(), span)]);
         self.table.checks.push(check);
     }
 
@@ -142,6 +142,6 @@ impl Object<'_> {
 
     pub fn warn_unchecked(&mut self, span: Span, reason: &str) {
         let help = "validate reports it as not_checked; restate it in a form that cvc can run";
-        self.notes.warning("unsupported-rule", span, format!("this rule cannot be checked: {reason}"), help);
+        self.diagnostics.warning("unsupported-rule", span, format!("this rule cannot be checked: {reason}"), help);
     }
 }

@@ -6,7 +6,7 @@ use super::element::{Native, OWN_PROPERTY, custom, given, is_set, list, remainde
 use super::java_time;
 use super::shape::{self, OPTIONS, PROPERTY};
 use super::types::{self, Declared};
-use crate::contract::diagnostics::Notes;
+use crate::contract::diagnostics::Diagnostics;
 use crate::contract::{Classification, DateFormat, Metadata, Pattern, Step, StringFormat, Type, Zone};
 use crate::diagnostics::finding::Span;
 use crate::interchange::yaml::{Entry, Node};
@@ -31,7 +31,7 @@ pub struct Leftover<'a> {
 }
 
 pub struct Properties<'a, 'n> {
-    pub notes: &'n mut Notes,
+    pub diagnostics: &'n mut Diagnostics,
     pub int8_is_bigint: bool,
     pub leftovers: Vec<Leftover<'a>>,
 }
@@ -53,7 +53,7 @@ impl<'a> Properties<'a, '_> {
         });
         let resolved = resolved.map_err(|(key, invalid)| {
             let span = node.get(key).or(options.and_then(|options| options.get(key))).unwrap_or(node).span;
-            self.notes.error("invalid-value", span, invalid.message, invalid.help);
+            self.diagnostics.error("invalid-value", span, invalid.message, invalid.help);
         });
         let (options, resolved) = (options.filter(|_| resolved.is_ok()), resolved.unwrap_or_default());
 
@@ -94,7 +94,7 @@ impl<'a> Properties<'a, '_> {
         let is_vector = text(node, "logicalType").is_some_and(|name| name.eq_ignore_ascii_case("vector"));
         if let Some(options) = options {
             let mut reader = Options { all: options, ty: resolved.ty, native: &mut native, leftover: &mut leftover };
-            if is_vector { reader.vector() } else { reader.read(self.notes) }
+            if is_vector { reader.vector() } else { reader.read(self.diagnostics) }
         }
         let implied = [
             ("max_length", resolved.max_length.map(i128::from)),
@@ -110,7 +110,7 @@ impl<'a> Properties<'a, '_> {
                 None => native.say(key, limit, node.at("physicalType").span),
             }
         }
-        native.extend_with_own(node, OWN_KEYS, &mut leftover.metadata, self.notes);
+        native.extend_with_own(node, OWN_KEYS, &mut leftover.metadata, self.diagnostics);
         self.leftovers.push(leftover);
         self.nested(node, options, &path, &mut native);
         native
@@ -202,7 +202,7 @@ impl Options<'_, '_> {
         ));
     }
 
-    fn read(&mut self, notes: &mut Notes) {
+    fn read(&mut self, diagnostics: &mut Diagnostics) {
         let (all, ty) = (self.all, self.ty);
         let mut spelling = None;
         if let Some(entry) = all.entries().iter().find(|entry| entry.key == "format") {
@@ -221,7 +221,7 @@ impl Options<'_, '_> {
                     continue;
                 }
                 "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => {
-                    self.bound(entry, spelling.as_ref(), notes);
+                    self.bound(entry, spelling.as_ref(), diagnostics);
                     continue;
                 }
                 "pattern" if entry.value.text().is_some_and(needs_backtracking) => {
@@ -241,7 +241,7 @@ impl Options<'_, '_> {
                 "uniqueItems" => "unique_items",
                 key if OPTIONS.of(key).is_some() => {
                     let message = format!("`{key}` does not apply to `{}`, whose type is {ty}", self.leftover.path);
-                    notes.error("wrong-type-rule", entry.key_span, message, "it is for `logicalType: vector`");
+                    diagnostics.error("wrong-type-rule", entry.key_span, message, "it is for `logicalType: vector`");
                     continue;
                 }
                 _ => continue,
@@ -273,7 +273,7 @@ impl Options<'_, '_> {
     }
 
     /// In 3.0, `exclusiveMinimum: true` qualifies `minimum`. From 3.1 it is a bound of its own.
-    fn bound(&mut self, entry: &Entry, spelling: Option<&DateFormat>, notes: &mut Notes) {
+    fn bound(&mut self, entry: &Entry, spelling: Option<&DateFormat>, diagnostics: &mut Diagnostics) {
         let (plain, exclusive) = if entry.key.ends_with("inimum") {
             ("minimum", "exclusiveMinimum")
         } else {
@@ -282,7 +282,12 @@ impl Options<'_, '_> {
         if let Some(qualifies) = shape::truth(&entry.value).filter(|_| entry.key == exclusive) {
             if qualifies && given(self.all, plain).is_none() {
                 let message = format!("`{exclusive}: true` needs a `{plain}` beside it");
-                notes.error("missing-key", entry.value.span, message, format!("add `{plain}`, or give the bound here"));
+                diagnostics.error(
+                    "missing-key",
+                    entry.value.span,
+                    message,
+                    format!("add `{plain}`, or give the bound here"),
+                );
             }
             return;
         }

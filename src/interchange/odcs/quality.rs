@@ -101,7 +101,7 @@ impl Object<'_> {
     pub fn rule(&mut self, rule: &Node, path: Option<&str>) {
         let carried = text(rule, "engine") == Some(STANDARD_ENGINE);
         let body = given(rule, "implementation").filter(|_| carried).unwrap_or(rule);
-        let Some(class) = self.notes.accept(body.at("type").span, class_of(body)) else { return };
+        let Some(class) = self.diagnostics.accept(body.at("type").span, class_of(body)) else { return };
         let operative = match class {
             Class::Text => "type".into(),
             Class::Library => format!("type metric rule arguments validValues unit {OPERATORS}"),
@@ -111,7 +111,7 @@ impl Object<'_> {
         let carrier = if carried { "engine implementation" } else { "type" };
         let mut metadata = remainder(rule, &RULE, &format!("{operative} {carrier}"), &[OWN_PROPERTY]);
         let mut own = Native::at(rule.span);
-        own.extend_with_own(rule, &format!("each_row tolerance {OPERATORS}"), &mut metadata, self.notes);
+        own.extend_with_own(rule, &format!("each_row tolerance {OPERATORS}"), &mut metadata, self.diagnostics);
         let own = own.into_node();
         let severity = severity(&mut metadata);
         let kind = match class {
@@ -137,7 +137,7 @@ impl Object<'_> {
         let kind = match kind {
             Ok(kind) => kind,
             Err(Refusal::Mistake(id, span, invalid)) if !carried => {
-                return self.notes.error(id, span, invalid.message, invalid.help);
+                return self.diagnostics.error(id, span, invalid.message, invalid.help);
             }
             Err(Refusal::Unsupported(reason) | Refusal::Mistake(_, _, Invalid { message: reason, .. })) => {
                 let whole = remainder(body, &RULE, "", &[]).into_iter();
@@ -160,7 +160,7 @@ impl Object<'_> {
         let tolerance = own.get("tolerance").and_then(|node| {
             let not_per_row = Invalid::new("only a rule about each row has a tolerance", "loosen its bound instead");
             let parsed = matches!(kind, CheckKind::Row(_)).then(|| Tolerance::parse(node.text().unwrap_or_default()));
-            self.notes.accept(node.span, parsed.unwrap_or(Err(not_per_row))).flatten()
+            self.diagnostics.accept(node.span, parsed.unwrap_or(Err(not_per_row))).flatten()
         });
         let description = description.filter(|_| !matches!(kind, CheckKind::Prose(_)));
         let span =

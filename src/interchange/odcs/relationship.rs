@@ -66,11 +66,13 @@ impl Object<'_> {
             }
             if column.domain.ty.is_nested() {
                 let message = format!("a relationship does not apply to `{path}`, whose type is {}", column.domain.ty);
-                return self.notes.error("wrong-type-rule", span, message, "put it under one of its properties");
+                return self.diagnostics.error("wrong-type-rule", span, message, "put it under one of its properties");
             }
         }
         let path = path.as_deref();
-        for key in self.notes.accept(span, keys(node, path, &self.table.name, self.document.root)).unwrap_or_default() {
+        for key in
+            self.diagnostics.accept(span, keys(node, path, &self.table.name, self.document.root)).unwrap_or_default()
+        {
             let names_a_file = ends(node, "to").iter().any(|end| end.contains('#'));
             let described =
                 remainder(node, &RELATIONSHIP, if names_a_file { "type from" } else { "type from to" }, &[]);
@@ -82,7 +84,7 @@ impl Object<'_> {
                 _ => None,
             };
             let place = if column.is_some() { &key.columns[0] } else { "" };
-            self.notes.places.record(&self.table.name, place, [("references".into(), span)]);
+            self.diagnostics.source_map.record(&self.table.name, place, [("references".into(), span)]);
             match column {
                 Some(column) => column.references = Some(key.target),
                 None => self.table.foreign_keys.push(key),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::contract::diagnostics::{Invalid, Notes};
+use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::contract::value::parse_exact;
 use crate::interchange::yaml::{Kind, Node};
 
@@ -173,23 +173,26 @@ impl Shape {
     }
 
     /// Notes each unknown key and each value of the wrong kind. False after the latter, when reading on is unsafe.
-    pub fn check(&self, node: &Node, place: &str, notes: &mut Notes) -> bool {
+    pub fn check(&self, node: &Node, place: &str, diagnostics: &mut Diagnostics) -> bool {
         if !self.fits(node) {
             let message = format!("{place} must be {}", self.noun());
-            notes.error("invalid-value", node.span, message, format!("write {}, or remove it", self.noun()));
+            diagnostics.error("invalid-value", node.span, message, format!("write {}, or remove it", self.noun()));
             return false;
         }
         let mut sound = true;
         match self {
-            Either(first, second) => sound = if first.fits(node) { first } else { second }.check(node, place, notes),
-            List(shape) => {
-                node.items().iter().for_each(|item| sound &= shape.check(item, &format!("each item of {place}"), notes))
+            Either(first, second) => {
+                sound = if first.fits(node) { first } else { second }.check(node, place, diagnostics)
             }
+            List(shape) => node
+                .items()
+                .iter()
+                .for_each(|item| sound &= shape.check(item, &format!("each item of {place}"), diagnostics)),
             Map(groups) => {
                 let takes_own_keys = self.of("name").is_some() && self.of("schema").or(self.of("properties")).is_some();
                 for entry in node.entries().iter().filter(|entry| !(takes_own_keys && entry.key.starts_with("x-"))) {
                     if let Some(shape) = self.of(&entry.key) {
-                        sound &= shape.check(&entry.value, &format!("`{}`", entry.key), notes);
+                        sound &= shape.check(&entry.value, &format!("`{}`", entry.key), diagnostics);
                         continue;
                     }
                     let known: Vec<&str> = groups.iter().flat_map(|(keys, _)| keys.split(' ')).collect();
@@ -200,7 +203,7 @@ impl Shape {
                         help += if help.ends_with('?') { "" } else { "." };
                         help += " A key of your own goes under `customProperties`.";
                     }
-                    notes.error("unknown-key", entry.key_span, message, help);
+                    diagnostics.error("unknown-key", entry.key_span, message, help);
                 }
             }
             Text | Flag | Number | Any => {}

@@ -108,8 +108,12 @@ impl Object<'_> {
         if !described.is_empty() {
             self.table.metadata.insert(LATENCY.into(), described.into_iter().collect());
         }
-        let places = [("freshness", "value"), ("freshness_column", "element")];
-        self.notes.places.record(&self.table.name, "", places.map(|(key, odcs)| (key.into(), entry.at(odcs).span)));
+        let source_map = [("freshness", "value"), ("freshness_column", "element")];
+        self.diagnostics.source_map.record(
+            &self.table.name,
+            "",
+            source_map.map(|(key, odcs)| (key.into(), entry.at(odcs).span)),
+        );
         Ok(())
     }
 
@@ -118,6 +122,6 @@ impl Object<'_> {
         let prose = &mut self.table.sla.prose;
         prose.entry(property.into()).and_modify(|earlier| *earlier += &format!("; {words}")).or_insert(words);
         let span = entry.at("property").span;
-        self.notes.places.record(&self.table.name, "", [("sla".into(), span), (property.into(), span)]);
+        self.diagnostics.source_map.record(&self.table.name, "", [("sla".into(), span), (property.into(), span)]);
     }
 }

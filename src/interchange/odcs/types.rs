@@ -2,7 +2,7 @@
 
 use super::java_time;
 use crate::contract::diagnostics::{Invalid, choose};
-use crate::contract::{Digits, Loaded, Type};
+use crate::contract::{ContractDocument, Digits, Type};
 
 /// The key of a column's place, and of its metadata where the name says more than its type.
 pub const PHYSICAL_TYPE: &str = "physicalType";
@@ -103,10 +103,10 @@ pub fn stored_type(text: &str) -> Option<Type> {
 }
 
 /// A column's `physicalType` as its document spells it. The model drops one that says nothing more than its type.
-pub fn written_physical_type<'a>(loaded: &'a Loaded, table: &str, path: &str) -> Option<&'a str> {
-    let span = loaded.places.span(table, path, PHYSICAL_TYPE);
-    let is_stated = span != loaded.places.span(table, path, "");
-    let written = loaded.source.text.get(span.start..span.end).filter(|_| is_stated)?;
+pub fn written_physical_type<'a>(document: &'a ContractDocument, table: &str, path: &str) -> Option<&'a str> {
+    let span = document.source_map.span(table, path, PHYSICAL_TYPE);
+    let is_stated = span != document.source_map.span(table, path, "");
+    let written = document.source.text.get(span.start..span.end).filter(|_| is_stated)?;
     Some(written.trim().trim_matches(['"', '\'']))
 }
 

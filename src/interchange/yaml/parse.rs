@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 
 use super::{Entry, Kind, Node};
-use crate::contract::diagnostics::Notes;
+use crate::contract::diagnostics::Diagnostics;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::Span;
 
@@ -13,21 +13,21 @@ const MAX_DEPTH: usize = 64;
 const MAX_ALIASED_NODES: usize = 1_000_000;
 const MAX_ALIASED_BYTES: usize = 64 << 20;
 
-/// `None` after a syntax error, which is in `notes`. A limit is an `Error`: nothing was checked.
-pub fn parse(notes: &mut Notes) -> Result<Option<Node>> {
-    let source = notes.source.clone();
+/// `None` after a syntax error, which is in `diagnostics`. A limit is an `Error`: nothing was checked.
+pub fn parse(diagnostics: &mut Diagnostics) -> Result<Option<Node>> {
+    let source = diagnostics.source.clone();
     let mut builder = Builder {
         events: Parser::new_from_str(&source.text),
         text: &source.text,
         cursor: (0, 0),
         anchors: HashMap::new(),
         aliased: Size::default(),
-        notes,
+        diagnostics,
     };
     match builder.document() {
         Ok(node) => Ok(Some(node)),
         Err(Stop::Syntax(span, message, help)) => {
-            notes.error("yaml-syntax", span, message, help);
+            diagnostics.error("yaml-syntax", span, message, help);
             Ok(None)
         }
         Err(Stop::Limit(span, limit)) => {
@@ -70,7 +70,7 @@ struct Builder<'a> {
     cursor: (usize, usize),
     anchors: HashMap<usize, (Node, Size)>,
     aliased: Size,
-    notes: &'a mut Notes,
+    diagnostics: &'a mut Diagnostics,
 }
 
 impl<'a> Builder<'a> {
@@ -225,7 +225,7 @@ impl<'a> Builder<'a> {
             if seen.insert(name.clone()) {
                 entries.push(Entry { key: name, key_span: key.span, value });
             } else {
-                self.notes.error(
+                self.diagnostics.error(
                     "duplicate-key",
                     key.span,
                     format!("the key `{name}` is repeated"),

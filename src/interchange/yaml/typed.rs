@@ -5,10 +5,10 @@ use serde_path_to_error::Segment;
 use serde_yaml::Value;
 
 use super::{Kind, Node};
-use crate::contract::diagnostics::Notes;
+use crate::contract::diagnostics::Diagnostics;
 
-/// `None` if a value has the wrong shape, which is then in `notes`.
-pub fn deserialize<T: DeserializeOwned>(root: &Node, notes: &mut Notes) -> Option<T> {
+/// `None` if a value has the wrong shape, which is then in `diagnostics`.
+pub fn deserialize<T: DeserializeOwned>(root: &Node, diagnostics: &mut Diagnostics) -> Option<T> {
     let error = match serde_path_to_error::deserialize(to_value(root)) {
         Ok(typed) => return Some(typed),
         Err(error) => error,
@@ -33,7 +33,7 @@ pub fn deserialize<T: DeserializeOwned>(root: &Node, notes: &mut Notes) -> Optio
         Kind::List(_) => "a list",
         Kind::Map(_) => "a map",
     };
-    notes.error("invalid-value", node.span, format!("{place} must be {wanted}, but it is {found}"), help);
+    diagnostics.error("invalid-value", node.span, format!("{place} must be {wanted}, but it is {found}"), help);
     None
 }
 

@@ -23,17 +23,17 @@ pub struct Bucket {
     store: AmazonS3,
     /// It has no thread of its own: whichever worker is waiting drives it.
     runtime: Runtime,
-    patience: Duration,
+    timeout: Duration,
     identity: Identity,
 }
 
 impl Bucket {
     pub fn new(name: &str, options: &RemoteOptions) -> Result<Arc<Self>> {
         let (builder, identity) = credentials::configure(options)?;
-        let patience = options.timeout;
+        let timeout = options.timeout;
         // A limit on the whole request would cut a large object off.
-        let client = ClientOptions::new().with_allow_http(true).with_timeout_disabled().with_connect_timeout(patience);
-        let retry = RetryConfig { max_retries: 4, retry_timeout: patience, ..RetryConfig::default() };
+        let client = ClientOptions::new().with_allow_http(true).with_timeout_disabled().with_connect_timeout(timeout);
+        let retry = RetryConfig { max_retries: 4, retry_timeout: timeout, ..RetryConfig::default() };
         let store = builder.with_bucket_name(name).with_client_options(client).with_retry(retry).build();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let cannot_start = |cause: String| Error::new(format!("s3://{name}: cannot start a client: {cause}"));
@@ -41,13 +41,13 @@ impl Bucket {
         Ok(Arc::new(Bucket {
             store,
             runtime: runtime.map_err(|cause| cannot_start(cause.to_string()))?,
-            patience,
+            timeout,
             identity,
         }))
     }
 
     fn wait<T>(&self, request: impl Future<Output = object_store::Result<T>>) -> io::Result<T> {
-        let answer = self.runtime.block_on(async { tokio::time::timeout(self.patience, request).await });
+        let answer = self.runtime.block_on(async { tokio::time::timeout(self.timeout, request).await });
         answer.map_err(|_| silence())?.map_err(|cause| explained(&cause))
     }
 

@@ -154,7 +154,7 @@ pub struct Partition<'a> {
     pub size: u64,
     in_memory: Vec<(u32, &'a [u8])>,
     /// Segments that have been read back, and those that are read anew each time.
-    loaded: Vec<Bytes>,
+    document: Vec<Bytes>,
     on_disk: Vec<(&'a Arc<File>, Range<u64>)>,
 }
 
@@ -169,9 +169,9 @@ impl Stored {
         let spilled: u64 = on_disk.iter().map(|(_, segment)| segment.end - segment.start).sum();
         let size = spilled + in_memory.iter().map(|(_, records)| records.len() as u64).sum::<u64>();
         let fitting = on_disk.extract_if(.., |_| spilled <= budget);
-        let loaded =
+        let document =
             fitting.map(|(file, segment)| Window::new(file.clone(), segment).read_all()).collect::<io::Result<_>>()?;
-        Ok(Partition { number, size, in_memory, loaded, on_disk })
+        Ok(Partition { number, size, in_memory, document, on_disk })
     }
 }
 
@@ -181,7 +181,7 @@ impl Partition<'_> {
     pub fn each(&self, mut visit: impl FnMut(u32, &[u8])) -> io::Result<()> {
         let unread =
             self.on_disk.iter().map(|(file, segment)| Window::new((*file).clone(), segment.clone()).read_all());
-        for segment in self.loaded.iter().cloned().map(Ok).chain(unread) {
+        for segment in self.document.iter().cloned().map(Ok).chain(unread) {
             let mut rest = &segment?[..];
             while !rest.is_empty() {
                 let (records, after) = rest[8..].split_at(word(&rest[4..]) as usize);

@@ -229,7 +229,7 @@ impl Picker<'_> {
         let slots = &self.view.file.list.slots;
         let mut inside = slots[root].children.iter().flat_map(|&child| slots[child].column.walk(String::new()));
         inside.any(|(_, column)| column.default.is_some())
-            && self.view.batch.census().undeclared_fields(slots).next().is_none()
+            && self.view.batch.key_stats().undeclared_fields(slots).next().is_none()
     }
 
     fn keeps_bad_cell(&self, slot: usize) -> bool {

@@ -34,7 +34,7 @@ pub struct Cluster {
     session: SparkSession,
     /// The address without its parameters, one of which may be a token.
     name: String,
-    patience: Duration,
+    timeout: Duration,
     last_heard: Arc<Mutex<Option<Instant>>>,
     secrets: Vec<String>,
     /// Spark's errors may quote a value, so only their class is shown once rows are being read.
@@ -69,7 +69,7 @@ impl Cluster {
             // One of its own, so that no setting leaks into a session that the address names.
             session: session.new_session(),
             name: format!("sc://{address}"),
-            patience: job.timeout,
+            timeout: job.timeout,
             last_heard: Arc::default(),
             secrets: secrets
                 .chain(std::env::var("SPARK_CONNECT_AUTHENTICATE_TOKEN"))
@@ -77,22 +77,21 @@ impl Cluster {
                 .collect(),
             hides_values,
         };
-        cluster.knock(address)?;
+        cluster.probe_tcp(address)?;
         let (session, last_heard) = (cluster.session.clone(), Arc::downgrade(&cluster.last_heard));
-        hear(&cluster.last_heard);
+        record_heartbeat(&cluster.last_heard);
         thread::spawn(move || listen(&session, &last_heard));
         SETTINGS.into_iter().try_for_each(|(key, value)| cluster.set(key, value))?;
         Ok(cluster)
     }
 
     /// Tells at once that nothing is listening, which the client would take for a reason to try again.
-    fn knock(&self, address: &str) -> Result<()> {
+    fn probe_tcp(&self, address: &str) -> Result<()> {
         let has_port = address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
         let address = if has_port { address.to_owned() } else { format!("{address}:{DEFAULT_PORT}") };
         let knocked = address.to_socket_addrs().and_then(|candidates| {
             let nowhere = Err(std::io::Error::other("the host has no address"));
-            candidates
-                .fold(nowhere, |so_far, next| so_far.or_else(|_| TcpStream::connect_timeout(&next, self.patience)))
+            candidates.fold(nowhere, |so_far, next| so_far.or_else(|_| TcpStream::connect_timeout(&next, self.timeout)))
         });
         knocked.map(drop).map_err(|cause| {
             Error::new(format!("{}: cannot reach Spark: {cause}", self.name))
@@ -104,7 +103,7 @@ impl Cluster {
         self.last_heard
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
-            .is_some_and(|heard| heard.elapsed() < self.patience)
+            .is_some_and(|heard| heard.elapsed() < self.timeout)
     }
 
     pub fn session(&self) -> &SparkSession {
@@ -152,7 +151,7 @@ impl Cluster {
                     return Err(Error::new(format!(
                         "{}: Spark has not answered for {} s",
                         self.name,
-                        self.patience.as_secs()
+                        self.timeout.as_secs()
                     ))
                     .help("check that the server is still running; --spark-timeout waits longer"));
                 }
@@ -187,14 +186,14 @@ impl Drop for Cluster {
     }
 }
 
-fn hear(last_heard: &Mutex<Option<Instant>>) {
+fn record_heartbeat(last_heard: &Mutex<Option<Instant>>) {
     *last_heard.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
 }
 
 fn listen(session: &SparkSession, last_heard: &Weak<Mutex<Option<Instant>>>) {
     while let Some(last_heard) = last_heard.upgrade() {
         if session.version().is_ok() {
-            hear(&last_heard);
+            record_heartbeat(&last_heard);
         }
         drop(last_heard);
         thread::sleep(HEARTBEAT);

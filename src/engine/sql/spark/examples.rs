@@ -5,7 +5,7 @@ use crate::contract::checklist::{Rule, RuleKind};
 use crate::contract::{Type, Value, Zone};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::text::REDACTED;
-use crate::engine::outcome::{Case, Terms};
+use crate::engine::outcome::{Case, RunOptions};
 use crate::interchange::sql::plan::{Compiler, Count, CountKind, DATA, key_name};
 use crate::interchange::sql::scans::{lookup, none_null};
 
@@ -16,7 +16,7 @@ pub fn fetch(
     rule: &Rule,
     count: &Count,
     wanted: u64,
-    terms: &Terms,
+    terms: &RunOptions,
 ) -> Result<Vec<Case>> {
     let slots = rule.kind.reads();
     let is_one_value = slots.len() == 1 && !matches!(rule.kind, RuleKind::Row(..));

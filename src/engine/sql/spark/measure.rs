@@ -12,7 +12,7 @@ use crate::contract::value::parse_exact;
 use crate::contract::{Condition, Table, Type, Value, Zone};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::text::counted;
-use crate::engine::outcome::{Case, Evidence, FileSummary, Tally, Terms};
+use crate::engine::outcome::{Case, Evidence, FileSummary, RunOptions, Tally};
 use crate::interchange::sql::plan::{Compiler, Count, CountKind, DATA, Plan};
 use crate::interchange::sql::scans::Scans;
 use crate::interchange::sql::{Compiled, Dialect, projection};
@@ -47,11 +47,11 @@ struct Run<'a> {
     cluster: &'a Cluster,
     view: &'a View,
     compiler: Compiler<'a>,
-    terms: &'a Terms,
+    terms: &'a RunOptions,
     warnings: Vec<String>,
 }
 
-pub fn run(cluster: &Cluster, view: &View, list: &Checklist, tables: &[Table], terms: &Terms) -> Result<Evidence> {
+pub fn run(cluster: &Cluster, view: &View, list: &Checklist, tables: &[Table], terms: &RunOptions) -> Result<Evidence> {
     let relations = |dataset: &str| view.relation(dataset, tables);
     let compiler = Compiler { dialect: Dialect::Spark, list, relations: &relations, stored_as_declared: false };
     let warnings = view.binding.warnings.iter().map(|warning| format!("{}: {warning}", view.name)).collect();

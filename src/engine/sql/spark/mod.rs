@@ -13,7 +13,7 @@ mod view;
 use crate::contract::Table;
 use crate::contract::checklist::Checklist;
 use crate::diagnostics::error::Result;
-use crate::engine::outcome::{Evidence, Terms};
+use crate::engine::outcome::{Evidence, RunOptions};
 
 pub struct Job<'a> {
     /// `sc://HOST:PORT`, perhaps with a token.
@@ -29,7 +29,7 @@ pub struct Job<'a> {
     pub timeout: std::time::Duration,
 }
 
-pub fn validate(job: &Job, list: &Checklist, terms: &Terms) -> Result<Evidence> {
+pub fn validate(job: &Job, list: &Checklist, terms: &RunOptions) -> Result<Evidence> {
     let hides_values = !terms.show_sensitive && list.slots.iter().any(|slot| slot.classified);
     let cluster = cluster::Cluster::connect(job, hides_values)?;
     let view = view::View::create(&cluster, job, list)?;

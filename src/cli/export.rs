@@ -74,10 +74,10 @@ pub fn run(args: Args) -> Result<bool> {
     let one = || match tables.as_slice() {
         [table] if !table.columns.is_empty() || matches!(args.to, Target::Openlineage | Target::Sql) => Ok(*table),
         [table] => {
-            Err(Error::new(format!("{file}: `{}` has no columns to export", table.name)).help("add `properties`"))
+            Err(Error::usage(format!("{file}: `{}` has no columns to export", table.name)).help("add `properties`"))
         }
-        [] => Err(Error::new(format!("{file}: the contract has no table to export")).help("add a `schema`")),
-        _ => Err(Error::new(format!("{file}: this target holds one table, and the contract has {}", tables.len()))
+        [] => Err(Error::usage(format!("{file}: the contract has no table to export")).help("add a `schema`")),
+        _ => Err(Error::usage(format!("{file}: this target holds one table, and the contract has {}", tables.len()))
             .help(format!("choose one with `--table`: {}", crate::report::layout::some_of(&names(contract), 200)))),
     };
     let (dialect, relation) = (args.dialect.unwrap_or(DialectName::Duckdb).dialect(), args.relation.as_deref());
@@ -114,7 +114,7 @@ fn refuse_idle_flags(args: &Args) -> Result<()> {
         ("--now", args.now.is_some() && args.to != Target::Openlineage, "openlineage"),
     ];
     match flags.into_iter().find(|flag| flag.1) {
-        Some((flag, _, targets)) => Err(Error::new(format!("`{flag}` is only for {targets}")).help("remove it")),
+        Some((flag, _, targets)) => Err(Error::usage(format!("`{flag}` is only for {targets}")).help("remove it")),
         None => Ok(()),
     }
 }
@@ -129,7 +129,7 @@ fn chosen<'a>(contract: &'a Contract, name: Option<&str>, file: &str) -> Result<
     let table = exact.or_else(|| contract.tables.iter().find(|table| table.is_called(name)));
     table.map(|table| vec![table]).ok_or_else(|| {
         let Invalid { message, help } = Invalid::not_among("table", name, &names(contract));
-        Error::new(format!("{file}: {message}")).help(help)
+        Error::usage(format!("{file}: {message}")).help(help)
     })
 }
 

@@ -32,7 +32,7 @@ pub fn run(args: Args) -> Result<bool> {
 
     let options = args.reading.options()?;
     if options.coerce {
-        return Err(Error::new("--coerce is not for `cvc infer`, which declares the stored types").help("remove it"));
+        return Err(Error::usage("--coerce is not for `cvc infer`, which declares the stored types").help("remove it"));
     }
     let inputs = args.reading.gather(&args.data)?;
     let name = args.name.as_deref().map(str::trim).filter(|name| !name.is_empty());

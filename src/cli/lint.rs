@@ -56,7 +56,7 @@ pub fn run(args: Args) -> Result<bool> {
         report.files.push((name, findings));
     }
     let holds = args.output.emit(&report)?;
-    if unread > 0 { Err(Error::new(format!("{} could not be linted", counted(unread, "file")))) } else { Ok(holds) }
+    if unread > 0 { Err(Error::usage(format!("{} could not be linted", counted(unread, "file")))) } else { Ok(holds) }
 }
 
 fn findings_in(path: &Path, name: &str, to_publish: bool) -> Result<Vec<Finding>> {

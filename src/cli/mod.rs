@@ -108,7 +108,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     process::prepare(cli.command.threads());
     let finished = crate::diagnostics::panics::catch(|| dispatch(cli.command));
     match finished.unwrap_or_else(|cause| {
-        Err(Error::new(format!("internal error: {cause}")).help("nothing was checked; this is a bug in cvc"))
+        Err(Error::internal(format!("internal error: {cause}")).help("nothing was checked; this is a bug in cvc"))
     }) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),

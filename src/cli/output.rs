@@ -165,7 +165,7 @@ fn add_to_job_summary(report: &dyn Report) -> Result<()> {
 }
 
 fn no_html() -> Error {
-    Error::new("only `cvc validate` has an HTML report").help("use `--format markdown`")
+    Error::usage("only `cvc validate` has an HTML report").help("use `--format markdown`")
 }
 
 /// The terminal's share of a report, which `--quiet` cuts down.

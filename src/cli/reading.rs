@@ -52,7 +52,7 @@ impl ReadArgs {
             let invalid = || {
                 Invalid::not_among("input format", name, &["parquet", "csv", "tsv", "jsonl", "json", "ipc", "excel"])
             };
-            Format::named(name).ok_or_else(|| Error::new(invalid().message).help(invalid().help))
+            Format::named(name).ok_or_else(|| Error::usage(invalid().message).help(invalid().help))
         };
         let (encoding, null_values) = (self.encoding.clone(), self.null_values.clone());
         Ok(ReadOptions {
@@ -105,7 +105,7 @@ pub fn named_source(text: &str) -> Result<(String, String), String> {
 pub fn unknown(file: &str, what: &str, name: &str, known: &[&str]) -> Error {
     let invalid = Invalid::not_among(what, name, known);
     let help = if known.is_empty() { format!("the contract has no {what}") } else { invalid.help };
-    Error::new(format!("{file}: {}", invalid.message)).help(help)
+    Error::usage(format!("{file}: {}", invalid.message)).help(help)
 }
 
 /// The position of the table that an argument calls `name`.

@@ -38,12 +38,12 @@ impl DataArgs {
             None if tables.len() == 1 => 0,
             None => {
                 let names: Vec<&str> = tables.iter().map(|table| table.name.as_str()).collect();
-                return Err(Error::new(format!("{}: cannot tell which table the data is", new.source.name))
+                return Err(Error::usage(format!("{}: cannot tell which table the data is", new.source.name))
                     .help(format!("give --table one of: {}", names.join(", "))));
             }
         };
         let source = crate::diff::pair_tables(&old.contract.tables, tables, true)[place].ok_or_else(|| {
-            Error::new(format!("{}: the old version has no table `{}`", old.source.name, tables[place].name))
+            Error::usage(format!("{}: the old version has no table `{}`", old.source.name, tables[place].name))
                 .help("choose a table that both versions have")
         })?;
         Ok((&old.contract.tables[source], &tables[place]))

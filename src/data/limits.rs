@@ -6,10 +6,10 @@ pub const MAX_ROW_BYTES: usize = 64 << 20;
 pub const MAX_COLUMNS: usize = 100_000;
 
 pub fn row_too_long(file: &str, line: u64) -> Error {
-    Error::new(format!("{file}:{line}: this row is longer than the limit of 64 MiB"))
+    Error::data(format!("{file}:{line}: this row is longer than the limit of 64 MiB"))
         .help("look for a quote or bracket that never closes")
 }
 
 pub fn too_many_columns(file: &str) -> Error {
-    Error::new(format!("{file}: it has more columns than the limit of 100,000"))
+    Error::data(format!("{file}: it has more columns than the limit of 100,000"))
 }

@@ -103,7 +103,7 @@ impl<'a> Scan<'a> {
                 .filter(|_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker).is_ok())
                 .count();
             if started == 0 {
-                return Err(Error::new("cannot start a thread").help("raise the limit on memory or processes"));
+                return Err(Error::data("cannot start a thread").help("raise the limit on memory or processes"));
             }
             self.consume(tickets, consume)
         })
@@ -130,7 +130,7 @@ impl<'a> Scan<'a> {
             };
             // A piece must say that it has ended: a worker that just vanishes is no end of data.
             while let Some((id, result)) =
-                results.recv().map_err(|_| Error::new("internal error: a worker stopped early"))??
+                results.recv().map_err(|_| Error::data("internal error: a worker stopped early"))??
             {
                 if consume(Event::Batch(id, result))?.is_break() {
                     return Ok(());
@@ -202,7 +202,7 @@ impl<'a> Scan<'a> {
     }
 
     fn fault(&self, file: usize, cause: &str) -> Error {
-        Error::new(format!("{}: internal error while checking this file: {cause}", self.inputs[file].input.name))
+        Error::internal(format!("{}: internal error while checking this file: {cause}", self.inputs[file].input.name))
             .help("the file may be damaged; if it is not, this is a bug in cvc")
     }
 }

@@ -8,7 +8,7 @@ use crate::diagnostics::error::{Error, Result};
 
 pub fn declared(document: &ContractDocument) -> Result<&Version> {
     document.contract.version.as_ref().ok_or_else(|| {
-        Error::new(format!("{}: the contract has no version", document.source.name))
+        Error::contract(format!("{}: the contract has no version", document.source.name))
             .help("add `contract_version: 1.0.0`")
     })
 }

@@ -27,7 +27,7 @@ pub fn load(path: &Path) -> Result<ContractDocument> {
 pub fn load_bytes(name: &str, bytes: &[u8]) -> Result<ContractDocument> {
     inspect(name, bytes)?.map_err(|findings| {
         let errors = findings.iter().filter(|finding| finding.level == Level::Error).count();
-        Error { findings, ..Error::new(format!("{name}: the contract has {}", counted(errors as u64, "error"))) }
+        Error { findings, ..Error::contract(format!("{name}: the contract has {}", counted(errors as u64, "error"))) }
     })
 }
 
@@ -66,14 +66,14 @@ pub fn inspect(name: &str, bytes: &[u8]) -> Result<Reading> {
 }
 
 fn not_a_contract(name: &str, why: &str) -> Error {
-    Error::new(format!("{name}: not a contract: the file {why}"))
+    Error::contract(format!("{name}: not a contract: the file {why}"))
         .help("a contract is YAML with `dataset:` and `schema:`, and comes before the data on the command line")
 }
 
 /// UTF-8, UTF-16 with a byte-order mark, or else Windows-1252, as Windows editors save text.
 fn decode(name: &str, bytes: &[u8]) -> Result<String> {
     if bytes.len() as u64 > MAX_CONTRACT_BYTES {
-        return Err(Error::new(format!("{name}: the contract is larger than the limit of 16 MiB"))
+        return Err(Error::contract(format!("{name}: the contract is larger than the limit of 16 MiB"))
             .help("the contract comes before the data on the command line"));
     }
     let (mut text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);

@@ -12,7 +12,9 @@ use crate::engine::outcome::Outcome;
 
 pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignment) -> Result<Outcome> {
     if args.remote.is_some() {
-        return Err(Error::new("--remote is for `--engine spark`").help("add `--engine spark`, or leave --remote out"));
+        return Err(
+            Error::usage("--remote is for `--engine spark`").help("add `--engine spark`, or leave --remote out")
+        );
     }
     let mut options = Options {
         read: args.reading.options()?,

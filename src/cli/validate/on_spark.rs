@@ -32,11 +32,11 @@ pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignmen
         ),
     ];
     if let Some((flags, _)) = local_only.iter().find(|(_, given)| *given) {
-        return Err(Error::new(format!("{flags} only for the local engine"))
+        return Err(Error::usage(format!("{flags} only for the local engine"))
             .help("leave that out, or leave out `--engine spark`"));
     }
     if !args.each && assignment.tables.iter().any(|(_, sources)| sources.len() > 1) {
-        return Err(Error::new("Spark checks one table or path for each table of the contract")
+        return Err(Error::usage("Spark checks one table or path for each table of the contract")
             .help("give a folder or a glob, or add --each"));
     }
     let sources: Vec<_> = assignment

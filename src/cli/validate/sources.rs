@@ -20,7 +20,7 @@ impl<'a> Assignment<'a> {
         let (contract, file) = (&document.contract, document.source.name.as_str());
         let names: Vec<&str> = contract.tables.iter().map(|table| table.name.as_str()).collect();
         if names.is_empty() {
-            return Err(Error::new(format!("{file}: the contract has no table, so no rule could run"))
+            return Err(Error::usage(format!("{file}: the contract has no table, so no rule could run"))
                 .help("describe the data under `schema`"));
         }
         let chosen = args.table.as_deref().map(|name| table_called(document, name)).transpose()?;
@@ -34,8 +34,9 @@ impl<'a> Assignment<'a> {
                 (Some((table, source)), _) => sources[table].push(source.into()),
                 (None, Some(table)) => sources[table].push(argument.clone()),
                 (None, None) => {
-                    let several = Error::new(format!("{file}: the contract has several tables: {}", names.join(", ")))
-                        .help("say which the data is, with --table NAME or TABLE=FILE");
+                    let several =
+                        Error::usage(format!("{file}: the contract has several tables: {}", names.join(", ")))
+                            .help("say which the data is, with --table NAME or TABLE=FILE");
                     return Err(named
                         .filter(|(name, _)| !name.contains('/'))
                         .map_or(several, |(name, _)| unknown(file, "table", name, &names)));
@@ -76,16 +77,16 @@ fn server<'a>(contract: &'a Contract, file: &str, name: Option<&str>) -> Result<
     match (candidates.as_slice(), name) {
         ([server], _) => match server.path.as_deref().filter(|_| matches!(server.kind.as_str(), "local" | "s3")) {
             Some(path) => Ok((server, path)),
-            None => Err(Error::new(format!(
+            None => Err(Error::usage(format!(
                 "{file}: the server `{}` is of type {}, which cvc does not read",
                 server.name, server.kind
             ))
             .help("give the data as files, or use `cvc export --to sql`")),
         },
         ([], Some(name)) => Err(unknown(file, "server", name, &names)),
-        ([], None) => Err(Error::new(format!("no data was given, and {file} names no local server"))
+        ([], None) => Err(Error::usage(format!("no data was given, and {file} names no local server"))
             .help("give it after the contract: cvc validate CONTRACT DATA...")),
-        _ => Err(Error::new(format!("{file}: the contract has several servers: {}", names.join(", ")))
+        _ => Err(Error::usage(format!("{file}: the contract has several servers: {}", names.join(", ")))
             .help("choose one with --server NAME")),
     }
 }
@@ -97,7 +98,7 @@ fn location(path: &str, table: &Table, one_of_several: bool, contract: &Path) ->
         .iter()
         .fold(path.to_owned(), |path, placeholder| path.replace(placeholder, name));
     if one_of_several && own == path {
-        return Err(Error::new(format!(
+        return Err(Error::usage(format!(
             "{}: the server's path is the same for each of several tables",
             contract.display()
         ))

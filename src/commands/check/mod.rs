@@ -94,7 +94,7 @@ fn require_matches(scope: &Scope, snapshot: &Snapshot) -> Result<()> {
         return Err(Error::cannot_read(missing.display(), &std::io::ErrorKind::NotFound.into()));
     }
     match bare.first() {
-        Some(first) if bare.len() == scope.paths.len() => Err(Error::new(format!("{}: no contract found", first.display()))
+        Some(first) if bare.len() == scope.paths.len() => Err(Error::usage(format!("{}: no contract found", first.display()))
             .help("a contract is YAML with `dataset:` and `schema:`, which git does not ignore; --staged sees it after `git add`")),
         _ => Ok(()),
     }

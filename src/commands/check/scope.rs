@@ -29,7 +29,7 @@ impl Scope {
         let inside = |(given, resolved): (&PathBuf, &PathBuf)| match resolved.strip_prefix(&repository.top) {
             Ok(path) => Ok((given.clone(), path.to_owned())),
             Err(_) => {
-                Err(Error::new(format!("{}: outside the repository {}", given.display(), repository.top.display()))
+                Err(Error::usage(format!("{}: outside the repository {}", given.display(), repository.top.display()))
                     .help("check one repository at a time"))
             }
         };

@@ -85,7 +85,7 @@ fn on_all_cores<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) ->
             thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(threads, all)
         };
         let started: io::Result<Vec<_>> = items.chunks(share).map(start).collect();
-        let started = started.map_err(|cause| Error::new(format!("cannot start a thread: {cause}")))?;
+        let started = started.map_err(|cause| Error::usage(format!("cannot start a thread: {cause}")))?;
         Ok(started.into_iter().flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect())
     })
 }

@@ -65,9 +65,8 @@ pub fn explain(id: Option<&str>) -> Result<Explanation> {
     let entries: Vec<Entry> = all.iter().copied().filter(|entry| squash(entry.id) == squash(id)).collect();
     if entries.is_empty() {
         let near = nearest(id, all.iter().map(|entry| entry.id)).map(|near| format!("did you mean `{near}`? "));
-        return Err(
-            Error::new(format!("unknown rule `{id}`")).help(near.unwrap_or_default() + "`cvc explain` lists them all")
-        );
+        return Err(Error::usage(format!("unknown rule `{id}`"))
+            .help(near.unwrap_or_default() + "`cvc explain` lists them all"));
     }
     Ok(Explanation { entries, is_index: false })
 }

@@ -43,6 +43,6 @@ fn read(revision: &str, path: &str) -> Result<Vec<u8>> {
         }
     }
     let place = if revision.is_empty() { "the index".into() } else { format!("`{revision}`") };
-    Err(Error::new(format!("there is no such file in {place}"))
+    Err(Error::git(format!("there is no such file in {place}"))
         .help("check the path, which starts at the top of the repository; `cvc check` follows a file that has moved"))
 }

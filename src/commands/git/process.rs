@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::error::{Error, ErrorKind, Result};
 use crate::interchange::load::MAX_CONTRACT_BYTES;
 
 fn git(folder: &Path) -> Command {
@@ -16,13 +16,15 @@ fn git(folder: &Path) -> Command {
 }
 
 fn cannot_run(cause: io::Error) -> Error {
-    Error::new(format!("cannot run git: {cause}")).help("install git, and put it on the PATH")
+    Error::git(format!("cannot run git: {cause}")).help("install git, and put it on the PATH")
 }
 
 fn failed(stderr: &[u8]) -> Error {
     let said = String::from_utf8_lossy(stderr);
     let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
-    Error::new(format!("git: {}", said.trim_start_matches("fatal: ")))
+    // Git exits with 128 for every fatal error, so only its words tell this one apart.
+    let kind = if said.contains("not a git repository") { ErrorKind::NotARepository } else { ErrorKind::Git };
+    Error::new(kind, format!("git: {}", said.trim_start_matches("fatal: ")))
 }
 
 /// Git's output, or `None` if it answers no, which it does with exit code 1.
@@ -61,7 +63,7 @@ pub const DEEPEN: &str =
 
 pub fn unknown_ref(folder: &Path, name: &str) -> Error {
     if is_shallow(folder).unwrap_or(false) {
-        return Error::new(format!("unknown git ref `{name}`: this clone is shallow, and may lack it")).help(DEEPEN);
+        return Error::git(format!("unknown git ref `{name}`: this clone is shallow, and may lack it")).help(DEEPEN);
     }
     let branch = name.strip_prefix("origin/").unwrap_or(name);
     let remote = format!("origin/{name}");
@@ -70,13 +72,13 @@ pub fn unknown_ref(folder: &Path, name: &str) -> Error {
         _ if name.starts_with("HEAD") => "check that the branch has that many commits".into(),
         _ => format!("check the name, or fetch it: `git fetch origin {branch}:refs/remotes/origin/{branch}`"),
     };
-    Error::new(format!("unknown git ref `{name}`")).help(help)
+    Error::git(format!("unknown git ref `{name}`")).help(help)
 }
 
 /// The content of each blob, from one process.
 pub fn blobs(folder: &Path, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
     let missing = |id| {
-        Error::new(format!("git has no file with the id {id}"))
+        Error::git(format!("git has no file with the id {id}"))
             .help("name a file and not a folder; if the repository is damaged, run `git fsck`")
     };
     files(folder, ids)?.into_iter().zip(ids).map(|(content, id)| content.ok_or_else(|| missing(id))).collect()
@@ -101,7 +103,7 @@ pub fn files(folder: &Path, names: &[impl AsRef<[u8]>]) -> Result<Vec<Option<Vec
     });
     child.wait().map_err(cannot_run)?;
     read.map_err(|cause| {
-        Error::new(format!("git could not read a file: {cause}"))
+        Error::git(format!("git could not read a file: {cause}"))
             .help("run `git fetch` if the clone is partial, or else `git fsck`")
     })
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, NaiveDate};
 
 use super::process::{self, DEEPEN, line};
-use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::error::{Error, ErrorKind, Result};
 
 /// Each regular file's blob id, by its path from the top of the repository.
 pub type Tree = BTreeMap<PathBuf, String>;
@@ -26,10 +26,10 @@ pub struct Revision {
 impl Repository {
     pub fn around(folder: &Path) -> Result<Self> {
         let top = process::run(folder, &["rev-parse", "--show-toplevel"]).map_err(|error| {
-            if !error.message.contains("not a git repository") {
+            if error.kind != ErrorKind::NotARepository {
                 return error;
             }
-            Error::new(format!("{}: not inside a git repository", folder.display()))
+            Error::git(format!("{}: not inside a git repository", folder.display()))
                 .help("run `git init`; without git, use `cvc lint FILE` and `cvc diff OLD NEW`")
         })?;
         let top = path_of(top.trim_ascii_end());
@@ -48,7 +48,7 @@ impl Repository {
         self.require_history(&format!("where this branch left `{name}`"))?;
         let shared = if self.resolve("HEAD")?.is_some() { self.merge_base(&commit)? } else { None };
         shared.ok_or_else(|| {
-            Error::new(format!("`{name}` and HEAD have no commit in common"))
+            Error::git(format!("`{name}` and HEAD have no commit in common"))
                 .help("give --base the branch that this one will be merged into")
         })
     }
@@ -60,7 +60,7 @@ impl Repository {
     /// An error in a shallow clone, whose history ends before it truly does.
     pub fn require_history(&self, question: &str) -> Result<()> {
         if process::is_shallow(&self.top)? {
-            return Err(Error::new(format!("this clone is shallow, so git cannot tell {question}")).help(DEEPEN));
+            return Err(Error::git(format!("this clone is shallow, so git cannot tell {question}")).help(DEEPEN));
         }
         Ok(())
     }
@@ -76,7 +76,7 @@ impl Repository {
         let files = records(&listing).filter(|(fields, path)| is_regular(fields[0]) && wanted(path));
         let entry = |([_, blob, stage], path): ([&str; 3], PathBuf)| match stage {
             "0" => Ok((path, blob.into())),
-            _ => Err(Error::new(format!("{}: the file has an unresolved merge conflict", path.display()))
+            _ => Err(Error::git(format!("{}: the file has an unresolved merge conflict", path.display()))
                 .help("resolve it, and `git add` the file")),
         };
         files.map(entry).collect()

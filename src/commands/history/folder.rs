@@ -30,7 +30,7 @@ pub fn contracts_in(folder: &Path) -> Result<Vec<(PathBuf, ContractDocument)>> {
     }
     if found.is_empty() {
         let help = "name a folder that has contracts as .yaml or .yml files";
-        return Err(Error::new(format!("{}: no contract found", folder.display())).help(help));
+        return Err(Error::usage(format!("{}: no contract found", folder.display())).help(help));
     }
     Ok(found)
 }

@@ -39,7 +39,7 @@ pub fn infer(inputs: &Inputs, name: &str, options: &ReadOptions) -> Result<Draft
     if root.fields.is_empty() {
         let first = inputs.files.first().map_or("the data", |file| &file.input.name);
         return Err(
-            Error::new(format!("{first}: it has no columns to infer a contract from")).help("give a file with data")
+            Error::data(format!("{first}: it has no columns to infer a contract from")).help("give a file with data")
         );
     }
     root.settle_spelling(&mut options.csv);
@@ -66,7 +66,7 @@ fn guess_types(inputs: &Inputs, options: &ReadOptions) -> Result<Guess> {
         let places: Vec<usize> = file.header.iter().map(|column| root.field(&column.name)).collect();
         let has_header = matches!(file.format, Format::Csv | Format::Tsv | Format::Excel);
         if has_header && file.header.iter().any(|column| personal::looks_personal(&column.name)) {
-            return Err(Error::new(format!(
+            return Err(Error::data(format!(
                 "{}: its first row looks like personal data, and not like a header",
                 file.name
             ))
@@ -74,7 +74,7 @@ fn guess_types(inputs: &Inputs, options: &ReadOptions) -> Result<Guess> {
         }
         let mut seen = std::collections::HashSet::new();
         if let Some(repeated) = file.header.iter().find(|column| !seen.insert(&column.name)) {
-            return Err(Error::new(format!("{}: two columns are named `{}`", file.name, repeated.name))
+            return Err(Error::data(format!("{}: two columns are named `{}`", file.name, repeated.name))
                 .help("a contract needs each name once; rename one, or give the header's place with --skip-rows"));
         }
         for (column, &place) in file.header.iter().zip(&places) {

@@ -31,7 +31,7 @@ pub fn survey(inputs: &[DataInput], list: &Checklist, read: &ReadOptions, wanted
                 continue;
             }
         };
-        let error = Error::new(format!("{}: this is not data of the old version: {fault}", input.input.name));
+        let error = Error::data(format!("{}: this is not data of the old version: {fault}", input.input.name));
         return Err(error.help("the order is `cvc migrate OLD NEW DATA`; `cvc validate OLD DATA` says more"));
     }
     Ok(found)

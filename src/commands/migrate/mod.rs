@@ -98,7 +98,7 @@ pub fn run(
         let file = writer.finish()?;
         let outcome = check(&file, &migration.out, contract, &guarded, options)?;
         if outcome.rows != rows {
-            return Err(Error::new(format!(
+            return Err(Error::data(format!(
                 "{}: {rows} rows were written, and {} read back; nothing was published",
                 migration.out, outcome.rows
             ))

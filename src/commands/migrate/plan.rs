@@ -273,5 +273,5 @@ pub fn refuse(contract: &ContractDocument, table: &Table, refusals: Vec<Refusal>
         };
         Finding::new(Level::Error, id, message).help(help).at(contract.locate(&table.name, &path, key))
     };
-    Error { findings: refusals.into_iter().map(finding).collect(), ..Error::new(message) }
+    Error { findings: refusals.into_iter().map(finding).collect(), ..Error::contract(message) }
 }

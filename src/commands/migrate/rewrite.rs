@@ -68,7 +68,7 @@ pub fn compile(expression: &RowExpression, old: &Table) -> Expression {
 }
 
 fn internal(cause: impl std::fmt::Display) -> Error {
-    Error::new(format!("internal error while migrating rows: {cause}"))
+    Error::internal(format!("internal error while migrating rows: {cause}"))
 }
 
 impl Rewriter<'_> {
@@ -201,7 +201,7 @@ impl Rewriter<'_> {
             // The cause may quote the values.
             let cause = if slot.is_sensitive() { crate::diagnostics::text::REDACTED } else { &cause };
             let at = self.contract.locate(&self.plan.new.name, &slot.path, "migrate");
-            Error::new(format!(
+            Error::data(format!(
                 "{}:{}: the `migrate` expression of `{}` cannot run: {cause}",
                 at.source.name, at.span.line, slot.path
             ))

@@ -42,7 +42,7 @@ pub fn open(
     let name = &content.name;
     let blob = Arc::new(Spooled::new(BufReader::new(content.stream()?)).map_err(|cause| content.unreadable(&cause))?);
     let sheets = calamine::open_workbook_auto_from_rs(Seeker::new(blob.clone())).map_err(|_| {
-        Error::new(format!("{name}: not a readable Excel workbook"))
+        Error::data(format!("{name}: not a readable Excel workbook"))
             .help("it may be damaged, protected by a password, or a zip of other files: save or unpack it again")
     })?;
     let mut workbook = Workbook { sheets, is_uncalculated: asks_for_calculation(Seeker::new(blob)) == Some(true) };
@@ -61,7 +61,7 @@ pub fn open(
                 || {
                     let invalid =
                         Invalid::not_among("sheet", wanted, &sheets.iter().map(String::as_str).collect::<Vec<_>>());
-                    Error::new(format!("{name}: {}", invalid.message)).help(invalid.help)
+                    Error::data(format!("{name}: {}", invalid.message)).help(invalid.help)
                 },
             )?
         }
@@ -76,18 +76,21 @@ pub fn open(
     let of_several = if sheets.len() > 1 { format!(" of {}", sheets.len()) } else { String::new() };
     detected.push(format!("sheet {chosen:?}{of_several}"));
     let sheet = read(chosen, u32::MAX)?.ok_or_else(|| {
-        Error::new(format!("{name}: the sheet `{chosen}` is empty")).help("name another with --sheet")
+        Error::data(format!("{name}: the sheet `{chosen}` is empty")).help("name another with --sheet")
     })?;
     CsvFile::of_sheet(sheet.content, sheet.skipped, &sheet.layout, &options.csv, detected)
 }
 
 /// The one sheet with the most of the expected columns.
 fn choose<'a>(file: &str, sheets: &[(&'a String, usize)]) -> Result<&'a String> {
-    let most =
-        sheets.iter().map(|sheet| sheet.1).max().ok_or_else(|| Error::new(format!("{file}: the workbook is empty")))?;
+    let most = sheets
+        .iter()
+        .map(|sheet| sheet.1)
+        .max()
+        .ok_or_else(|| Error::data(format!("{file}: the workbook is empty")))?;
     match sheets.iter().filter(|sheet| sheet.1 == most).map(|sheet| sheet.0).collect::<Vec<_>>().as_slice() {
         [only] => Ok(only),
-        several => Err(Error::new(format!("{file}: the data could be on any of the sheets {several:?}"))
+        several => Err(Error::data(format!("{file}: the data could be on any of the sheets {several:?}"))
             .help("name one with --sheet")),
     }
 }
@@ -108,7 +111,7 @@ impl Sheet {
         options: &ReadOptions,
     ) -> Result<Option<Sheet>> {
         let blob = write_out(workbook, sheet, rows)
-            .map_err(|cause| Error::new(format!("{file}: cannot read the sheet `{sheet}`: {cause}")))?;
+            .map_err(|cause| Error::data(format!("{file}: cannot read the sheet `{sheet}`: {cause}")))?;
         let content = Content::new(&Input { name: file.into(), blob: Arc::new(blob) })?;
         let skip_rows = options.csv.skip_rows;
         let sample = csv::sample(&content, encoding_rs::UTF_8, skip_rows.unwrap_or(0))?;

@@ -166,7 +166,7 @@ impl DataFile {
 }
 
 pub fn reader_failed(file: &str, cause: &str) -> Error {
-    Error::new(format!("{file}: the reader failed on this file: {cause}"))
+    Error::data(format!("{file}: the reader failed on this file: {cause}"))
         .help("the file is probably damaged; write it again")
 }
 

@@ -96,7 +96,7 @@ impl Content {
 
     pub fn unreadable(&self, cause: &io::Error) -> Error {
         match self.compression() {
-            Some(kind) => Error::new(format!("{}: cannot decompress it as {kind}: {cause}", self.name))
+            Some(kind) => Error::data(format!("{}: cannot decompress it as {kind}: {cause}", self.name))
                 .help("the file is cut short or damaged; get it again"),
             None => Error::cannot_read(&self.name, cause),
         }
@@ -125,7 +125,7 @@ impl Content {
     }
 
     pub fn format(&self, chosen: Option<Format>) -> Result<Format> {
-        let wrong = |why: &str| Error::new(format!("{}: {why}", self.name));
+        let wrong = |why: &str| Error::data(format!("{}: {why}", self.name));
         if self.head.is_empty() {
             return Err(
                 wrong("the file is empty").help("even data without rows has a header; check the job that wrote it")

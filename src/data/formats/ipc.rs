@@ -21,7 +21,7 @@ pub struct IpcFile {
 }
 
 fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
-    Error::new(format!("{name}: not a readable Arrow IPC file: {cause}"))
+    Error::data(format!("{name}: not a readable Arrow IPC file: {cause}"))
         .help("it is cut short, damaged or of another format")
 }
 

@@ -95,7 +95,7 @@ impl Inputs {
             return self.add_path(argument, &text);
         }
         let matches = glob::glob(&text)
-            .map_err(|cause| Error::new(format!("{text}: no such file, and not a valid glob: {}", cause.msg)))?;
+            .map_err(|cause| Error::storage(format!("{text}: no such file, and not a valid glob: {}", cause.msg)))?;
         let mut matched = false;
         for path in matches {
             let path = path.map_err(|cause| Error::cannot_read(cause.path().display(), cause.error()))?;
@@ -111,7 +111,7 @@ impl Inputs {
         if matched {
             Ok(())
         } else {
-            Err(Error::new(format!("{text}: no file matches")).help("check the pattern and the working directory"))
+            Err(Error::storage(format!("{text}: no file matches")).help("check the pattern and the working directory"))
         }
     }
 
@@ -122,7 +122,7 @@ impl Inputs {
         let (data, others): (Vec<_>, Vec<_>) =
             objects.into_iter().partition(|object| !is_listing || is_data(Path::new(&object.name)));
         if data.is_empty() {
-            return Err(Error::new(format!("{first}: neither this nor any other object under the prefix is data")));
+            return Err(Error::storage(format!("{first}: neither this nor any other object under the prefix is data")));
         }
         self.warnings.extend(others.iter().map(|object| format!("{} is not data, and was not read", object.name)));
         // URLs that differ only in their query are different objects with the same name.
@@ -154,7 +154,7 @@ impl Inputs {
         for entry in
             entries.filter_entry(|entry| entry.depth() == 0 || !is_bookkeeping(&entry.file_name().to_string_lossy()))
         {
-            let entry = entry.map_err(|cause| Error::new(format!("{}: cannot read: {cause}", path.display())))?;
+            let entry = entry.map_err(|cause| Error::storage(format!("{}: cannot read: {cause}", path.display())))?;
             if entry.file_type().is_dir() {
                 self.refuse_table_formats(entry.path())?;
             } else if !is_data(entry.path()) || !entry.file_type().is_file() {
@@ -169,7 +169,7 @@ impl Inputs {
         if found {
             Ok(())
         } else {
-            Err(Error::new(format!("{}: no data file is in this folder", path.display()))
+            Err(Error::storage(format!("{}: no data file is in this folder", path.display()))
                 .help("names that start with `_` or `.` are left out"))
         }
     }

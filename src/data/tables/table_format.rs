@@ -29,7 +29,7 @@ impl TableFormat {
 
     pub fn refusal(self, folder: impl Display) -> Error {
         let kind = if self == Self::Delta { "a Delta" } else { "an Iceberg" };
-        Error::new(format!("{folder}: this is {kind} table, whose Parquet files also hold deleted rows"))
+        Error::storage(format!("{folder}: this is {kind} table, whose Parquet files also hold deleted rows"))
             .help("export the current snapshot and check that, or use `--engine spark`")
     }
 }

@@ -146,7 +146,10 @@ impl Survey<'_> {
 
     fn ambiguous(&self, file: &DataFile, (text, line): &Example, why: &str) -> Error {
         let shown = if self.slot.is_sensitive() { crate::diagnostics::text::REDACTED } else { text };
-        Error::new(format!("{}:{line}: `{shown}` in the column `{}` is ambiguous: it {why}", file.name, self.slot.path))
+        Error::data(format!(
+            "{}:{line}: `{shown}` in the column `{}` is ambiguous: it {why}",
+            file.name, self.slot.path
+        ))
     }
 
     fn spelling(&self, file: &DataFile, mark: Option<u8>, detected: &mut Vec<String>) -> Result<Spelling> {

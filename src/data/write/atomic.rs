@@ -21,7 +21,7 @@ impl AtomicFile {
         let destination = destination.canonicalize().unwrap_or_else(|_| destination.to_owned());
         let existing = destination.metadata().ok();
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            return Err(Error::new(format!("{}: cannot write: it is not a regular file", destination.display()))
+            return Err(Error::output(format!("{}: cannot write: it is not a regular file", destination.display()))
                 .help("name a file"));
         }
         let folder = destination.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -86,7 +86,7 @@ pub fn refuse_overwrite<'a>(outputs: &[&Path], inputs: impl IntoIterator<Item = 
         let resolved = resolve(output);
         if let Some(position) = taken.iter().position(|other| *other == resolved) {
             let clash = if position < inputs { "would replace an input" } else { "is given for two outputs" };
-            return Err(Error::new(format!("{}: this output {clash}", output.display())).help("choose another name"));
+            return Err(Error::output(format!("{}: this output {clash}", output.display())).help("choose another name"));
         }
         taken.push(resolved);
     }

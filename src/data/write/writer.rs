@@ -37,7 +37,7 @@ impl OutputFormat {
             Some(Format::Json) => {
                 Ok(if extension == "json" { OutputFormat::JsonArray } else { OutputFormat::JsonLines })
             }
-            _ => Err(Error::new(format!("{}: cvc cannot write this kind of file", path.display()))
+            _ => Err(Error::output(format!("{}: cvc cannot write this kind of file", path.display()))
                 .help("end the name in .parquet, .csv, .tsv, .jsonl or .json")),
         }
     }
@@ -80,7 +80,7 @@ impl Encoder {
             OutputFormat::Parquet => {
                 let arrays = batch.columns().iter().zip(self.schema.fields()).map(|(array, field)| {
                     let unfit = |_| {
-                        Error::new(format!(
+                        Error::output(format!(
                             "{}: no one Parquet type holds every value of `{}`",
                             self.name,
                             field.name()
@@ -113,7 +113,7 @@ impl Encoder {
             Some(label) => {
                 match encoding_rs::Encoding::for_label(label.as_bytes()).map(|encoding| encoding.encode(&text)) {
                     Some((bytes, _, false)) => Ok(bytes.into_owned()),
-                    _ => Err(Error::new(format!(
+                    _ => Err(Error::output(format!(
                         "{}: a value cannot be written in {label}, which the contract pins",
                         self.name
                     ))
@@ -171,7 +171,7 @@ impl TableWriter {
                 let first_comma = usize::from(self.format == OutputFormat::JsonArray && self.rows == 0 && rows > 0);
                 file.write_all(&bytes[first_comma..]).map_err(|cause| failed(&cause))?
             }
-            _ => return Err(Error::new("internal error: rows were encoded for another file")),
+            _ => return Err(Error::output("internal error: rows were encoded for another file")),
         }
         self.rows += rows;
         Ok(())

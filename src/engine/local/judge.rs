@@ -130,7 +130,7 @@ impl<'a> Judge<'a> {
         let cause = named.fold(cause.to_owned(), |cause, (position, &slot)| {
             cause.replace(&format!("'c{position}'"), &format!("'{}'", self.list.slots[slot].path))
         });
-        Error::new(format!("{}:{}: the check `{}` cannot run on {}: {cause}", at.source.name, at.span.line, rule.name, view.file.file.name))
+        Error::engine(format!("{}:{}: the check `{}` cannot run on {}: {cause}", at.source.name, at.span.line, rule.name, view.file.file.name))
             .help("write it in the SQL that Polars knows, comparing like with like; TRY_CAST makes a value that does not convert null")
     }
 }

@@ -150,7 +150,7 @@ impl<'a> Ledger<'a> {
         self.current.blank_rows += result.blank_rows;
         match (self.current.encoding, result.late_encoding) {
             (Some(one), Some(other)) if one != other => {
-                Err(Error::new(format!("{name}: one part of it is {one} and another is {other}"))
+                Err(Error::engine(format!("{name}: one part of it is {one} and another is {other}"))
                     .help("save it in one encoding, or pin `csv.encoding` to see the rows that differ"))
             }
             (known, found) => {

@@ -86,7 +86,7 @@ pub struct Subject<'a> {
 /// `subjects` is not empty.
 pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options) -> Result<Outcome> {
     if subjects.len() > 1 && options.outputs.splits_rows() {
-        return Err(Error::new("--valid-out and --quarantine-out take the rows of one table")
+        return Err(Error::usage("--valid-out and --quarantine-out take the rows of one table")
             .help("validate one table at a time, and give the others with --ref"));
     }
     // An output that cannot be written should be known before the long part.

@@ -58,7 +58,7 @@ pub fn run(document: &ContractDocument, tables: &mut [Measured]) -> Result<()> {
                 let cause = if rule.sensitive { cause.split([':', '[']).next().unwrap_or_default() } else { &cause };
                 let message =
                     format!("{}:{}: the query of `{}` cannot run: {cause}", at.source.name, at.span.line, rule.name);
-                return Err(Error::new(message)
+                return Err(Error::engine(message)
                     .help("a query sees the declared columns, and is written in the SQL that Polars knows"));
             }
         };

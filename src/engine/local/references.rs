@@ -81,7 +81,7 @@ impl<'a> Target<'a> {
                         "{}: it has no column `{}`, which `references: {reference}` needs",
                         file.file.name, file.binding.missing[0]
                     );
-                    Err(Error::new(message).help("check the reference and the file given for it"))
+                    Err(Error::data(message).help("check the reference and the file given for it"))
                 }
                 Event::Batch(id, Some(line)) => {
                     malformed.entry(id.file).or_insert(line);

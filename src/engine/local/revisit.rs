@@ -86,7 +86,7 @@ impl Measured<'_> {
             ..Scan::new(self.inputs, self.list, &self.read, self.options.threads)
         };
         let changed = |file: usize| {
-            Error::new(format!("{}: it changed while cvc was reading it", self.inputs[file].input.name))
+            Error::engine(format!("{}: it changed while cvc was reading it", self.inputs[file].input.name))
                 .help("run again once it is complete")
         };
         let (batches, key_failures, judge) = (&self.ledger.batches, &self.key_failures, &self.judge);

@@ -233,7 +233,7 @@ impl Outcome {
         }
         if !ran {
             let message = format!("{}: none of the rules of `{}` could run", self.contract, table.name);
-            return Err(Error::new(message).help("declare the table's columns, or a rule that cvc can check"));
+            return Err(Error::engine(message).help("declare the table's columns, or a rule that cvc can check"));
         }
         self.rows += evidence.rows;
         self.stopped_early |= evidence.stopped_early;

@@ -10,7 +10,7 @@ use crate::diagnostics::error::{Error, Result};
 pub fn ddl(contract: &Contract, table: &Table, dialect: Dialect, relation: Option<&str>) -> Result<Script> {
     let relation = own_relation(table, dialect, relation)?;
     if table.columns.is_empty() {
-        return Err(Error::new(format!("`{}` has no columns to create", table.name)).help("declare its columns"));
+        return Err(Error::usage(format!("`{}` has no columns to create", table.name)).help("declare its columns"));
     }
     let list = Checklist::new(table);
     let relations = |name: &str| other_relation(contract, name, dialect);

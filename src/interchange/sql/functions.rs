@@ -155,11 +155,11 @@ impl Translator<'_> {
                 ((*whole).into(), first)
             }
             ("ceil" | "ceiling" | "floor", [_]) => (called(name), first),
-            ("round", [number, source_map @ ..]) if source_map.len() < 2 => {
+            ("round", [number, places @ ..]) if places.len() < 2 => {
                 // PostgreSQL rounds a float's half to even, and has no places for it.
                 let exact =
                     dialect.pick((*number).to_owned(), format!("CAST({number} AS numeric)"), (*number).to_owned());
-                (format!("round({exact}, {})", source_map.first().unwrap_or(&"0")), first)
+                (format!("round({exact}, {})", places.first().unwrap_or(&"0")), first)
             }
             ("pow" | "power", [_, _]) => (called("power"), Type::FLOAT64),
             ("exp", [number]) => (format!("exp({})", dialect.cast_to_double(number)), Type::FLOAT64),

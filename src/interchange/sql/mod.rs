@@ -76,7 +76,7 @@ fn left_out(rule: &Rule, reason: &str) -> String {
 /// The quoted name of the table under test, once it is known that the dialect can tell its columns apart.
 fn own_relation(table: &Table, dialect: Dialect, relation: Option<&str>) -> Result<String> {
     let refuse =
-        |problem: String| Error::new(format!("`{}` cannot be written as {dialect} SQL: {problem}", table.name));
+        |problem: String| Error::usage(format!("`{}` cannot be written as {dialect} SQL: {problem}", table.name));
     dialect
         .tells_columns_apart(table)
         .map_err(|problem| refuse(problem).help("rename the column, or check the data with `cvc validate`"))?;

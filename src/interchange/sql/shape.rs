@@ -60,7 +60,7 @@ impl Compiler<'_> {
                 let ranks: String =
                     declared.enumerate().map(|(rank, name)| format!(" WHEN {name} THEN {rank}")).collect();
                 let ranked = format!("SELECT place, CASE {name} WHEN '' THEN NULL{ranks} END AS declared {from}");
-                let source_map = "row_number() OVER (ORDER BY place) <> row_number() OVER (ORDER BY declared)";
+                let places = "row_number() OVER (ORDER BY place) <> row_number() OVER (ORDER BY declared)";
                 let moved =
                     format!("SELECT {places} AS moved FROM ({ranked}) AS cvc_ranked WHERE declared IS NOT NULL");
                 ("count(*)".into(), format!("FROM ({moved}) AS cvc_moved WHERE moved"))

@@ -31,7 +31,7 @@ pub fn parse(diagnostics: &mut Diagnostics) -> Result<Option<Node>> {
             Ok(None)
         }
         Err(Stop::Limit(span, limit)) => {
-            Err(Error::new(format!("{}:{}: the contract {limit}", source.name, span.line))
+            Err(Error::contract(format!("{}:{}: the contract {limit}", source.name, span.line))
                 .help("flatten the contract, or split it into several"))
         }
     }

@@ -44,7 +44,7 @@ impl Chunks {
                 |position: usize| self.line + memchr_iter(self.syntax.newline, &bytes[..position]).count() as u64;
             if let Some(opening) = open_quote.filter(|opening| self.finished || bytes.len() - opening > MAX_ROW_BYTES) {
                 let within = if self.finished { "" } else { " within the row limit of 64 MiB" };
-                return Err(Error::new(format!(
+                return Err(Error::data(format!(
                     "{}:{}: the quote that opens on line {1} never closes{within}",
                     self.content.name,
                     line_at(opening)

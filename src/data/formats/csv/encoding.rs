@@ -34,7 +34,7 @@ pub fn guess(file: &str, bytes: &[u8]) -> Result<Option<&'static Encoding>> {
     // Western text has an accent here and there. Other scripts have whole words of high bytes.
     let in_long_runs: usize = bytes.split(u8::is_ascii).map(<[u8]>::len).filter(|run| *run >= 4).sum();
     if in_long_runs * 3 > invalid + valid * 2 {
-        return Err(Error::new(format!(
+        return Err(Error::data(format!(
             "{file}: the text is neither UTF-8 nor Western European, and its encoding cannot be told"
         ))
         .help("name it with `csv: {encoding: windows-1251}` or `--encoding`"));

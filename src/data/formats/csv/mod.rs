@@ -80,7 +80,7 @@ impl CsvFile {
         let find = if known.is_some() { Layout::new } else { Layout::best };
         let layout = find(&sample[offset..], syntax, expected, pins.skip_rows.is_none());
         let mut layout = layout.ok_or_else(|| {
-            Error::new(format!("{}: the file is empty: it has no header", content.name))
+            Error::data(format!("{}: the file is empty: it has no header", content.name))
                 .help("even data without rows has a header; check `csv.skip_rows` too")
         })?;
         if known.is_none()
@@ -146,7 +146,7 @@ impl CsvFile {
         }
         if header.quoted_badly && !layout.syntax.spaced {
             let line = skipped.1 + 1 + layout.header.checked_sub(1).map_or(0, |above| layout.records[above].lines);
-            return Err(Error::new(format!(
+            return Err(Error::data(format!(
                 "{}:{line}: in the header on line {line}, a quote never closes or has text after it",
                 content.name
             ))
@@ -211,7 +211,7 @@ fn file_encoding(
     if let Some(pinned) = pins.encoding.as_ref().and_then(|label| Encoding::for_label(label.as_bytes())) {
         let both_wide = evident.is_some_and(|evident| !evident.is_ascii_compatible() && !pinned.is_ascii_compatible());
         return match evident {
-            Some(evident) if evident != pinned && !both_wide => Err(Error::new(format!(
+            Some(evident) if evident != pinned && !both_wide => Err(Error::data(format!(
                 "{}: the file is {}, but the encoding is pinned to {}",
                 content.name,
                 evident.name(),

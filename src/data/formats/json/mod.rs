@@ -81,12 +81,12 @@ impl JsonFile {
         let name = &self.content.name;
         match first_fault {
             _ if any_object => Ok(names),
-            Some((line, cause)) => {
-                Err(Error::new(format!("{name}:{line}: no record of this file is a JSON object; the first is {cause}"))
-                    .help("write one object for each row, or name the format with --input-format"))
-            }
+            Some((line, cause)) => Err(Error::data(format!(
+                "{name}:{line}: no record of this file is a JSON object; the first is {cause}"
+            ))
+            .help("write one object for each row, or name the format with --input-format")),
             None if self.framing == Framing::Array => Ok(expected.iter().map(|name| (*name).to_owned()).collect()),
-            None => Err(Error::new(format!("{name}: the file is empty: it has only blank lines"))
+            None => Err(Error::data(format!("{name}: the file is empty: it has only blank lines"))
                 .help("check the job that wrote it")),
         }
     }

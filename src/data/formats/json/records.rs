@@ -80,7 +80,7 @@ impl Records {
     }
 
     fn broken(&self, what: &str, help: &str) -> Error {
-        Error::new(format!("{}:{}: {what}", self.content.name, self.line)).help(help)
+        Error::data(format!("{}:{}: {what}", self.content.name, self.line)).help(help)
     }
 
     fn cut_lines(&mut self, chunk: &mut Chunk) -> usize {

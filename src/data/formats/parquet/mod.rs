@@ -43,7 +43,7 @@ pub struct ParquetFile {
 
 fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
     let cause = cause.to_string().replace("Parquet argument error: ", "").replace("Parquet error: ", "");
-    Error::new(format!("{name}: not a readable Parquet file: {cause}"))
+    Error::data(format!("{name}: not a readable Parquet file: {cause}"))
         .help("it is cut short, damaged or of another format; write it again")
 }
 
@@ -113,7 +113,7 @@ impl ParquetFile {
                 self.name,
                 leaves.column(leaf).name()
             );
-            return Err(Error::new(message).help("store it as a duration, a number or text"));
+            return Err(Error::data(message).help("store it as a duration, a number or text"));
         }
         let mut roots: Vec<usize> = (0..self.schema().fields().len()).filter(|&root| wanted[root]).collect();
         // Rows are counted by decoding them, never taken from the footer.

@@ -40,7 +40,7 @@ pub fn configure(options: &RemoteOptions) -> Result<(AmazonS3Builder, Identity)>
     let mut builder = AmazonS3Builder::new();
     if let Some(region) = setting(&["AWS_REGION", "AWS_DEFAULT_REGION"], "region") {
         if !region.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
-            return Err(Error::new("the AWS region is not valid").help("set AWS_REGION to one such as eu-north-1"));
+            return Err(Error::storage("the AWS region is not valid").help("set AWS_REGION to one such as eu-north-1"));
         }
         builder = builder.with_region(region);
     }
@@ -55,7 +55,7 @@ pub fn configure(options: &RemoteOptions) -> Result<(AmazonS3Builder, Identity)>
     };
     if !keys.iter().flatten().all(|key| key.bytes().all(|byte| byte.is_ascii_graphic())) {
         return Err(
-            Error::new("an AWS key or token has a space or a character beyond ASCII in it").help("copy it again")
+            Error::storage("an AWS key or token has a space or a character beyond ASCII in it").help("copy it again")
         );
     }
     Ok(match keys {
@@ -69,14 +69,14 @@ pub fn configure(options: &RemoteOptions) -> Result<(AmazonS3Builder, Identity)>
         }
         [None, None, _] => match variable("AWS_PROFILE") {
             Some(name) => {
-                return Err(Error::new(format!("the AWS profile `{name}` has no keys")).help(
+                return Err(Error::storage(format!("the AWS profile `{name}` has no keys")).help(
                     "for single sign-on or a role, run: eval \"$(aws configure export-credentials --format env)\"",
                 ));
             }
             None => (builder.with_skip_signature(true), Identity::Anonymous),
         },
         _ => {
-            return Err(Error::new("only half of an AWS key is set")
+            return Err(Error::storage("only half of an AWS key is set")
                 .help("set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"));
         }
     })
@@ -90,7 +90,7 @@ fn checked_endpoint(text: &str) -> Result<String> {
             && url.as_str().bytes().all(|byte| byte.is_ascii_alphanumeric() || b":/.-_[]%".contains(&byte))
     };
     Url::parse(text).ok().filter(is_plain).map(String::from).ok_or_else(|| {
-        Error::new("the S3 endpoint is not valid")
+        Error::storage("the S3 endpoint is not valid")
             .help("write it as https://HOST or http://HOST:PORT, with no keys in it")
     })
 }

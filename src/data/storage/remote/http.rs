@@ -21,13 +21,13 @@ const MAX_REDIRECTS: usize = 10;
 
 pub fn open(url: &str, options: &RemoteOptions) -> Result<Input> {
     let url = Url::parse(url).map_err(|cause| {
-        Error::new(format!("an input is not a valid URL: {cause}"))
+        Error::storage(format!("an input is not a valid URL: {cause}"))
             .help("percent-encode `/`, `?` and `#` in a password")
     })?;
     // The user, the password and the query are where secrets go.
     let name = format!("{}{}", url.origin().ascii_serialization(), url.path());
     let blob = Server::new(url, options).and_then(Server::into_blob).map_err(|cause| {
-        Error::new(format!("{name}: cannot read: {cause}"))
+        Error::storage(format!("{name}: cannot read: {cause}"))
             .help("check that the URL is that of one file, and that a signed URL has not expired")
     })?;
     Ok(Input { name, blob })

@@ -20,7 +20,7 @@ pub fn expand(location: &str, options: &RemoteOptions) -> Result<Vec<Input>> {
     let is_signed = key.split_once('?').is_some_and(|(_, query)| query.to_lowercase().contains("signature="));
     if is_signed || name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
     {
-        return Err(Error::new("an input is not of the form s3://BUCKET/KEY")
+        return Err(Error::storage("an input is not of the form s3://BUCKET/KEY")
             .help("keys go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and a server's address in --s3-endpoint"));
     }
     let search = Search { bucket: Bucket::new(name, options)?, name, key };
@@ -43,7 +43,7 @@ impl Search<'_> {
     }
 
     fn refused(&self, why: &str) -> Error {
-        Error::new(format!("{}: {why}", self.url(self.key)))
+        Error::storage(format!("{}: {why}", self.url(self.key)))
     }
 
     fn failed(&self, cause: &io::Error) -> Error {

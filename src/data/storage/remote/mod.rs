@@ -37,7 +37,7 @@ pub fn expand(url: &str, options: &RemoteOptions) -> Result<Vec<Input>> {
     match scheme(url).as_ref().map(|(scheme, rest)| (scheme.as_str(), *rest)) {
         Some(("s3" | "s3a", location)) => listing::expand(location, options),
         Some(("https" | "http", _)) => http::open(url, options).map(|input| vec![input]),
-        other => Err(Error::new(format!("cvc cannot read {}:// URLs", other.unwrap_or_default().0))
+        other => Err(Error::storage(format!("cvc cannot read {}:// URLs", other.unwrap_or_default().0))
             .help("give a path, s3:// or https://; for another store, use its S3 endpoint or `--engine spark`")),
     }
 }

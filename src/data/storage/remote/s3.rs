@@ -36,7 +36,7 @@ impl Bucket {
         let retry = RetryConfig { max_retries: 4, retry_timeout: timeout, ..RetryConfig::default() };
         let store = builder.with_bucket_name(name).with_client_options(client).with_retry(retry).build();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let cannot_start = |cause: String| Error::new(format!("s3://{name}: cannot start a client: {cause}"));
+        let cannot_start = |cause: String| Error::storage(format!("s3://{name}: cannot start a client: {cause}"));
         let store = store.map_err(|cause| cannot_start(root_cause(&cause)))?;
         Ok(Arc::new(Bucket {
             store,

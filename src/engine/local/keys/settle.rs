@@ -52,7 +52,7 @@ impl KeyStore {
             let helpers: Vec<_> =
                 (1..threads).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
             helpers.into_iter().fold(work(), |all, helper| {
-                all.and(helper.join().unwrap_or_else(|_| Err(Error::new("internal error while comparing keys"))))
+                all.and(helper.join().unwrap_or_else(|_| Err(Error::engine("internal error while comparing keys"))))
             })
         })?;
         let marked = stored.blocks.iter().zip(marks.bits).filter_map(|(block, bits)| {

@@ -72,7 +72,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 pub fn spill_failed(cause: io::Error) -> Error {
-    Error::new(format!("{}: cannot spill keys to this folder: {cause}", std::env::temp_dir().display()))
+    Error::engine(format!("{}: cannot spill keys to this folder: {cause}", std::env::temp_dir().display()))
         .help("free some space, set TMPDIR to another folder, or raise --memory-limit")
 }
 
@@ -95,7 +95,7 @@ impl KeyStore {
         let counted = read.iter().map(|values| if with_nulls { values.judged.clone() } else { values.present() });
         let records = encode::encode(&columns, counted.fold(None, both).as_ref(), with_nulls, &self.hasher)
             .ok_or_else(|| {
-                Error::new(format!("{}: the keys of one batch of rows exceed 4 GiB", view.file.file.name))
+                Error::engine(format!("{}: the keys of one batch of rows exceed 4 GiB", view.file.file.name))
             })?;
         let mut memory = lock(&self.memory);
         let number = memory.blocks.len() as u32;

@@ -112,7 +112,7 @@ pub fn split_rows(
 }
 
 fn internal(cause: impl std::fmt::Display) -> Error {
-    Error::new(format!("internal error while splitting rows: {cause}"))
+    Error::internal(format!("internal error while splitting rows: {cause}"))
 }
 
 fn typed_layout(table: &Measured, column: &OutputColumn) -> DataType {
@@ -124,7 +124,7 @@ fn typed_layout(table: &Measured, column: &OutputColumn) -> DataType {
 
 fn valid_writer(table: &Measured, split_by: &[usize], path: &Path) -> Result<(Encoder, TableWriter)> {
     let would_lose = |what: String, help: &str| {
-        Err(Error::new(format!("{}: writing it would lose {what}", path.display())).help(help))
+        Err(Error::output(format!("{}: writing it would lose {what}", path.display())).help(help))
     };
     // The rules that rows have broken and still stay in, as they do under `warn`.
     let let_through: Vec<&RuleKind> = table

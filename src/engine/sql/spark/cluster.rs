@@ -47,7 +47,7 @@ pub type Answer<T> = std::result::Result<T, String>;
 impl Cluster {
     pub fn connect(job: &Job, hides_values: bool) -> Result<Self> {
         let invalid = || {
-            Error::new("--remote is not the address of a Spark Connect server")
+            Error::engine("--remote is not the address of a Spark Connect server")
                 .help("write sc://HOST:PORT, or sc://HOST:PORT/;use_ssl=true;token=TOKEN")
         };
         let rest = job.remote.strip_prefix("sc://").ok_or_else(invalid)?;
@@ -58,7 +58,7 @@ impl Cluster {
         }
         let session = SparkSession::builder().remote(job.remote).get_or_create().map_err(|cause| {
             match cause.error_class.as_str() {
-                "" => Error::new(format!("sc://{address}: {}", cause.message)),
+                "" => Error::engine(format!("sc://{address}: {}", cause.message)),
                 _ => invalid(),
             }
         })?;
@@ -94,7 +94,7 @@ impl Cluster {
             candidates.fold(nowhere, |so_far, next| so_far.or_else(|_| TcpStream::connect_timeout(&next, self.timeout)))
         });
         knocked.map(drop).map_err(|cause| {
-            Error::new(format!("{}: cannot reach Spark: {cause}", self.name))
+            Error::engine(format!("{}: cannot reach Spark: {cause}", self.name))
                 .help("check the address, and that a Spark Connect server is running there")
         })
     }
@@ -112,7 +112,7 @@ impl Cluster {
 
     pub fn set(&self, key: &'static str, value: &'static str) -> Result<()> {
         let answer = self.ask(move |session| session.conf().set(key, value))?;
-        answer.map_err(|cause| Error::new(format!("{}: cannot set {key}: {cause}", self.name)))
+        answer.map_err(|cause| Error::engine(format!("{}: cannot set {key}: {cause}", self.name)))
     }
 
     /// For a request that reads no rows.
@@ -126,7 +126,7 @@ impl Cluster {
     /// The rows of a query whose columns are all text.
     pub fn rows(&self, query: String) -> Result<Vec<Vec<Option<String>>>> {
         let rows = self.wait(move |session| session.sql(&query)?.collect())?.map_err(|cause| {
-            let error = Error::new(format!(
+            let error = Error::engine(format!(
                 "{}: Spark could not run the checks: {}",
                 self.name,
                 self.explain(&cause, self.hides_values)
@@ -148,7 +148,7 @@ impl Cluster {
                 Ok(answer) => return Ok(answer),
                 Err(RecvTimeoutError::Timeout) if self.is_alive() => {}
                 Err(RecvTimeoutError::Timeout) => {
-                    return Err(Error::new(format!(
+                    return Err(Error::engine(format!(
                         "{}: Spark has not answered for {} s",
                         self.name,
                         self.timeout.as_secs()
@@ -156,7 +156,7 @@ impl Cluster {
                     .help("check that the server is still running; --spark-timeout waits longer"));
                 }
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Err(Error::new(format!("{}: the Spark client failed", self.name)));
+                    return Err(Error::engine(format!("{}: the Spark client failed", self.name)));
                 }
             }
         }

@@ -79,7 +79,7 @@ pub fn run(cluster: &Cluster, view: &View, list: &Checklist, tables: &[Table], t
 
 fn number(measures: &Measures, name: &str) -> Result<u64> {
     let number = measures.get(name).and_then(|text| text.as_ref()?.parse().ok());
-    number.ok_or_else(|| Error::new("Spark's answer lacks a count that cvc asked for"))
+    number.ok_or_else(|| Error::engine("Spark's answer lacks a count that cvc asked for"))
 }
 
 fn unchecked<'a>(reason: impl Into<String>) -> Pending<'a> {
@@ -155,7 +155,7 @@ impl<'a> Run<'a> {
     fn analyse(&self, rule: &Rule, query: String) -> Result<()> {
         let answer = self.cluster.ask(move |session| session.sql(&query)?.schema())?;
         answer.map(drop).map_err(|cause| {
-            Error::new(format!("{}: the check `{}` cannot run on Spark: {cause}", self.view.name, rule.name))
+            Error::engine(format!("{}: the check `{}` cannot run on Spark: {cause}", self.view.name, rule.name))
                 .help("check the names in it, and that it compares like with like")
         })
     }

@@ -68,7 +68,7 @@ pub fn open(cluster: &Cluster, source: &str, format: Option<&str>) -> Result<Sou
         if is_path { opener.path(source, format)? } else { ("table", opener.table(source)?, Vec::new()) };
     let asked = frame.clone();
     let DataType::Struct { fields } = opener.expect(cluster.ask(move |_| asked.schema())?)? else {
-        return Err(Error::new(format!("{name}: Spark gave no schema for it")));
+        return Err(Error::engine(format!("{name}: Spark gave no schema for it")));
     };
     let is_partition = |field: &&StructField| {
         matches!(field.data_type, DataType::String { .. })
@@ -86,13 +86,13 @@ struct Opener<'a> {
 impl Opener<'_> {
     fn expect<T>(&self, answer: Answer<T>) -> Result<T> {
         answer.map_err(|cause| {
-            Error::new(format!("{}: Spark cannot read it: {cause}", self.name))
+            Error::engine(format!("{}: Spark cannot read it: {cause}", self.name))
                 .help("name a table, or a path that the cluster can see; a path has a `/` or an extension in it")
         })
     }
 
     fn text_refused(&self) -> Error {
-        Error::new(format!("{}: this is text, and Spark would turn its bad cells into nulls", self.name))
+        Error::engine(format!("{}: this is text, and Spark would turn its bad cells into nulls", self.name))
             .help("check CSV and JSON without `--engine spark`; cvc streams them, from s3:// too")
     }
 
@@ -131,7 +131,7 @@ impl Opener<'_> {
         let Some(format) = typed_format(&word) else {
             return Err(match TEXT.contains(&word.as_str()) {
                 true => self.text_refused(),
-                false => Error::new(format!("{}: Spark does not read {word}", self.name))
+                false => Error::engine(format!("{}: Spark does not read {word}", self.name))
                     .help("check it without `--engine spark`"),
             });
         };
@@ -152,7 +152,7 @@ impl Opener<'_> {
         let read = self.expect(self.cluster.ask(move |_| asked.input_files())?)?;
         if read.len() < files.len() {
             let message = format!("{}: Spark would read only {} of its {} files", self.name, read.len(), files.len());
-            return Err(Error::new(message).help("keep every file in the same depth of `key=value` folders"));
+            return Err(Error::engine(message).help("keep every file in the same depth of `key=value` folders"));
         }
         Ok((format, frame, if is_partitioned { files } else { Vec::new() }))
     }
@@ -170,7 +170,7 @@ impl Opener<'_> {
         match self.files(format!("{}/{DELTA_LOG}", parts[..root].join("/")))? {
             Err(_) => Ok(None),
             Ok(_) if root == parts.len() => Ok(Some("delta")),
-            Ok(_) => Err(Error::new(format!(
+            Ok(_) => Err(Error::engine(format!(
                 "{}: this is part of a Delta table, whose Parquet files also hold deleted rows",
                 self.name
             ))

@@ -75,7 +75,7 @@ impl View {
                     columns.push(format!("{} AS {}", as_declared(&value, list, root), SPARK.name(column.data_name())))
                 }
                 Err(reason) => {
-                    return Err(Error::new(format!("{}: Spark cannot fill `{}`: {reason}", view.name, column.name))
+                    return Err(Error::engine(format!("{}: Spark cannot fill `{}`: {reason}", view.name, column.name))
                         .help("check it without `--engine spark`"));
                 }
             }
@@ -90,7 +90,7 @@ impl View {
     }
 
     fn unreadable(&self, cause: &str) -> Error {
-        Error::new(format!("{}: Spark cannot read it: {cause}", self.name))
+        Error::engine(format!("{}: Spark cannot read it: {cause}", self.name))
     }
 
     fn register(&self, cluster: &Cluster, name: String, frame: DataFrame) -> Result<()> {

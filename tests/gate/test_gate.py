@@ -12,7 +12,7 @@ import yaml
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 CVC = str(Path(os.environ["CVC"]).resolve())
 ORDERS = """\
 contract_version: "1.0.0"  # the gate keeps this honest

@@ -69,7 +69,7 @@ def both(tmp_path, contract, frame):
 
 
 def comparable(case):
-    """Sets aside the differences that docs/export.md lists."""
+    """Sets aside the differences that docs/guides/export.md lists."""
     check, column, value = case["check"].replace("str_contains", "str_matches"), case["column"], case["failure_case"]
     if check == "multiple_fields_uniqueness":
         return (check, int(case["index"]))

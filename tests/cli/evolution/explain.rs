@@ -21,7 +21,7 @@ fn an_unknown_rule_gets_the_nearest() {
 
 #[test]
 fn the_reference_page_is_current() {
-    let page = std::fs::read_to_string(repository("docs/rules.md")).unwrap().replace("\r\n", "\n");
+    let page = std::fs::read_to_string(repository("docs/reference/rules.md")).unwrap().replace("\r\n", "\n");
     let current = Sandbox::new().cvc(&["explain", "--format", "markdown"]).exits(0).stdout;
-    assert!(page == current, "run `cvc explain --output docs/rules.md`");
+    assert!(page == current, "run `cvc explain --output docs/reference/rules.md`");
 }

@@ -39,7 +39,7 @@ pub fn export(contract: &Contract, tables: &[&Table]) -> Export {
     Export { text: out, left_out: losses.into_iter().filter(|loss| loss.0).map(|loss| loss.1.into()).collect() }
 }
 
-/// On one line, and whole: a report clips long text, and a contract's page must not.
+/// Prose as one line of Markdown. It goes in chunks because a report clips long text, and this page must not.
 fn text(prose: &str) -> String {
     let words: Vec<&str> = prose.split_whitespace().collect();
     words.chunks(40).map(|chunk| page::text(&chunk.join(" "))).collect::<Vec<_>>().join(" ")

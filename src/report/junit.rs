@@ -58,8 +58,8 @@ fn case(suite: &str, name: &str, finding: &Finding) -> String {
     format!("{open}>\n      {inside}\n    </testcase>\n")
 }
 
-/// For XML and HTML, as content or inside an attribute's quotes.
-pub fn escape(text: &str) -> String {
+/// Escapes text for an element's content or an attribute's value.
+fn escape(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for c in printable(text).chars() {
         match c {

@@ -20,7 +20,7 @@ fn fitting(characters: impl Iterator<Item = char>, room: usize) -> usize {
     characters.take_while(fits).map(char::len_utf8).sum()
 }
 
-/// Printable, and cut at its end to `room` columns.
+/// The text made printable, and cut at its end to `room` columns.
 pub fn clip(text: &str, room: usize) -> String {
     let text = printable(&text[..fitting(text.chars(), room.saturating_add(2))]);
     if fitting(text.chars(), room) == text.len() {
@@ -29,7 +29,7 @@ pub fn clip(text: &str, room: usize) -> String {
     format!("{}…", &text[..fitting(text.chars(), room.saturating_sub(1))])
 }
 
-/// The same for a path, of which the end says most.
+/// Like [`clip`], but cuts the start, since the end of a path says most.
 pub fn clip_start(text: &str, room: usize) -> String {
     let text = printable(text);
     if fitting(text.chars(), room) == text.len() {
@@ -79,5 +79,45 @@ pub fn some_of<T: AsRef<str>>(names: &[T], room: usize) -> String {
     match names.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {} more", shown.join(", "), grouped(more as u64)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn text_is_cut_by_columns_and_not_by_bytes() {
+        assert_eq!(clip("order", 5), "order");
+        assert_eq!(clip("orders", 5), "orde…");
+        assert_eq!(clip("注文番号", 5), "注文…");
+        assert_eq!(clip("a\tb", 5), "a\\tb");
+        assert_eq!(clip_start("in/2026/a.csv", 7), "…/a.csv");
+    }
+
+    #[test]
+    fn lines_break_at_spaces_where_there_are_any() {
+        assert_eq!(wrap("one two three", 7), ["one two", "three"]);
+        assert_eq!(wrap("unbreakable", 6), ["unbrea", "kable"]);
+    }
+
+    #[test]
+    fn a_long_list_counts_what_it_leaves_out() {
+        assert_eq!(some_of(&["id", "sku"], 20), "id, sku");
+        assert_eq!(some_of(&["id", "sku", "price", "note"], 10), "id, sku and 2 more");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn nothing_is_wider_than_its_room(text in "[a é注\\t\\x1b\\u{301}]{0,40}", room in 2usize..30) {
+            prop_assert!(width(&clip(&text, room)) <= room);
+            prop_assert!(width(&clip_start(&text, room)) <= room);
+            prop_assert!(wrap(&text, room).iter().all(|line| width(line) <= room));
+        }
     }
 }

@@ -20,8 +20,8 @@ pub fn render(report: &dyn Report) -> String {
         + &findings_table(findings, COMMENT_BYTES)
 }
 
-pub fn heading(report: &dyn Report, doubts: bool) -> String {
-    let level = match (report.holds(), doubts) {
+pub fn heading(report: &dyn Report, has_warnings: bool) -> String {
+    let level = match (report.holds(), has_warnings) {
         (false, _) => Level::Error,
         (true, true) => Level::Warning,
         (true, false) => Level::Pass,
@@ -39,7 +39,7 @@ pub fn icon(level: Level) -> &'static str {
     }
 }
 
-/// The worst first.
+/// A table of findings, the worst first.
 pub fn findings_table(mut findings: Vec<Finding>, budget: usize) -> String {
     findings.sort_by_key(|finding| Reverse(finding.level));
     let rows = findings.iter().map(|finding| {
@@ -98,9 +98,10 @@ pub fn code(value: &str) -> String {
 
 /// No escape keeps a code host from linking an address or notifying a name, but code does.
 fn prose(text: &str) -> String {
-    let is_live = |word: &str| ["@", "://", "www.", "#"].iter().any(|mark| word.contains(mark));
-    let words =
-        text.split(' ').map(|word| if is_live(word) { format!("<code>{}</code>", escape(word)) } else { escape(word) });
+    let would_link = |word: &str| ["@", "://", "www.", "#"].iter().any(|mark| word.contains(mark));
+    let words = text
+        .split(' ')
+        .map(|word| if would_link(word) { format!("<code>{}</code>", escape(word)) } else { escape(word) });
     words.collect::<Vec<_>>().join(" ")
 }
 

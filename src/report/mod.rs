@@ -25,7 +25,7 @@ pub trait Report {
     /// The verdict, as one line of plain text.
     fn summary(&self) -> String;
 
-    /// For a terminal: the verdict first, at most 100 columns, coloured with [`style`].
+    /// The report for a terminal: the verdict first, at most 100 columns, coloured with [`style`].
     /// Text from data or contracts goes through [`crate::diagnostics::text::printable`].
     fn text(&self) -> String;
 
@@ -34,13 +34,13 @@ pub trait Report {
         self.text()
     }
 
-    /// An object. `schema_version` is added when it is written.
+    /// The JSON report, as an object. `schema_version` is added when it is written.
     fn json(&self) -> serde_json::Value;
 
     /// What JUnit, SARIF, GitHub annotations and Markdown are made of. Passes are included.
     fn findings(&self) -> Vec<Finding>;
 
-    /// For a report that has a better shape in Markdown than its findings give.
+    /// The report's own Markdown, where it has a better shape than a table of its findings.
     fn markdown(&self) -> Option<String> {
         None
     }

@@ -60,9 +60,9 @@ impl Job {
 
     /// No failure case goes out: a catalogue has more readers than the data has.
     pub(super) fn add_quality(&mut self, outcome: &Outcome) {
-        let is_only = self.tables.len() == 1;
+        let has_one_table = self.tables.len() == 1;
         for (input, table) in self.inputs.iter_mut().zip(&self.tables) {
-            let checks = || outcome.checks.iter().filter(|check| is_only || check.table == table.name);
+            let checks = || outcome.checks.iter().filter(|check| has_one_table || check.table == table.name);
             let assertions: Value = checks().filter_map(|check| assertion(check, table)).collect();
             let nulls =
                 checks().filter(|check| check.check == "not_nullable" && check.status != CheckStatus::NotChecked);
@@ -70,11 +70,13 @@ impl Job {
                 Some((data_name(table, check.column.as_ref()?).into(), json!({"nullCount": check.failures})))
             });
             let mut metrics = json!({"columnMetrics": nulls.collect::<Map<_, _>>()});
-            let rows = is_only.then_some(outcome.rows).or_else(|| checks().find_map(|check| check.out_of));
-            if let Some(rows) = rows.filter(|_| !outcome.stopped_early) {
+            let rows = if has_one_table { Some(outcome.rows) } else { checks().find_map(|check| check.out_of) };
+            if let Some(rows) = rows
+                && !outcome.stopped_early
+            {
                 metrics["rowCount"] = rows.into();
             }
-            if is_only {
+            if has_one_table {
                 metrics["fileCount"] = outcome.files.len().into();
             }
             input["inputFacets"] = json!({
@@ -112,10 +114,11 @@ fn assertion(check: &CheckOutcome, table: &Table) -> Option<Value> {
         ("expected", check.expected.as_deref()),
         ("actual", check.measure.as_deref()),
     ];
-    details
-        .into_iter()
-        .filter_map(|(key, text)| Some((key, text?)))
-        .for_each(|(key, text)| assertion[key] = text.into());
+    for (key, text) in details {
+        if let Some(text) = text {
+            assertion[key] = text.into();
+        }
+    }
     assertion["params"] = json!({"status": check.status, "failures": check.failures});
     Some(assertion)
 }

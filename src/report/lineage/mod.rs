@@ -27,9 +27,9 @@ pub struct Settings {
 }
 
 /// A run that has started. Dropping it unfinished reports that it failed.
-pub struct Run(Option<Active>);
+pub struct Run(Option<StartedRun>);
 
-struct Active {
+struct StartedRun {
     sink: Sink,
     namespace: String,
     job: Job,
@@ -51,9 +51,9 @@ impl Settings {
                 None => (self.warn)(&format!("the parent `{parent}` is not NAMESPACE/JOB/RUN_ID, so it is left out")),
             }
         }
-        let mut active = Active { sink, namespace: self.namespace.clone(), job, run, warn: self.warn };
-        active.emit("START");
-        Ok(Run(Some(active)))
+        let mut started = StartedRun { sink, namespace: self.namespace.clone(), job, run, warn: self.warn };
+        started.emit("START");
+        Ok(Run(Some(started)))
     }
 }
 
@@ -64,7 +64,7 @@ fn parent_facet(text: &str) -> Option<Value> {
     crate::contract::StringFormat::Uuid.matches(run).then(|| facet("1-2-0", "ParentRunFacet", parent))
 }
 
-impl Active {
+impl StartedRun {
     fn emit(&mut self, kind: &str) {
         let sent = self.sink.send(&json!({
             "eventType": kind,
@@ -93,27 +93,36 @@ impl Active {
 impl Run {
     /// Emits COMPLETE if the exit code is 0, and FAIL if not, with what each check found.
     pub fn finish(mut self, outcome: &Outcome) {
-        if let Some(active) = &mut self.0 {
-            active.job.add_quality(outcome);
+        if let Some(started) = &mut self.0 {
+            started.job.add_quality(outcome);
         }
         self.end(outcome.holds, Some(outcome.rows));
     }
 
-    /// The same for a run that has no checks to report. `rows` is how many it wrote.
+    /// Like [`Self::finish`], for a run that has no checks to report. `rows` is how many it wrote.
     pub fn end(mut self, holds: bool, rows: Option<u64>) {
-        let Some(mut active) = self.0.take() else { return };
-        rows.filter(|_| holds).into_iter().for_each(|rows| active.job.add_rows_written(rows));
-        active.end((!holds).then_some("the data breaks the contract"));
+        let Some(mut started) = self.0.take() else { return };
+        if !holds {
+            return started.end(Some("the data breaks the contract"));
+        }
+        if let Some(rows) = rows {
+            started.job.add_rows_written(rows);
+        }
+        started.end(None);
     }
 
     /// Emits FAIL for a run that could not check.
     pub fn fail(mut self, error: &Error) {
-        self.0.take().into_iter().for_each(|active| active.end(Some(&error.message)));
+        if let Some(started) = self.0.take() {
+            started.end(Some(&error.message));
+        }
     }
 }
 
 impl Drop for Run {
     fn drop(&mut self) {
-        self.0.take().into_iter().for_each(|active| active.end(Some("cvc could not check the data")));
+        if let Some(started) = self.0.take() {
+            started.end(Some("cvc could not check the data"));
+        }
     }
 }

@@ -10,15 +10,15 @@ use crate::report::layout::{clip, clip_start, some_of};
 
 pub struct Digest<'a> {
     pub outcome: &'a Outcome,
-    pub rules: Vec<Rule<'a>>,
+    pub summaries: Vec<CheckSummary<'a>>,
 }
 
 /// A check, summed over the files where each was checked on its own.
-pub struct Rule<'a> {
-    /// The first of those with the worst status.
+pub struct CheckSummary<'a> {
+    /// The first file's outcome, among those with the worst status.
     pub check: &'a CheckOutcome,
     /// How many files it stands for.
-    copies: usize,
+    file_count: usize,
     /// The column, and the table too where the contract has several.
     pub subject: Option<String>,
     pub failures: u64,
@@ -26,7 +26,7 @@ pub struct Rule<'a> {
     pub cases: Vec<&'a FailureCase>,
     /// Empty where the failures' places in the data are unknown.
     pub spread: &'a [u64],
-    /// `None` where the files gave several.
+    /// What a check on the whole table measured. `None` where several files each gave a measure.
     measure: Option<&'a str>,
 }
 
@@ -47,10 +47,10 @@ impl<'a> Digest<'a> {
     pub fn new(outcome: &'a Outcome) -> Self {
         let several_tables = outcome.checks.iter().any(|check| check.table != outcome.checks[0].table);
         let alike = group(outcome.checks.iter().map(|check| {
-            let rule = (&check.table, &check.column, &check.check, &check.expected, check.location.span.start);
-            ((rule, check.status == CheckStatus::NotChecked), check)
+            let identity = (&check.table, &check.column, &check.check, &check.expected, check.location.span.start);
+            ((identity, check.status == CheckStatus::NotChecked), check)
         }));
-        let rules = alike.into_iter().map(|(_, checks)| {
+        let summaries = alike.into_iter().map(|(_, checks)| {
             let first = |status| checks.iter().copied().find(|check| check.status == status);
             let check = first(CheckStatus::Failed).or(first(CheckStatus::Warned)).unwrap_or(checks[0]);
             let alone = checks.len() == 1;
@@ -59,32 +59,32 @@ impl<'a> Digest<'a> {
                 (true, None) => Some(check.table.clone()),
                 (false, column) => column.clone(),
             };
-            Rule {
+            CheckSummary {
                 check,
-                copies: checks.len(),
+                file_count: checks.len(),
                 subject,
                 failures: checks.iter().map(|check| check.failures).sum(),
                 out_of: checks.iter().map(|check| check.out_of).sum(),
                 cases: checks.iter().flat_map(|check| &check.cases).collect(),
                 spread: if alone { &check.spread } else { &[] },
-                measure: check.measure.as_deref().filter(|_| alone),
+                measure: if alone { check.measure.as_deref() } else { None },
             }
         });
-        Digest { outcome, rules: rules.collect() }
+        Digest { outcome, summaries: summaries.collect() }
     }
 
-    pub fn with(&self, status: CheckStatus) -> impl Iterator<Item = &Rule<'a>> {
-        self.rules.iter().filter(move |rule| rule.check.status == status)
+    pub fn with(&self, status: CheckStatus) -> impl Iterator<Item = &CheckSummary<'a>> {
+        self.summaries.iter().filter(move |summary| summary.check.status == status)
     }
 
-    /// The rules that have failures, those that only warn last.
-    pub fn broken(&self) -> Vec<&Rule<'a>> {
+    /// The checks that have failures, those that only warn last.
+    pub fn with_failures(&self) -> Vec<&CheckSummary<'a>> {
         self.with(CheckStatus::Failed).chain(self.with(CheckStatus::Warned)).collect()
     }
 
-    /// Of a rule with failures. They are errors only where they stop the run.
-    pub fn level(&self, rule: &Rule) -> Level {
-        let stops = rule.check.status == CheckStatus::Failed && !self.outcome.holds;
+    /// The level of a check that has failures: an error only where they fail the run.
+    pub fn level(&self, summary: &CheckSummary) -> Level {
+        let stops = summary.check.status == CheckStatus::Failed && !self.outcome.holds;
         if stops { Level::Error } else { Level::Warning }
     }
 
@@ -100,7 +100,7 @@ impl<'a> Digest<'a> {
         let counts = words.into_iter().map(|(status, word)| (self.with(status).count() as u64, word));
         let counts: Vec<String> =
             counts.filter(|(count, _)| *count > 0).map(|(count, word)| format!("{} {word}", grouped(count))).collect();
-        format!("{}: {}", counted(self.rules.len() as u64, "check"), counts.join(", "))
+        format!("{}: {}", counted(self.summaries.len() as u64, "check"), counts.join(", "))
     }
 
     /// The data, in a few words.
@@ -113,15 +113,15 @@ impl<'a> Digest<'a> {
     }
 
     /// Why the exit code is not what the failures alone suggest.
-    pub fn ruling(&self) -> Option<&'static str> {
+    pub fn exit_reason(&self) -> Option<&'static str> {
         match self.outcome.status {
             Status::Failed | Status::Passed => None,
             _ if !self.outcome.holds => Some("The run fails because of `--fail-on warning`."),
             Status::Quarantined => Some("The failing rows were set aside, and the rest meet the contract."),
-            Status::Warned => self
-                .outcome
-                .has(CheckStatus::Failed)
-                .then_some("The run passes because the contract says `on_violation: warn`."),
+            Status::Warned if self.outcome.has(CheckStatus::Failed) => {
+                Some("The run passes because the contract says `on_violation: warn`.")
+            }
+            Status::Warned => None,
         }
     }
 
@@ -149,13 +149,13 @@ impl<'a> Digest<'a> {
         lists.into_iter().filter(|(_, lines)| !lines.is_empty()).collect()
     }
 
-    /// Each reason, and a line about the rules that it kept from running.
+    /// Each reason, and a line about the checks that it kept from running.
     fn not_checked(&self) -> Vec<(&str, String)> {
-        let rules = self.with(CheckStatus::NotChecked);
-        let by_reason = group(rules.map(|rule| (rule.check.reason.as_deref().unwrap_or_default(), rule)));
-        let line = |reason: &str, rules: &[&Rule]| {
-            let subjects = group(rules.iter().map(|rule| (rule.subject.as_deref(), rule.kind())));
-            let reason = match rules[0].copies as u64 - 1 {
+        let summaries = self.with(CheckStatus::NotChecked);
+        let by_reason = group(summaries.map(|summary| (summary.check.reason.as_deref().unwrap_or_default(), summary)));
+        let line = |reason: &str, summaries: &[&CheckSummary]| {
+            let subjects = group(summaries.iter().map(|summary| (summary.subject.as_deref(), summary.kind())));
+            let reason = match summaries[0].file_count as u64 - 1 {
                 0 => reason.to_owned(),
                 others => format!("{reason} (and likewise in {})", counted(others, "other file")),
             };
@@ -164,10 +164,13 @@ impl<'a> Digest<'a> {
                     format!("{reason}: {}", some_of(kinds, 80))
                 }
                 [(Some(subject), kinds)] => format!("`{subject}` {}: {reason}", some_of(kinds, 80)),
-                _ => format!("{}: {reason}", some_of(&rules.iter().map(|rule| rule.name()).collect::<Vec<_>>(), 120)),
+                _ => format!(
+                    "{}: {reason}",
+                    some_of(&summaries.iter().map(|summary| summary.name()).collect::<Vec<_>>(), 120)
+                ),
             }
         };
-        by_reason.into_iter().map(|(reason, rules)| (reason, line(reason, &rules))).collect()
+        by_reason.into_iter().map(|(reason, summaries)| (reason, line(reason, &summaries))).collect()
     }
 
     fn detected(&self) -> Vec<String> {
@@ -196,7 +199,8 @@ impl<'a> Digest<'a> {
     }
 }
 
-/// Each line comes with its gist, in which the names are between backticks.
+/// Folds more than `alike` lines into one, where their gists differ only in the names between backticks.
+/// Each of `lines` is a gist and the line to show.
 fn fold(lines: Vec<(&str, String)>, alike: usize) -> Vec<String> {
     let kinds = group(lines.into_iter().map(|(gist, line)| (gist.split('`').step_by(2).collect::<String>(), line)));
     let folded = |(_, lines): (String, Vec<String>)| match lines.len() {
@@ -206,11 +210,11 @@ fn fold(lines: Vec<(&str, String)>, alike: usize) -> Vec<String> {
     kinds.into_iter().flat_map(folded).collect()
 }
 
-fn documented(rule: &Rule) -> String {
-    rule.check.reason.as_ref().map_or_else(|| rule.name(), |prose| format!("{}: {prose}", rule.name()))
+fn documented(summary: &CheckSummary) -> String {
+    summary.check.reason.as_ref().map_or_else(|| summary.name(), |prose| format!("{}: {prose}", summary.name()))
 }
 
-impl Rule<'_> {
+impl CheckSummary<'_> {
     /// `quantity greater_than(0)`.
     pub fn name(&self) -> String {
         self.subject
@@ -274,7 +278,7 @@ impl Rule<'_> {
     }
 }
 
-/// Never rounded to none or to all.
+/// A share as a percentage, which is never rounded to 0% or to 100%.
 fn percent(share: f64) -> String {
     match share * 100.0 {
         percent if percent < 0.1 => "<0.1%".into(),
@@ -289,7 +293,7 @@ pub fn place(case: &FailureCase) -> Option<String> {
     Some(case.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")))
 }
 
-/// Printable, and quoted where it could be taken for a null or would hide its spaces.
+/// A case's value, made printable, and quoted where it could be taken for a null or would hide its spaces.
 pub fn value(case: &FailureCase, room: usize) -> String {
     match case.failure_case.as_deref() {
         None => "null".into(),
@@ -297,5 +301,28 @@ pub fn value(case: &FailureCase, room: usize) -> String {
             format!("\"{}\"", clip(text, room.saturating_sub(2)))
         }
         Some(text) => clip(text, room),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn groups_keep_the_order_of_their_first_members() {
+        assert_eq!(group([("b", 1), ("a", 2), ("b", 3)]), [("b", vec![1, 3]), ("a", vec![2])]);
+    }
+
+    #[test]
+    fn a_percentage_never_hides_one_row() {
+        let shares = [1e-7, 0.1, 1.0 / 6.0, 0.999_999, 1.0];
+        assert_eq!(shares.map(percent), ["<0.1%", "10%", "16.7%", ">99.9%", "100%"]);
+    }
+
+    #[test]
+    fn lines_that_differ_only_in_a_name_are_folded() {
+        let lines = || ["`a` is absent", "no rows", "`b` is absent"].map(|line| (line, line.to_owned())).to_vec();
+        assert_eq!(fold(lines(), 1), ["`a` is absent; and 1 more like it", "no rows"]);
+        assert_eq!(fold(lines(), 2).len(), 3);
     }
 }

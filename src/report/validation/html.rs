@@ -1,15 +1,21 @@
 //! The verdict on data, as one page that runs no script and loads nothing.
+//!
+//! maud escapes all that is spliced in. Text from outside also goes through [`code`], [`prose`] or
+//! `printable`, which spell out the characters that would hide or reorder it.
 
-use super::digest::{Digest, Rule, group, value};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::digest::{CheckSummary, Digest, group, value};
 use super::{headline, verdict};
-use crate::diagnostics::text::{counted, grouped};
+use crate::diagnostics::text::{counted, grouped, printable};
 use crate::engine::outcome::{CheckStatus, FailureCase, Status};
-use crate::report::junit::escape;
 use crate::report::layout::clip;
 
 const STYLE: &str = include_str!("page.css");
 /// More rows than this make a page slow to open, and nobody reads them there.
 const MOST_ROWS: usize = 2_000;
+/// A page has room for this many notes that differ only in a name.
+const MOST_ALIKE: usize = 50;
 
 pub fn render(digest: &Digest) -> String {
     let outcome = digest.outcome;
@@ -18,173 +24,209 @@ pub fn render(digest: &Digest) -> String {
         Status::Passed => "good",
         _ => "doubt",
     };
-    let (verdict, headline) = (verdict(outcome), escape(&headline(outcome)));
-    let (data, contract, tally) = (escape(&digest.data()), escape(&outcome.contract), digest.tally());
-    let ruling = digest.ruling().map(|ruling| format!("<p>{}</p>", prose(ruling))).unwrap_or_default();
-    let notes: String = digest.notes(50).into_iter().map(|(title, lines)| list(title, &lines)).collect();
-    let (rules, rows, passed, files) = (broken(digest), failing_rows(digest), passed(digest), files(digest));
-    let version = env!("CARGO_PKG_VERSION");
-    format!(
-        r#"<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{verdict} {headline}</title>
-<style>
-{STYLE}</style>
-</head>
-<body>
-<header class="{mood}">
-<h1><span class="verdict">{verdict}</span> {headline}</h1>
-<p><code>{data}</code> against <code>{contract}</code></p>
-<p>{tally}</p>{ruling}
-</header>
-{rules}{notes}{rows}{passed}{files}<footer>cvc {version}</footer>
-</body>
-</html>
-"#
-    )
+    let (verdict, headline) = (verdict(outcome), printable(&headline(outcome)));
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { (verdict) " " (headline) }
+                style { (PreEscaped(STYLE)) }
+            }
+            body {
+                header class=(mood) {
+                    h1 { span.verdict { (verdict) } " " (headline) }
+                    p { code { (printable(&digest.data())) } " against " code { (printable(&outcome.contract)) } }
+                    p { (digest.tally()) }
+                    @if let Some(reason) = digest.exit_reason() { p { (prose(reason)) } }
+                }
+                (checks_with_failures(digest))
+                @for (title, lines) in digest.notes(MOST_ALIKE) {
+                    section {
+                        h2 { (title) }
+                        ul { @for line in &lines { li { (prose(line)) } } }
+                    }
+                }
+                (failing_rows(digest))
+                (passed_checks(digest))
+                (files(digest))
+                footer { "cvc " (env!("CARGO_PKG_VERSION")) }
+            }
+        }
+    };
+    page.into_string() + "\n"
 }
 
-fn table(header: &[&str], rows: impl Iterator<Item = String>) -> String {
-    let header: String = header.iter().map(|name| format!("<th>{name}</th>")).collect();
-    let rows: String = rows.map(|row| row + "\n").collect();
-    format!(
-        "<div class=\"scroll\"><table>\n<thead><tr>{header}</tr></thead>\n<tbody>\n{rows}</tbody>\n</table></div>\n"
-    )
+pub(super) fn table(header: &[&str], rows: Markup) -> Markup {
+    html! {
+        div.scroll {
+            table {
+                thead { tr { @for name in header { th { (name) } } } }
+                tbody { (rows) }
+            }
+        }
+    }
 }
 
-fn code(text: &str) -> String {
-    if text.is_empty() { String::new() } else { format!("<code>{}</code>", escape(&clip(text, 300))) }
+/// A name or a value.
+pub(super) fn code(text: &str) -> Markup {
+    html! { @if !text.is_empty() { code { (clip(text, 300)) } } }
 }
 
-/// What a message has between backticks is code.
-fn prose(message: &str) -> String {
+/// A message. What it has between backticks is code.
+pub(super) fn prose(message: &str) -> Markup {
     let message = clip(message, 1_000);
     if message.matches('`').count() % 2 == 1 {
-        return escape(&message);
+        return html! { (message) };
     }
-    message.split('`').enumerate().map(|(at, part)| if at % 2 == 1 { code(part) } else { escape(part) }).collect()
+    html! {
+        @for (position, part) in message.split('`').enumerate() {
+            @if position % 2 == 1 { (code(part)) } @else { (part) }
+        }
+    }
 }
 
-fn mood(rule: &Rule) -> &'static str {
-    if rule.check.status == CheckStatus::Failed { "bad" } else { "doubt" }
+fn mood(summary: &CheckSummary) -> &'static str {
+    if summary.check.status == CheckStatus::Failed { "bad" } else { "doubt" }
 }
 
-fn broken(digest: &Digest) -> String {
-    let rules = digest.broken();
-    if rules.is_empty() {
-        return String::new();
-    }
-    let row = |rule: &&Rule| {
-        let remark = rule.remark().map(|remark| format!("<small>{}</small>", prose(&remark))).unwrap_or_default();
-        let bar = rule
-            .share()
-            .map(|share| format!("<div class=\"bar\"><div style=\"width:{:.2}%\"></div></div>", share * 100.0));
-        // Cases that belong to no row have no place among the failing rows.
-        let rowless = rule.cases.iter().all(|case| case.index.is_none()) && !rule.is_one_measure();
-        let picture = if rowless { code(&rule.examples(10)) } else { spread(rule) };
-        format!(
-            "<tr class=\"{}\"><td>{}</td><td>{}{remark}</td><td class=\"share\">{}{}</td><td class=\"spread\">{picture}</td><td>{}</td></tr>",
-            mood(rule),
-            code(rule.subject.as_deref().unwrap_or_default()),
-            code(&rule.check.check),
-            bar.unwrap_or_default(),
-            escape(&rule.extent()),
-            rule.check.location.span.line,
-        )
-    };
+fn subject(summary: &CheckSummary) -> Markup {
+    code(summary.subject.as_deref().unwrap_or_default())
+}
+
+fn checks_with_failures(digest: &Digest) -> Markup {
+    let summaries = digest.with_failures();
     let header = ["Column", "Check", "Failing share", "Where, from the first row to the last", "Contract line"];
-    format!("<section>\n<h2>Checks with failures</h2>\n{}</section>\n", table(&header, rules.iter().map(row)))
+    html! {
+        @if !summaries.is_empty() {
+            section {
+                h2 { "Checks with failures" }
+                (table(&header, html! { @for summary in summaries { (check_row(summary)) } }))
+            }
+        }
+    }
 }
 
-/// A histogram of the failures along the rows.
-fn spread(rule: &Rule) -> String {
-    let Some(&highest) = rule.spread.iter().max().filter(|&&highest| highest > 0) else { return String::new() };
-    let bins = rule.spread.len();
-    let bar = |(bin, &count): (usize, &u64)| {
-        let height = (count as f64 / highest as f64 * 24.0).max(3.0);
-        let (x, y, from, to) = (bin * 6, 24.0 - height, bin * 100 / bins, (bin + 1) * 100 / bins);
-        let title = format!("{}, {from}% to {to}% of the way through", counted(count, "failure"));
-        format!("<rect x=\"{x}\" y=\"{y:.1}\" width=\"5\" height=\"{height:.1}\"><title>{title}</title></rect>")
-    };
-    let bars: String = rule.spread.iter().enumerate().filter(|(_, count)| **count > 0).map(bar).collect();
-    let label = "Where the failures fall among the rows";
-    format!(
-        "<svg viewBox=\"0 0 {} 24\" preserveAspectRatio=\"none\" role=\"img\" aria-label=\"{label}\">{bars}</svg>",
-        bins * 6
-    )
+fn check_row(summary: &CheckSummary) -> Markup {
+    // Cases that belong to no row have no place among the failing rows, so they are listed here.
+    let has_no_rows = summary.cases.iter().all(|case| case.index.is_none()) && !summary.is_one_measure();
+    html! {
+        tr class=(mood(summary)) {
+            td { (subject(summary)) }
+            td {
+                (code(&summary.check.check))
+                @if let Some(remark) = summary.remark() { small { (prose(&remark)) } }
+            }
+            td.share {
+                @if let Some(share) = summary.share() {
+                    div.bar { div style=(format!("width:{:.2}%", share * 100.0)) {} }
+                }
+                (summary.extent())
+            }
+            td.spread { @if has_no_rows { (code(&summary.examples(10))) } @else { (histogram(summary.spread)) } }
+            td { (summary.check.location.span.line) }
+        }
+    }
 }
 
-fn failing_rows(digest: &Digest) -> String {
-    let rules = digest.broken();
-    let cases = rules.iter().flat_map(|rule| rule.cases.iter().map(move |case| (*rule, *case)));
-    let mut rows = group(cases.filter_map(|(rule, case)| Some(((&case.file, case.index?), (rule, case)))));
+/// Where the failures fall along the rows.
+fn histogram(failures: &[u64]) -> Markup {
+    let highest = failures.iter().copied().max().unwrap_or(0);
+    let bins = failures.len();
+    html! {
+        @if highest > 0 {
+            svg viewBox={ "0 0 " (bins * 6) " 24" } preserveAspectRatio="none" role="img"
+                aria-label="Where the failures fall among the rows" {
+                @for (bin, &count) in failures.iter().enumerate().filter(|(_, count)| **count > 0) {
+                    @let height = (count as f64 / highest as f64 * 24.0).max(3.0);
+                    rect x=(bin * 6) y=(format!("{:.1}", 24.0 - height)) width="5" height=(format!("{height:.1}")) {
+                        title {
+                            (counted(count, "failure")) ", "
+                            (bin * 100 / bins) "% to " ((bin + 1) * 100 / bins) "% of the way through"
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn failing_rows(digest: &Digest) -> Markup {
+    let summaries = digest.with_failures();
+    let cases = summaries.iter().flat_map(|summary| summary.cases.iter().map(move |case| (*summary, *case)));
+    let mut rows = group(cases.filter_map(|(summary, case)| Some(((&case.file, case.index?), (summary, case)))));
     if rows.is_empty() {
-        return String::new();
+        return html! {};
     }
     rows.sort_by_key(|(place, _)| *place);
     rows.truncate(MOST_ROWS);
     let listed: u64 = rows.iter().map(|(_, cases)| cases.len() as u64).sum();
-    let all: u64 = rules.iter().filter(|rule| rule.out_of.is_some()).map(|rule| rule.failures).sum();
-    let partial = (listed < all).then(|| {
-        let (listed, all) = (grouped(listed), counted(all, "failure"));
-        format!("<p>{listed} of {all}. <code>--failures-out FILE</code> writes them all.</p>\n")
-    });
-    let lines = rows.iter().flat_map(|(_, cases)| {
-        cases
-            .iter()
-            .enumerate()
-            .map(|(position, (rule, case))| case_row(rule, case, (position == 0).then_some(cases.len())))
-    });
-    let table = table(&["file", "line", "index", "column", "check", "failure_case"], lines);
-    format!("<section>\n<h2>Failing rows</h2>\n{}{table}</section>\n", partial.unwrap_or_default())
+    let all: u64 = summaries.iter().filter(|summary| summary.out_of.is_some()).map(|summary| summary.failures).sum();
+    let header = ["file", "line", "index", "column", "check", "failure_case"];
+    html! {
+        section {
+            h2 { "Failing rows" }
+            @if listed < all {
+                p {
+                    (grouped(listed)) " of " (counted(all, "failure")) ". "
+                    code { "--failures-out FILE" } " writes them all."
+                }
+            }
+            (table(&header, html! { @for (_, cases) in &rows { (cases_of_row(cases)) } }))
+        }
+    }
 }
 
-/// The first case of a row carries the row's place, which spans all its `cases`.
-fn case_row(rule: &Rule, case: &FailureCase, cases: Option<usize>) -> String {
-    let number = |number: Option<u64>| number.map(|number| number.to_string()).unwrap_or_default();
-    let place = cases.map(|span| {
-        let cells = [code(case.file.as_deref().unwrap_or_default()), number(case.line), number(case.index)];
-        cells.map(|cell| format!("<td rowspan=\"{span}\">{cell}</td>")).concat()
-    });
-    format!(
-        "<tr class=\"{}\">{}<td>{}</td><td>{}</td><td><mark>{}</mark></td></tr>",
-        mood(rule),
-        place.unwrap_or_default(),
-        code(rule.subject.as_deref().unwrap_or_default()),
-        code(&clip(&case.check, 60)),
-        escape(&value(case, 300)),
-    )
+/// The first case carries the row's place, which spans them all.
+fn cases_of_row(cases: &[(&CheckSummary, &FailureCase)]) -> Markup {
+    html! {
+        @for (position, (summary, case)) in cases.iter().enumerate() {
+            tr class=(mood(summary)) {
+                @if position == 0 {
+                    td rowspan=(cases.len()) { (code(case.file.as_deref().unwrap_or_default())) }
+                    td rowspan=(cases.len()) { @if let Some(line) = case.line { (line) } }
+                    td rowspan=(cases.len()) { @if let Some(index) = case.index { (index) } }
+                }
+                td { (subject(summary)) }
+                td { (code(&clip(&case.check, 60))) }
+                td { mark { (value(case, 300)) } }
+            }
+        }
+    }
 }
 
-fn list(title: &str, lines: &[String]) -> String {
-    let items: String = lines.iter().map(|line| format!("<li>{}</li>\n", prose(line))).collect();
-    format!("<section>\n<h2>{title}</h2>\n<ul>\n{items}</ul>\n</section>\n")
-}
-
-fn passed(digest: &Digest) -> String {
+fn passed_checks(digest: &Digest) -> Markup {
     let count = digest.with(CheckStatus::Passed).count() as u64;
-    let by_subject = group(digest.with(CheckStatus::Passed).map(|rule| (&rule.subject, code(&rule.check.check))));
-    let row = |(subject, checks): (&Option<String>, Vec<String>)| {
-        format!("<tr><td>{}</td><td>{}</td></tr>", code(subject.as_deref().unwrap_or_default()), checks.join(", "))
+    let by_subject = group(digest.with(CheckStatus::Passed).map(|summary| (&summary.subject, &summary.check.check)));
+    let rows = html! {
+        @for (subject, checks) in by_subject {
+            tr {
+                td { (code(subject.as_deref().unwrap_or_default())) }
+                td { @for (position, check) in checks.iter().enumerate() { @if position > 0 { ", " } (code(check)) } }
+            }
+        }
     };
-    let table = table(&["Column", "Checks"], by_subject.into_iter().map(row));
-    format!("<details>\n<summary>{} passed</summary>\n{table}</details>\n", counted(count, "check"))
+    html! {
+        details {
+            summary { (counted(count, "check")) " passed" }
+            (table(&["Column", "Checks"], rows))
+        }
+    }
 }
 
-fn files(digest: &Digest) -> String {
+fn files(digest: &Digest) -> Markup {
     let files = &digest.outcome.files;
-    let rows = files.iter().map(|file| {
-        format!(
-            "<tr><td>{}</td><td>{}</td><td>{}</td></tr>",
-            code(&file.file),
-            escape(&file.format),
-            grouped(file.rows)
-        )
-    });
-    let table = table(&["File", "Format", "Rows"], rows);
-    format!("<details>\n<summary>{} read</summary>\n{table}</details>\n", counted(files.len() as u64, "file"))
+    let rows = html! {
+        @for file in files {
+            tr { td { (code(&file.file)) } td { (printable(&file.format)) } td { (grouped(file.rows)) } }
+        }
+    };
+    html! {
+        details {
+            summary { (counted(files.len() as u64, "file")) " read" }
+            (table(&["File", "Format", "Rows"], rows))
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! The verdict on data, as a pull-request comment.
 
-use super::digest::{Digest, Rule, place, value};
+use super::digest::{CheckSummary, Digest, place, value};
 use crate::diagnostics::text::grouped;
 use crate::engine::outcome::{FailureCase, Status};
 use crate::report::markdown::{COMMENT_BYTES, code, heading, icon, table, text};
@@ -10,36 +10,36 @@ const BYTES_IN_A_LIST: usize = 3_000;
 
 pub fn render(digest: &Digest) -> String {
     let outcome = digest.outcome;
-    let ruling = digest.ruling().map(|ruling| format!(" {ruling}")).unwrap_or_default();
+    let reason = digest.exit_reason().map(|reason| format!(" {reason}")).unwrap_or_default();
     let opening = format!(
-        "{}\nChecked {} against {}. {}.{ruling}\n",
+        "{}\nChecked {} against {}. {}.{reason}\n",
         heading(outcome, outcome.status != Status::Passed),
         if outcome.files.len() == 1 { code(&digest.data()) } else { digest.data() },
         code(&outcome.contract),
         digest.tally(),
     );
     let notes: String = digest.notes(super::FEW_LINES).into_iter().map(|(title, lines)| list(title, &lines)).collect();
-    let rows = digest.broken().into_iter().map(|rule| {
-        let remark = rule.remark().map(|remark| format!("<br>{}", text(&remark))).unwrap_or_default();
+    let rows = digest.with_failures().into_iter().map(|summary| {
+        let remark = summary.remark().map(|remark| format!("<br>{}", text(&remark))).unwrap_or_default();
         vec![
-            icon(digest.level(rule)).into(),
-            rule.subject.as_deref().map(code).unwrap_or_default(),
-            code(&rule.check.check) + &remark,
-            text(&rule.extent()),
-            examples(rule),
+            icon(digest.level(summary)).into(),
+            summary.subject.as_deref().map(code).unwrap_or_default(),
+            code(&summary.check.check) + &remark,
+            text(&summary.extent()),
+            examples(summary),
         ]
     });
     let budget = COMMENT_BYTES.saturating_sub(opening.len() + notes.len());
     opening + &table(&["", "Column", "Check", "Failures", "Examples"], rows, budget) + &notes
 }
 
-fn examples(rule: &Rule) -> String {
+fn examples(summary: &CheckSummary) -> String {
     let example = |case: &&FailureCase| {
         let place = place(case).map(|place| format!(" at {}", code(&place))).unwrap_or_default();
         let index = case.index.filter(|_| case.line.is_none()).map(|index| format!(", index {index}"));
         format!("{}{place}{}", code(&value(case, 80)), index.unwrap_or_default())
     };
-    rule.cases.iter().take(CASES_IN_A_CELL).map(example).collect::<Vec<_>>().join("<br>")
+    summary.cases.iter().take(CASES_IN_A_CELL).map(example).collect::<Vec<_>>().join("<br>")
 }
 
 fn list(title: &str, lines: &[String]) -> String {

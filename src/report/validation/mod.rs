@@ -5,15 +5,15 @@ mod html;
 mod markdown;
 mod terminal;
 
-use self::digest::{Digest, Rule};
+use self::digest::{CheckSummary, Digest};
 use super::Report;
 use crate::diagnostics::finding::{Finding, Level, Location, Span};
 use crate::diagnostics::text::counted;
 use crate::engine::outcome::{CheckStatus, Outcome, Status};
 
-/// The failure cases to show for each rule where there is room for only a few.
+/// The failure cases to show for each check where there is room for only a few.
 const FEW_CASES: usize = 5;
-/// The same for notes that differ only in a name.
+/// More notes than this that differ only in a name are folded into one.
 const FEW_LINES: usize = 4;
 
 impl Report for Outcome {
@@ -46,7 +46,7 @@ impl Report for Outcome {
             .warnings()
             .into_iter()
             .map(|warning| Finding { location: top.clone(), ..Finding::new(Level::Warning, "warning", warning) });
-        digest.rules.iter().map(|rule| finding(&digest, rule)).chain(warnings).collect()
+        digest.summaries.iter().map(|summary| finding(&digest, summary)).chain(warnings).collect()
     }
 
     fn markdown(&self) -> Option<String> {
@@ -77,22 +77,24 @@ fn headline(outcome: &Outcome) -> String {
     format!("{}{version}: {failures} in {}", outcome.dataset, counted(outcome.rows, "row"))
 }
 
-fn finding(digest: &Digest, rule: &Rule) -> Finding {
-    let reason = rule.check.reason.as_deref();
-    let (level, message) = match rule.check.status {
+fn finding(digest: &Digest, summary: &CheckSummary) -> Finding {
+    let reason = summary.check.reason.as_deref();
+    let (level, message) = match summary.check.status {
         CheckStatus::Passed => (Level::Pass, "passed".into()),
         CheckStatus::Documented => {
-            (Level::Note, format!("documented, and not run: {}", reason.unwrap_or(&rule.check.check)))
+            (Level::Note, format!("documented, and not run: {}", reason.unwrap_or(&summary.check.check)))
         }
         CheckStatus::NotChecked => (Level::Skipped, format!("not checked: {}", reason.unwrap_or("no reason given"))),
         CheckStatus::Failed | CheckStatus::Warned => {
-            let examples = rule.examples(FEW_CASES);
+            let examples = summary.examples(FEW_CASES);
             let examples = if examples.is_empty() { examples } else { format!(": {examples}") };
-            (digest.level(rule), format!("{}{examples}", rule.extent()))
+            (digest.level(summary), format!("{}{examples}", summary.extent()))
         }
     };
-    let mut finding = Finding::new(level, &rule.check.check, message).at(rule.check.location.clone());
-    finding.subject = rule.subject.clone();
-    finding.help = rule.remark().filter(|_| rule.failures > 0);
+    let mut finding = Finding::new(level, &summary.check.check, message).at(summary.check.location.clone());
+    finding.subject = summary.subject.clone();
+    if summary.failures > 0 {
+        finding.help = summary.remark();
+    }
     finding
 }

@@ -1,29 +1,30 @@
 //! The verdict on data, for a terminal. It stays about two screens long however much fails.
 
-use super::digest::{Digest, Rule, group, place, value};
+use super::digest::{CheckSummary, Digest, group, place, value};
 use super::{FEW_CASES, FEW_LINES, headline, verdict};
 use crate::diagnostics::text::{counted, grouped};
 use crate::engine::outcome::{CheckStatus, FailureCase, Status};
 use crate::report::layout::{clip, clip_start, hanging, pad, some_of, width, wrap};
 use crate::report::style::{BAD, DOUBT, FAINT, GOOD, STRONG, WIDTH, paint};
 
-/// The rules that are shown with their failure cases. The rest are summed by kind.
-const RULES_IN_FULL: usize = 20;
+/// The checks that are shown with their failure cases. The rest are summed by kind.
+const CHECKS_IN_FULL: usize = 20;
 const LINES_IN_A_LIST: usize = 10;
 const LONGEST_PLACE: usize = 40;
 const INDENT: &str = "    ";
 
 pub fn render(digest: &Digest, most_cases: usize) -> String {
     let mut out = opening(digest);
-    let broken = digest.broken();
-    let (in_full, rest) = broken.split_at(if broken.len() > RULES_IN_FULL + 2 { RULES_IN_FULL } else { broken.len() });
+    let failing = digest.with_failures();
+    let (in_full, rest) =
+        failing.split_at(if failing.len() > CHECKS_IN_FULL + 2 { CHECKS_IN_FULL } else { failing.len() });
     // Files checked one by one each bring their own cases, which together could be thousands.
     let listed = digest.outcome.checks.iter().map(|check| check.cases.len()).max().unwrap_or(0);
-    let usual = if broken.len() > RULES_IN_FULL { 2 } else { FEW_CASES };
+    let usual = if failing.len() > CHECKS_IN_FULL { 2 } else { FEW_CASES };
     let most_cases = most_cases.min(if listed > FEW_CASES { listed } else { usual });
-    let mut table = CaseTable::fitting(in_full.iter().flat_map(|rule| shown(rule, most_cases)).copied());
-    for rule in in_full {
-        out += &format!("\n{}{}", rule_heading(rule), table.rows(rule, shown(rule, most_cases)));
+    let mut table = CaseTable::fitting(in_full.iter().flat_map(|summary| shown(summary, most_cases)).copied());
+    for summary in in_full {
+        out += &format!("\n{}{}", check_heading(summary), table.rows(summary, shown(summary, most_cases)));
     }
     if !rest.is_empty() {
         out += &list(&format!("{} with failures", counted(rest.len() as u64, "more check")), &by_kind(rest));
@@ -31,16 +32,17 @@ pub fn render(digest: &Digest, most_cases: usize) -> String {
     for (title, lines) in digest.notes(FEW_LINES) {
         out += &list(title, &lines);
     }
-    let unlisted =
-        in_full.iter().any(|rule| !rule.is_one_measure() && rule.failures > shown(rule, most_cases).len() as u64);
+    let unlisted = in_full
+        .iter()
+        .any(|summary| !summary.is_one_measure() && summary.failures > shown(summary, most_cases).len() as u64);
     if (unlisted || !rest.is_empty()) && digest.outcome.outputs.iter().all(|written| written.kind != "failures") {
         out += &format!("\n{}\n", paint(FAINT, "`--failures-out FILE` writes every failure case."));
     }
     out
 }
 
-fn shown<'a>(rule: &'a Rule, most: usize) -> &'a [&'a FailureCase] {
-    if rule.is_one_measure() { &[] } else { &rule.cases[..rule.cases.len().min(most)] }
+fn shown<'a>(summary: &'a CheckSummary, most: usize) -> &'a [&'a FailureCase] {
+    if summary.is_one_measure() { &[] } else { &summary.cases[..summary.cases.len().min(most)] }
 }
 
 fn opening(digest: &Digest) -> String {
@@ -57,26 +59,26 @@ fn opening(digest: &Digest) -> String {
     let contract = clip_start(&outcome.contract, (room - 9).saturating_sub(width(&digest.data())).max(room / 2));
     lines.push(format!("{} against {contract}", clip_start(&digest.data(), room - 9 - width(&contract))));
     lines.extend(wrap(&digest.tally(), room));
-    lines.extend(digest.ruling().map(String::from));
+    lines.extend(digest.exit_reason().map(String::from));
     format!("{}  {}\n", paint(style, verdict(outcome)), lines.join(&format!("\n{:indent$}", "")))
 }
 
 /// The column, the check and the count, with the contract's line at the right margin.
-fn rule_heading(rule: &Rule) -> String {
-    let (mark, style) = if rule.check.status == CheckStatus::Failed { ("✗", BAD) } else { ("!", DOUBT) };
-    let at = &rule.check.location;
-    let (extent, line) = (rule.extent(), format!("contract line {}", at.span.line));
-    let subject = rule.subject.as_ref().map(|subject| clip(subject, 40) + "  ").unwrap_or_default();
+fn check_heading(summary: &CheckSummary) -> String {
+    let (mark, style) = if summary.check.status == CheckStatus::Failed { ("✗", BAD) } else { ("!", DOUBT) };
+    let at = &summary.check.location;
+    let (extent, line) = (summary.extent(), format!("contract line {}", at.span.line));
+    let subject = summary.subject.as_ref().map(|subject| clip(subject, 40) + "  ").unwrap_or_default();
     let room = WIDTH - 2 - width(&subject);
-    let check = clip(&rule.check.check, room.saturating_sub(extent.len() + 2));
+    let check = clip(&summary.check.check, room.saturating_sub(extent.len() + 2));
     let gap = room.saturating_sub(width(&check) + 2 + extent.len());
     let margin = if gap >= line.len() + 2 { paint(FAINT, format!("{line:>gap$}")) } else { String::new() };
     let (mark, subject, extent) = (paint(style, mark), paint(STRONG, subject), paint(style, extent));
-    let remark = rule.remark().map(|remark| hanging(INDENT, INDENT.len(), &clip(&remark, 400)));
+    let remark = summary.remark().map(|remark| hanging(INDENT, INDENT.len(), &clip(&remark, 400)));
     format!("{mark} {subject}{check}  {extent}{margin}\n{}", remark.unwrap_or_default())
 }
 
-/// The failure cases of all the rules line up, so they need only one header.
+/// The failure cases of all the checks line up, so they need only one header.
 struct CaseTable {
     place_width: usize,
     index_width: usize,
@@ -102,7 +104,7 @@ impl CaseTable {
         format!("{INDENT}{}  {index:>digits$}  {value}", pad(place, self.place_width), digits = self.index_width)
     }
 
-    fn rows(&mut self, rule: &Rule, cases: &[&FailureCase]) -> String {
+    fn rows(&mut self, summary: &CheckSummary, cases: &[&FailureCase]) -> String {
         let mut lines = Vec::new();
         for case in cases {
             let place = clip_start(&place(case).unwrap_or_default(), LONGEST_PLACE);
@@ -121,19 +123,19 @@ impl CaseTable {
             let room = WIDTH - width(&self.row("", "", ""));
             lines.push(self.row(&place, &index.to_string(), &value(case, room)));
         }
-        if !cases.is_empty() && rule.failures > cases.len() as u64 {
-            lines.push(paint(FAINT, format!("{INDENT}… and {} more", grouped(rule.failures - cases.len() as u64))));
+        if !cases.is_empty() && summary.failures > cases.len() as u64 {
+            lines.push(paint(FAINT, format!("{INDENT}… and {} more", grouped(summary.failures - cases.len() as u64))));
         }
         lines.into_iter().map(|line| line + "\n").collect()
     }
 }
 
 /// `not_nullable, 1,980 failures: c20, c21 and 1,978 more`.
-fn by_kind(rules: &[&Rule]) -> Vec<String> {
-    let kinds = group(rules.iter().map(|rule| (rule.kind(), *rule)));
-    let line = |(kind, rules): (&str, Vec<&Rule>)| {
-        let failures = counted(rules.iter().map(|rule| rule.failures).sum(), "failure");
-        let subjects: Vec<&str> = rules.iter().filter_map(|rule| rule.subject.as_deref()).collect();
+fn by_kind(summaries: &[&CheckSummary]) -> Vec<String> {
+    let kinds = group(summaries.iter().map(|summary| (summary.kind(), *summary)));
+    let line = |(kind, summaries): (&str, Vec<&CheckSummary>)| {
+        let failures = counted(summaries.iter().map(|summary| summary.failures).sum(), "failure");
+        let subjects: Vec<&str> = summaries.iter().filter_map(|summary| summary.subject.as_deref()).collect();
         let subjects = if subjects.is_empty() { String::new() } else { format!(" in {}", some_of(&subjects, 40)) };
         format!("{kind}: {failures}{subjects}")
     };

@@ -194,10 +194,3 @@ impl Content {
             .or((controls > 3 && controls * 25 > text.len()).then_some("a binary file"))
     }
 }
-
-/// By its first bytes: all but plain CSV and JSON Lines.
-pub fn may_lack_line_ends(start: &[u8]) -> bool {
-    let others: [&[u8]; 4] = [b"[", b"PAR1", b"ARROW1", b"PK"];
-    let start = start.trim_ascii_start();
-    start.len() < 6 || others.iter().any(|magic| start.starts_with(magic)) || !start[..4].is_ascii()
-}

@@ -9,6 +9,8 @@ use std::time::SystemTime;
 
 use bytes::{Buf, Bytes};
 
+use crate::data::limits::MAX_ROW_BYTES;
+
 /// Every read gives the same content or fails: a changed or short object is never just fewer bytes.
 /// Workers call these from several threads at once.
 pub trait Blob: Send + Sync {
@@ -120,15 +122,22 @@ struct UntilEndlessLine<R> {
 
 impl<R: Read> Read for UntilEndlessLine<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.has_lines == Some(true) && self.line_bytes > 2 * crate::data::limits::MAX_ROW_BYTES {
+        if self.has_lines == Some(true) && self.line_bytes > 2 * MAX_ROW_BYTES {
             return Ok(0);
         }
         let length = self.pipe.read(buffer)?;
         let read = &buffer[..length];
-        self.has_lines.get_or_insert_with(|| !crate::data::formats::format::may_lack_line_ends(read));
+        self.has_lines.get_or_insert_with(|| !may_lack_line_ends(read));
         self.line_bytes = memchr::memrchr2(b'\n', b'\r', read).map_or(self.line_bytes + length, |end| length - end);
         Ok(length)
     }
+}
+
+/// Whether a file that starts so is anything but plain CSV or JSON Lines.
+fn may_lack_line_ends(start: &[u8]) -> bool {
+    let others: [&[u8]; 5] = [b"[", b"PAR1", b"ARROW1", b"PK", b"Obj\x01"];
+    let start = start.trim_ascii_start();
+    start.len() < 6 || others.iter().any(|magic| start.starts_with(magic)) || !start[..4].is_ascii()
 }
 
 /// A range of a file, read by position so that threads can share the file.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use walkdir::WalkDir;
 
+use super::source::TableSource;
 use super::table_format::{DELTA_LOG, ICEBERG_LOG, TableFormat};
 use crate::contract::{Table, sql};
 use crate::data::formats::format::Format;
@@ -83,6 +84,12 @@ impl Inputs {
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().filter_map(|file| file.path.as_deref())
+    }
+
+    /// Adds the parts of one snapshot of a table.
+    pub fn add_table(&mut self, source: impl TableSource) -> Result<()> {
+        self.files.extend(source.into_parts()?);
+        Ok(())
     }
 
     pub fn add(&mut self, argument: &Path) -> Result<()> {

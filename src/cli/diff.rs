@@ -100,7 +100,7 @@ pub fn run(args: Args) -> Result<bool> {
     let mut report = diff::compare(&old, &new, &options)?;
     if options.compat.transitive {
         let message = "only these two versions were compared, and a transitive mode is about all earlier ones";
-        let warning = Finding::new(Level::Warning, Rule::TransitiveUnchecked.id(), message);
+        let warning = Finding::new(Level::Warning, Rule::TransitiveUnchecked, message);
         report.warnings.push(warning.help("run `cvc history DIR` with the same `--compat`"));
     }
     if !args.consumers.is_empty() {

@@ -12,7 +12,7 @@ Examples:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A rule's id, as diff, history, compat, check and lint print it
+    /// A rule's id, as any report prints it
     rule: Option<String>,
     #[command(flatten)]
     output: OutputArgs,

@@ -6,6 +6,7 @@ use super::output::{self, OutputArgs};
 use crate::contract::lint::publish;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::rules::Rule;
 use crate::diagnostics::text::counted;
 use crate::interchange::load;
 use crate::report::lint::LintReport;
@@ -49,7 +50,7 @@ pub fn run(args: Args) -> Result<bool> {
                 unread += 1;
                 vec![Finding {
                     help: error.help,
-                    ..Finding::new(Level::Error, "unreadable", error.message).about(&name)
+                    ..Finding::new(Level::Error, Rule::Unreadable, error.message).about(&name)
                 }]
             }
         };

@@ -9,9 +9,10 @@ use crate::contract::domain::ValueRule;
 use crate::contract::{Classification, ContractDocument, Table};
 use crate::data::tables::inputs::Inputs;
 use crate::diagnostics::error::Result;
+use crate::diagnostics::rules::{Rule as Edit, RuleGroup};
 use crate::diff::pairing::Pairing;
 use crate::diff::reach::{Hit, Impact};
-use crate::diff::{Change, Rule as Edit, brief};
+use crate::diff::{Change, brief};
 use crate::engine::local::measure::Measured;
 use crate::engine::local::{Options, Subject, query};
 use crate::engine::outcome::{Case, CheckStatus, FailureCase, judge_rule};
@@ -122,7 +123,7 @@ fn is_measurable(change: &Change, table: &Table, after: &Measured) -> bool {
         rule.place.0 == change.spot.path && (rule.place.1.is_empty() || keys(rule).contains(&change.key.as_str()))
     };
     change.spot.table == table.name
-        && change.rule.kind() != crate::diff::kind::Kind::Meaning
+        && change.rule.group() != RuleGroup::Meaning
         && !verdicts(after).any(|(rule, status, _)| status == CheckStatus::NotChecked && is_about(rule))
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::diagnostics::finding::{Finding, Level, Location, Source, Span};
+use crate::diagnostics::rules::Rule;
 
 /// Where the parts of a contract stand in its file. The model itself has no spans.
 ///
@@ -46,17 +47,17 @@ impl Diagnostics {
         Self { source, findings: Vec::new(), source_map: SourceMap::default() }
     }
 
-    pub fn error(&mut self, rule: &str, span: Span, message: impl Into<String>, help: impl Into<String>) {
+    pub fn error(&mut self, rule: Rule, span: Span, message: impl Into<String>, help: impl Into<String>) {
         self.add(Finding::new(Level::Error, rule, message).help(help), span);
     }
 
-    pub fn warning(&mut self, rule: &str, span: Span, message: impl Into<String>, help: impl Into<String>) {
+    pub fn warning(&mut self, rule: Rule, span: Span, message: impl Into<String>, help: impl Into<String>) {
         self.add(Finding::new(Level::Warning, rule, message).help(help), span);
     }
 
     /// The parsed value, or `None` after noting why the text at `span` is not one.
     pub fn accept<T>(&mut self, span: Span, parsed: Result<T, Invalid>) -> Option<T> {
-        parsed.map_err(|invalid| self.error("invalid-value", span, invalid.message, invalid.help)).ok()
+        parsed.map_err(|invalid| self.error(Rule::InvalidValue, span, invalid.message, invalid.help)).ok()
     }
 
     fn add(&mut self, finding: Finding, span: Span) {

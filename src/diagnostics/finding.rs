@@ -87,3 +87,15 @@ impl Serialize for Finding {
         json.serialize(serializer)
     }
 }
+
+impl From<super::rules::Rule> for String {
+    fn from(rule: super::rules::Rule) -> String {
+        rule.id().into()
+    }
+}
+
+impl PartialEq<super::rules::Rule> for String {
+    fn eq(&self, rule: &super::rules::Rule) -> bool {
+        self == rule.id()
+    }
+}

@@ -5,12 +5,11 @@ use std::fmt::Display;
 
 use serde_json::Value;
 
-use super::kind::Bump;
 use super::retirement::Retired;
-use super::rules::Rule;
 use super::wording;
 use crate::contract::{Column, ContractDocument, Metadata};
 use crate::diagnostics::finding::{Finding, Level, Location};
+use crate::diagnostics::rules::{Bump, Rule};
 
 #[derive(Debug, Clone)]
 pub struct Change {
@@ -71,7 +70,7 @@ impl Change {
     }
 
     pub fn finding(&self, level: Level, rule: Rule, message: String) -> Finding {
-        let finding = Finding::new(level, rule.id(), message).at(self.location.clone());
+        let finding = Finding::new(level, rule, message).at(self.location.clone());
         if self.path().is_empty() { finding } else { finding.about(self.path()) }
     }
 
@@ -119,7 +118,7 @@ impl ChangeSet<'_> {
         old: Option<String>,
         new: Option<String>,
     ) -> &mut Change {
-        let effect = rule.kind().effect();
+        let effect = rule.group().effect();
         // `sla.freshness` is placed as `freshness`, and `csv.delimiter` with its section.
         let placed = key.strip_prefix("sla.").or(key.strip_prefix("semantics.")).or(key.split('.').next());
         self.changes.push_mut(Change {

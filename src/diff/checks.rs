@@ -8,12 +8,12 @@ use sqlparser::tokenizer::{Token, Tokenizer};
 use super::change::{ChangeSet, ChangeTarget};
 use super::claim::{Claim, conditions_imply};
 use super::enforcement;
-use super::rules::Rule;
 use super::table::Pair;
 use super::wording::brief;
 use crate::contract::diagnostics::check_path;
 use crate::contract::sql::Query;
 use crate::contract::{CheckKind, Column, Condition, Literal, Metric, QualityCheck, Severity, Table, domain};
+use crate::diagnostics::rules::Rule;
 
 /// Where the metadata of a check that cvc cannot run says what another tool would run.
 const FOREIGN_KEYS: [&str; 2] = ["engine", "implementation"];

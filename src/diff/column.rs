@@ -7,10 +7,10 @@ use super::change::{ChangeSet, ChangeTarget, Witness, text};
 use super::narrowing::SoleChecks;
 use super::pairing::{Link, Pairing};
 use super::retirement::{self, Part, Retired, in_force};
-use super::rules::Rule;
 use super::witness::Cell;
 use super::{enforcement, meaning, physical, values, wording};
 use crate::contract::{Classification, Column, Deprecation, Step, Table, Timezone, Type, UndeclaredColumns, Zone};
+use crate::diagnostics::rules::Rule;
 use crate::diagnostics::text::{REDACTED, squash};
 
 /// What is in force at one place in one version.

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::change::{ChangeSet, ChangeTarget, text};
 use super::retirement::{self, Part, Retired, in_force};
-use super::rules::Rule;
 use super::{meaning, table};
 use crate::contract::{Compatibility, Contract, Owner, Policy, Server, Table, duration};
+use crate::diagnostics::rules::Rule;
 
 pub fn compare(log: &mut ChangeSet, old: &Contract, new: &Contract) {
     // No `..`, here or in the other comparisons: a new field of the model must not compile until it is compared.

@@ -1,8 +1,8 @@
 //! Severity and tolerance: how many failures a rule lets through.
 
 use super::change::{ChangeSet, ChangeTarget, describe, text};
-use super::rules::Rule;
 use crate::contract::{Severity, Tolerance};
+use crate::diagnostics::rules::Rule;
 
 pub type Enforcement<'a> = (Severity, &'a Option<Tolerance>);
 

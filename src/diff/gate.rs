@@ -2,12 +2,11 @@
 
 use super::change::Change;
 use super::contract::mode_name;
-use super::kind::Bump;
 use super::retirement::{Standing, standing};
-use super::rules::Rule;
 use super::{FailOn, Options, version};
 use crate::contract::{Compatibility, ContractDocument, Policy, Version};
 use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::rules::{Bump, Rule};
 
 /// An error if the version does not announce `needed`, and a warning if it announces more.
 pub fn version(old: &Version, new: &Version, document: &ContractDocument, needed: Bump, bump: Bump) -> Option<Finding> {
@@ -29,7 +28,7 @@ pub fn version(old: &Version, new: &Version, document: &ContractDocument, needed
     };
     let help =
         if level == Level::Error { format!("set the version to {suggested}") } else { format!("{suggested} would do") };
-    Some(Finding::new(level, rule.id(), message).help(help).at(document.locate("", "", "contract_version")))
+    Some(Finding::new(level, rule, message).help(help).at(document.locate("", "", "contract_version")))
 }
 
 /// The directions of `mode` that `change` breaks. `asker` is the subject of "… backward compatibility".

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::change::{ChangeSet, ChangeTarget, text};
-use super::rules::Rule;
 use super::table::{Pair, follow};
 use crate::contract::{Column, ForeignKey, Reference, Severity, Table};
+use crate::diagnostics::rules::Rule;
 
 /// Columns by their new paths, in no order.
 type Key = BTreeSet<String>;

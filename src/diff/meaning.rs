@@ -1,9 +1,9 @@
 //! What validation cannot see: units, timezones and grain.
 
 use super::change::{ChangeSet, ChangeTarget, text};
-use super::rules::Rule;
 use super::wording;
 use crate::contract::{Column, Table, Timezone, Type};
+use crate::diagnostics::rules::Rule;
 
 /// Stating it for the first time documents what was already so. Changing or removing it is `rule`.
 pub fn stated(

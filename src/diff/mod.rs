@@ -8,14 +8,12 @@ mod contract;
 mod enforcement;
 pub mod gate;
 mod keys;
-pub mod kind;
 mod meaning;
 mod narrowing;
 pub mod pairing;
 mod physical;
 pub mod reach;
 mod retirement;
-mod rules;
 mod table;
 mod values;
 mod verdict;
@@ -25,11 +23,9 @@ mod wording;
 
 pub use change::Change;
 pub use contract::{mode_name, pair_tables};
-pub use kind::{Bump, Effect};
 #[cfg(feature = "data")]
 pub use meaning::same_timezone;
 pub use retirement::{Part, contract_removal, deprecations};
-pub use rules::Rule;
 pub use verdict::DiffReport;
 #[cfg(feature = "data")]
 pub use wording::brief;
@@ -39,6 +35,7 @@ use self::change::{ChangeSet, ChangeTarget};
 use crate::contract::{Compatibility, ContractDocument};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::finding::{Finding, Level};
+pub use crate::diagnostics::rules::{Bump, Rule};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FailOn {

@@ -1,8 +1,8 @@
 //! An ODCS `physicalType`, where it says more than the type that it loads as.
 
 use super::change::{ChangeSet, ChangeTarget};
-use super::rules::Rule;
 use crate::contract::Column;
+use crate::diagnostics::rules::Rule;
 use crate::interchange::odcs::{PHYSICAL_TYPE, stored_type, written_physical_type};
 
 /// Names that the model takes as one, and whose width depends on the database.

@@ -6,11 +6,11 @@ use chrono::NaiveDate;
 
 use super::Options;
 use super::change::{ChangeSet, ChangeTarget, text};
-use super::rules::Rule;
 use super::version::precedence;
 use crate::contract::temporal::{DAY, date_of, days_of};
 use crate::contract::{Column, Contract, ContractDocument, Deprecation, Version, duration};
 use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::rules::Rule;
 
 /// Something that can be deprecated: a column, a table (no path) or the contract (no table either).
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Default)]
@@ -188,10 +188,5 @@ pub fn contract_removal(old: &ContractDocument, options: &Options) -> Option<Fin
         ),
     };
     let message = format!("the contract `{}` was deleted, but {why}", contract.name);
-    Some(
-        Finding::new(Level::Error, rule.id(), message)
-            .about(&contract.name)
-            .help(help)
-            .at(old.locate("", "", "dataset")),
-    )
+    Some(Finding::new(Level::Error, rule, message).about(&contract.name).help(help).at(old.locate("", "", "dataset")))
 }

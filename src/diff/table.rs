@@ -8,9 +8,9 @@ use bigdecimal::BigDecimal;
 use super::change::{ChangeSet, ChangeTarget, text};
 use super::column::{self, Side};
 use super::retirement::{self, Part};
-use super::rules::Rule;
 use super::{checks, keys, meaning, wording};
 use crate::contract::{CsvOptions, Deprecation, Reference, Sla, Table, duration};
+use crate::diagnostics::rules::Rule;
 
 /// Two versions of a table, with its columns already compared.
 pub struct Pair<'a> {

@@ -6,11 +6,11 @@
 use std::collections::HashSet;
 
 use super::change::{ChangeSet, ChangeTarget, describe, text};
-use super::rules::Rule;
 use super::witness::{self, Cell};
 use super::wording::quoted;
 use crate::contract::domain::{self, Domain, Search, ValueRule};
 use crate::contract::{DateFormat, Literal, Severity, Type, Value};
+use crate::diagnostics::rules::Rule;
 
 /// The rules that one key declares, and what to call it when they get looser, tighter, or neither.
 struct Facet<'a> {

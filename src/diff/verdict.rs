@@ -1,10 +1,9 @@
 //! What a comparison of two versions found. `report/diff.rs` writes it out.
 
 use super::change::Change;
-use super::kind::Bump;
 use super::reach::{Consumer, Impact};
-use super::rules::Rule;
 use crate::diagnostics::finding::{Finding, Location};
+use crate::diagnostics::rules::{Bump, Rule};
 
 #[derive(Debug)]
 pub struct DiffReport {

@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::kind::Bump;
 use crate::contract::{ContractDocument, Version, VersionNumber};
 use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::rules::Bump;
 
 pub fn declared(document: &ContractDocument) -> Result<&Version> {
     document.contract.version.as_ref().ok_or_else(|| {

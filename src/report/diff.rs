@@ -129,8 +129,7 @@ impl Report for DiffReport {
 
     fn text(&self) -> String {
         // The consumers have their own section.
-        let findings =
-            self.violations.iter().chain(&self.warnings).filter(|found| found.rule != Rule::ConsumerBroken.id());
+        let findings = self.violations.iter().chain(&self.warnings).filter(|found| found.rule != Rule::ConsumerBroken);
         changes::headline(self.verdict().1, &self.summary())
             + &self.directions()
             + "\n"
@@ -181,7 +180,7 @@ impl Report for DiffReport {
         };
         let version = self.version_ok.then(|| {
             let message = format!("version {} allows the changes since {}", self.new_version, self.old_version);
-            Finding::new(Level::Pass, "version", message).about(&self.dataset).at(self.location.clone())
+            Finding::new(Level::Pass, Rule::VersionPassed, message).about(&self.dataset).at(self.location.clone())
         });
         let judged = self.violations.iter().chain(&self.warnings).cloned();
         judged.chain(self.changes.iter().enumerate().map(change)).chain(version).collect()

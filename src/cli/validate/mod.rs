@@ -16,6 +16,7 @@ use super::output::{self, Format, OutputArgs};
 use super::reading::{ReadArgs, named_source};
 use crate::contract::ContractDocument;
 use crate::diagnostics::error::Result;
+use crate::diagnostics::rules::Rule;
 use crate::engine::outcome::{Outcome, RunOptions};
 use crate::interchange::load;
 use crate::report::{diagnostic, lineage};
@@ -171,7 +172,9 @@ impl Args {
 pub fn run(args: Args) -> Result<bool> {
     let document = load::load(&args.contract)?;
     // Only a diff needs a version.
-    for warning in document.warnings.iter().filter(|warning| warning.rule != "missing-version" && !output::is_quiet()) {
+    for warning in
+        document.warnings.iter().filter(|warning| warning.rule != Rule::MissingVersion && !output::is_quiet())
+    {
         output::tell(&diagnostic::render(warning));
     }
     #[cfg_attr(not(any(feature = "data", feature = "spark")), expect(unused_variables))]

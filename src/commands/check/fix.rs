@@ -9,6 +9,7 @@ use crate::contract::{Contract, ContractDocument, Version};
 use crate::data::write::atomic::AtomicFile;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::rules::Rule;
 use crate::interchange::load;
 
 /// What was done to a contract whose version is too low, or why nothing could be.
@@ -18,7 +19,7 @@ pub fn apply(scope: &Scope, snapshot: &Snapshot, checked: &Checked, staged: bool
     let Some((loaded, declared)) = document.loaded().zip(document.version()) else { return Ok(None) };
     let at = loaded.locate("", "", "contract_version");
     let refusal = |why: String, help: &str| {
-        let finding = Finding::new(Level::Error, "not-fixed", format!("cannot set the version to {needed}: {why}"));
+        let finding = Finding::new(Level::Error, Rule::NotFixed, format!("cannot set the version to {needed}: {why}"));
         Ok(Some(finding.help(help).at(at.clone())))
     };
     let help = "leave a published version as it is, and make the change in the file of a new one";
@@ -48,7 +49,7 @@ pub fn apply(scope: &Scope, snapshot: &Snapshot, checked: &Checked, staged: bool
         AtomicFile::write_whole(&file, &rewritten)?;
     }
     let mut finding =
-        Finding::new(Level::Note, "version-fixed", format!("set the version from {declared} to {needed}"));
+        Finding::new(Level::Note, Rule::VersionFixed, format!("set the version from {declared} to {needed}"));
     finding.help = staged.then(|| format!("stage it: git add {}", document.name));
     Ok(Some(finding.at(at)))
 }

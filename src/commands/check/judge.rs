@@ -11,6 +11,7 @@ use crate::contract::temporal::SECOND;
 use crate::contract::{Contract, ContractDocument};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::rules::Rule;
 use crate::diff::{self, Options};
 
 pub struct Judge<'a> {
@@ -48,18 +49,18 @@ impl Judge<'_> {
         if bases.is_empty() && is_published {
             let message = "not compared: this version is lower than every published one";
             let help = "if it is the next version, give it a higher number";
-            checked.findings.push(Finding::new(Level::Skipped, "not-compared", message).help(help).at(at.clone()));
+            checked.findings.push(Finding::new(Level::Skipped, Rule::NotCompared, message).help(help).at(at.clone()));
         }
         for base in bases {
             let Some(earlier) = base.loaded().filter(|_| base.version().is_some()) else {
                 let lack = if base.loaded().is_some() { "has a version" } else { "is free of errors" };
                 let message = format!("not compared: no committed state of this file {lack}");
-                checked.findings.push(Finding::new(Level::Skipped, "not-compared", message).at(at.clone()));
+                checked.findings.push(Finding::new(Level::Skipped, Rule::NotCompared, message).at(at.clone()));
                 continue;
             };
             if self.only_retires(&earlier.contract, new) {
                 let message = "this version is now deprecated, which needs no new number as a later one exists";
-                checked.findings.push(Finding::new(Level::Note, "version-retired", message).at(at.clone()));
+                checked.findings.push(Finding::new(Level::Note, Rule::VersionRetired, message).at(at.clone()));
                 continue;
             }
             let report = self.with_true_dates(
@@ -179,7 +180,7 @@ impl Judge<'_> {
                 .filter(|other| other.number() <= base.number())
                 .max_by_key(|other| other.number()),
         };
-        let too_early = violations(&verdict).iter().any(|violation| violation.rule == "removed-too-early");
+        let too_early = violations(&verdict).iter().any(|violation| violation.rule == Rule::RemovedTooEarly);
         let Some(published) = published.filter(|_| too_early) else { return Ok(verdict) };
         let notice = contract.deprecation_notice.unwrap_or(0);
         history::date_deprecations(self.scope, published, &mut options.deprecated_on, notice, today)?;
@@ -202,7 +203,7 @@ fn lint(document: &Document) -> Result<Vec<Finding>> {
     };
     findings
         .iter_mut()
-        .filter(|finding| finding.rule == "missing-version")
+        .filter(|finding| finding.rule == Rule::MissingVersion)
         .for_each(|finding| finding.level = Level::Error);
     Ok(findings)
 }
@@ -213,6 +214,6 @@ fn misnamed(document: &Document) -> Option<Finding> {
     (release != named && format!("{release}.0") != named).then(|| {
         let file = document.path.file_name().unwrap_or_default().to_string_lossy().replace(named, release);
         let message = format!("the file is named for version {named}, but holds {declared}");
-        Finding::new(Level::Warning, "misnamed-file", message).help(format!("rename it to `{file}`"))
+        Finding::new(Level::Warning, Rule::MisnamedFile, message).help(format!("rename it to `{file}`"))
     })
 }

@@ -19,36 +19,6 @@ use self::snapshot::Snapshot;
 use crate::diagnostics::error::{Error, Result};
 use crate::diff;
 
-/// The findings that are the gate's own: each id, its meaning, and what to do.
-pub const RULES: &[(&str, &str, &str)] = &[
-    (
-        "not-compared",
-        "The contract changed, but git has no earlier valid version to compare it with.",
-        "Review the change yourself. Later changes are compared with this version.",
-    ),
-    (
-        "unpublished-history",
-        "Two versions of a new contract arrive together, and the later would not have passed after the earlier.",
-        "Correct the version before anybody depends on it.",
-    ),
-    (
-        "misnamed-file",
-        "The version in the file's name is not the one inside it.",
-        "Rename the file, or correct the version.",
-    ),
-    (
-        "version-retired",
-        "The file of a superseded version was marked as deprecated, which needs no new number.",
-        "Delete the file once its notice has run.",
-    ),
-    ("version-fixed", "`--fix` wrote the version that the changes need.", "Stage the file, and commit."),
-    (
-        "not-fixed",
-        "`--fix` could not write the version: another file has it, this file belongs to a published version, or it is not a plain value.",
-        "Edit the version yourself, or put the change in the file of a new version.",
-    ),
-];
-
 pub struct Settings {
     /// Check the index, and not the working files.
     pub staged: bool,

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::RULES;
 use super::document::Document;
 use crate::contract::Version;
 use crate::diagnostics::finding::{Finding, Level, Location, Source, Span};
+use crate::diagnostics::rules::{Rule, RuleGroup};
 use crate::diagnostics::text::{counted, grouped};
 use crate::diff::DiffReport;
 use crate::report::changes::{self, beneath, labelled, section};
@@ -69,7 +69,7 @@ impl Comparison {
         let errors = self.report.findings().into_iter().filter(|finding| finding.level == Level::Error);
         errors.map(move |finding| Finding {
             level: Level::Warning,
-            rule: "unpublished-history".into(),
+            rule: Rule::UnpublishedHistory.into(),
             message: format!("after `{}`, which is also new: {}", self.against, finding.message),
             ..finding
         })
@@ -153,12 +153,14 @@ impl Checked {
         }
         let own = |finding: &Finding| match finding.level {
             Level::Note => {
-                let label = if finding.rule == "version-fixed" { "fixed" } else { "note" };
+                let label = if finding.rule == Rule::VersionFixed { "fixed" } else { "note" };
                 labelled(GOOD, label, &finding.message)
                     + &finding.help.as_ref().map(|help| beneath(STRONG, help)).unwrap_or_default()
             }
             // The gate's findings are about the file as a whole, and a deleted one has no line to show.
-            _ if self.state == State::Deleted || RULES.iter().any(|(id, ..)| *id == finding.rule) => {
+            _ if self.state == State::Deleted
+                || Rule::from_id(&finding.rule).map(Rule::group) == Some(RuleGroup::Repository) =>
+            {
                 changes::finding(finding)
             }
             _ => diagnostic::render(finding),
@@ -232,7 +234,7 @@ impl CheckReport {
 
     fn advice(&self) -> Option<&'static str> {
         let tried = |checked: &Checked| {
-            checked.findings.iter().any(|finding| matches!(&*finding.rule, "version-fixed" | "not-fixed"))
+            checked.findings.iter().any(|finding| finding.rule == Rule::VersionFixed || finding.rule == Rule::NotFixed)
         };
         let fixable = self.contracts.iter().any(|checked| checked.needed_version().is_some() && !tried(checked));
         fixable.then_some("`cvc check --fix` writes the versions that are needed.")
@@ -273,7 +275,7 @@ impl Report for CheckReport {
         let of_contract = |checked: &Checked| {
             let mut findings = checked.all_findings();
             if checked.level() == Level::Pass {
-                findings.push(Finding::new(Level::Pass, "check", checked.event()).at(top_of(&checked.file)));
+                findings.push(Finding::new(Level::Pass, Rule::CheckPassed, checked.event()).at(top_of(&checked.file)));
             }
             findings
         };

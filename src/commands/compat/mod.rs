@@ -25,7 +25,7 @@ pub fn add_consumers(
     for consumer in fates.iter().filter(|consumer| consumer.status == ConsumerStatus::Broken) {
         let reasons: Vec<&str> = consumer.reasons.iter().map(|reason| reason.message.as_str()).collect();
         let message = format!("this breaks {}: {}", consumer.file, reasons.join("; "));
-        let warning = Finding::new(Level::Warning, Rule::ConsumerBroken.id(), message);
+        let warning = Finding::new(Level::Warning, Rule::ConsumerBroken, message);
         report.warnings.push(warning.about(&consumer.file).at(report.location.clone()));
     }
     report.consumers = Some(fates);
@@ -48,7 +48,7 @@ fn fate(old: &ContractDocument, new: &ContractDocument, changes: &[Change], cons
             .tables
             .iter()
             .any(|own| old.contract.tables.iter().any(|table| table.is_called(&own.name)));
-    let missing = before.unmet.iter().any(|need| need.finding.rule == Rule::ColumnMissing.id());
+    let missing = before.unmet.iter().any(|need| need.finding.rule == Rule::ColumnMissing);
     let status = match (reasons.is_empty(), after.unmet.is_empty()) {
         _ if missing && !names_it => ConsumerStatus::Unrelated,
         (false, _) => ConsumerStatus::Broken,

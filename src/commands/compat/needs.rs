@@ -54,7 +54,7 @@ pub fn judge(producer: &ContractDocument, consumer: &ContractDocument) -> Verdic
     verdict.warnings.extend(deprecations(producer, consumer, &columns));
     if producer.contract.on_violation == OnViolation::Warn {
         let message = "the producer has `on_violation: warn`, so it delivers data that breaks its own contract";
-        let warning = Finding::new(Level::Warning, Rule::NeedUncertain.id(), message);
+        let warning = Finding::new(Level::Warning, Rule::NeedUncertain, message);
         verdict.warnings.push(warning.at(producer.locate("", "", "on_violation")));
     }
     verdict
@@ -147,7 +147,7 @@ fn other_dataset(producer: &ContractDocument, consumer: &ContractDocument) -> Op
         _ => return None,
     };
     let message = format!("the consumer names the {key} `{needed}`, and the producer's is `{stated}`");
-    let warning = Finding::new(Level::Warning, Rule::NeedUncertain.id(), message);
+    let warning = Finding::new(Level::Warning, Rule::NeedUncertain, message);
     Some(warning.help("check that this is the producer that it reads").about(key).at(consumer.locate("", "", key)))
 }
 
@@ -168,7 +168,7 @@ fn requirement(producer: &ContractDocument, consumer: &ContractDocument) -> Opti
         Some(version) => format!("the consumer requires {range}, and the producer is at {version}"),
         None => format!("the consumer requires {range}, and the producer has no version"),
     };
-    let finding = Finding::new(Level::Error, Rule::RequiresUnmet.id(), message).about("requires");
+    let finding = Finding::new(Level::Error, Rule::RequiresUnmet, message).about("requires");
     Some(Need { about: Default::default(), finding: finding.at(consumer.locate("", "", "requires")), witness: None })
 }
 

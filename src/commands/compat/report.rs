@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::needs::{Need, Verdict};
 use crate::contract::ContractDocument;
 use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::rules::Rule;
 use crate::diagnostics::text::counted;
 use crate::report::{Report, changes};
 
@@ -80,7 +81,8 @@ impl Report for CompatReport<'_> {
 
     fn findings(&self) -> Vec<Finding> {
         let met = self.verdicts.iter().filter(|verdict| verdict.unmet.is_empty());
-        let passes = met.map(|verdict| Finding::new(Level::Pass, "compat", "its needs are met").about(&verdict.file));
+        let passes =
+            met.map(|verdict| Finding::new(Level::Pass, Rule::CompatPassed, "its needs are met").about(&verdict.file));
         self.verdicts.iter().flat_map(Verdict::findings).cloned().chain(passes).collect()
     }
 }

@@ -2,10 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::Entry;
 use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::rules::{Effect, Rule};
 use crate::diagnostics::text::counted;
-use crate::diff::Effect;
 use crate::report::Report;
 use crate::report::changes::{headline, section, yes_no};
 use crate::report::layout::{hanging, pad};
@@ -14,64 +13,62 @@ use crate::report::style::{STRONG, paint};
 const PAGE_HEAD: &str = "\
 # Rules
 
-Every rule that `cvc diff`, `history`, `compat`, `check` and `lint` can name. `cvc explain RULE` prints one of them,
-and `cvc explain --format markdown` writes this page.
+Every rule that a report of cvc can name. `cvc explain RULE` prints one of them, and `cvc explain --format markdown`
+writes this page.
 ";
 
 pub struct Explanation {
-    pub(super) entries: Vec<Entry>,
+    pub(super) rules: Vec<Rule>,
     pub(super) is_index: bool,
 }
 
-fn effect_text(effect: Effect) -> String {
-    format!(
-        "{}; backward compatible: {}, forward compatible: {}",
-        effect.bump,
-        yes_no(effect.backward),
-        yes_no(effect.forward)
-    )
-}
-
-impl Entry {
-    fn in_full(&self) -> String {
-        let title = self.effect.map_or_else(|| self.group.to_owned(), effect_text);
-        let why = self.effect.map_or("Why it matters".into(), |effect| format!("Why it is {}", effect.bump));
-        let how = if self.effect.is_some() { "How to ship it" } else { "What to do" };
-        let parts = [("What it means", Some(self.meaning)), (&why, self.why), (how, self.how)];
-        let part =
-            |(title, text): (&str, Option<&str>)| Some(section([headline(STRONG, title), hanging("  ", 2, text?)]));
-        headline(STRONG, &format!("{}: {title}", self.id)) + &parts.into_iter().filter_map(part).collect::<String>()
-    }
-}
-
 impl Explanation {
-    fn groups(&self) -> impl Iterator<Item = Vec<&Entry>> {
-        let firsts = self
-            .entries
-            .iter()
-            .enumerate()
-            .filter(|(place, entry)| self.entries[..*place].iter().all(|earlier| earlier.group != entry.group));
-        firsts.map(|(_, first)| self.entries.iter().filter(|entry| entry.group == first.group).collect())
+    fn groups(&self) -> impl Iterator<Item = &[Rule]> {
+        self.rules.chunk_by(|one, next| one.group() == next.group())
     }
 }
 
-fn group_markdown(group: Vec<&Entry>) -> String {
-    let first = group[0];
-    let cell = |text: &str| text.replace('|', "\\|");
-    let (mut page, shares_advice) = (format!("\n## {}\n\n", first.group), first.command == "diff");
-    if shares_advice {
-        page += &first.effect.map(|effect| format!("**{}.** ", effect_text(effect))).unwrap_or_default();
-        page += &format!("{}\n\n{}\n\n", first.why.unwrap_or_default(), first.how.unwrap_or_default());
-        page += "| Rule | Meaning |\n|---|---|\n";
-    } else {
-        page += &format!(
-            "| Rule | Meaning | {} |\n|---|---|---|\n",
-            if first.why.is_some() { "Why" } else { "What to do" }
-        );
+fn effect_text(Effect { bump, backward, forward }: Effect) -> String {
+    format!("{bump}; backward compatible: {}, forward compatible: {}", yes_no(backward), yes_no(forward))
+}
+
+fn rule_text(rule: Rule) -> String {
+    let (title, why, how) = match rule.group().effect() {
+        Some(effect) => (effect_text(effect), format!("Why it is {}", effect.bump), "How to ship it"),
+        None => (rule.group().advice().title.into(), "Why it matters".into(), "What to do"),
+    };
+    let parts = [("What it means", Some(rule.meaning())), (&why, rule.why()), (how, rule.how())];
+    let part = |(title, text): (&str, Option<&str>)| Some(section([headline(STRONG, title), hanging("  ", 2, text?)]));
+    headline(STRONG, &format!("{rule}: {title}")) + &parts.into_iter().filter_map(part).collect::<String>()
+}
+
+/// The advice that the group shares stands above its table, and a rule's own in a third column.
+fn group_markdown(rules: &[Rule]) -> String {
+    let group = rules[0].group();
+    let shared = group.advice();
+    let own_advice = |rule: &Rule| {
+        if group.is_lint() { rule.why() } else { rule.how().filter(|how| Some(*how) != shared.how) }
+    };
+    let mut page = format!("\n## {}\n\n", shared.title);
+    if let Some(effect) = group.effect() {
+        page += &format!("**{}.** ", effect_text(effect));
     }
-    for entry in group {
-        let advice = entry.why.or(entry.how).filter(|_| !shares_advice).map(|advice| format!(" {} |", cell(advice)));
-        page += &format!("| `{}` | {} |{}\n", entry.id, cell(entry.meaning), advice.unwrap_or_default());
+    for paragraph in shared.why.iter().chain(&shared.how) {
+        page += &format!("{paragraph}\n\n");
+    }
+    let has_own_advice = rules.iter().any(|rule| own_advice(rule).is_some());
+    page += match (has_own_advice, group.is_lint()) {
+        (false, _) => "| Rule | Meaning |\n|---|---|\n",
+        (true, true) => "| Rule | Meaning | Why |\n|---|---|---|\n",
+        (true, false) => "| Rule | Meaning | What to do |\n|---|---|---|\n",
+    };
+    let cell = |text: &str| text.replace('|', "\\|");
+    for rule in rules {
+        page += &format!("| `{rule}` | {} |", cell(rule.meaning()));
+        if has_own_advice {
+            page += &format!(" {} |", cell(own_advice(rule).unwrap_or_default()));
+        }
+        page.push('\n');
     }
     page
 }
@@ -82,22 +79,23 @@ impl Report for Explanation {
     }
 
     fn summary(&self) -> String {
-        counted(self.entries.len() as u64, "rule")
+        counted(self.rules.len() as u64, "rule")
     }
 
     fn text(&self) -> String {
         if !self.is_index {
-            return self.entries.iter().map(Entry::in_full).collect::<Vec<_>>().join("\n");
+            return self.rules.iter().copied().map(rule_text).collect();
         }
-        let room = self.entries.iter().map(|entry| entry.id.len()).max().unwrap_or(0) + 2;
-        let group = |group: Vec<&Entry>| {
-            let effect = group[0].effect.map(|effect| format!(" ({})", effect_text(effect))).unwrap_or_default();
+        let room = self.rules.iter().map(|rule| rule.id().len()).max().unwrap_or(0) + 2;
+        let group_text = |rules: &[Rule]| {
+            let group = rules[0].group();
+            let effect = group.effect().map(|effect| format!(" ({})", effect_text(effect))).unwrap_or_default();
             let rows =
-                group.iter().map(|entry| hanging(&format!("  {}", pad(entry.id, room)), room + 2, entry.meaning));
-            section([format!("{}{effect}\n", paint(STRONG, group[0].group))].into_iter().chain(rows))
+                rules.iter().map(|rule| hanging(&format!("  {}", pad(rule.id(), room)), room + 2, rule.meaning()));
+            section([format!("{}{effect}\n", paint(STRONG, group.advice().title))].into_iter().chain(rows))
         };
         format!("{}. `cvc explain RULE` says more about one.\n", self.summary())
-            + &self.groups().map(group).collect::<String>()
+            + &self.groups().map(group_text).collect::<String>()
     }
 
     fn brief(&self) -> String {
@@ -105,20 +103,21 @@ impl Report for Explanation {
     }
 
     fn json(&self) -> Value {
-        let rule = |entry: &Entry| {
+        let rule = |rule: &Rule| {
+            let effect = rule.group().effect();
             json!({
-                "rule": entry.id, "command": entry.command, "group": entry.group,
-                "bump": entry.effect.map(|effect| effect.bump),
-                "backward": entry.effect.map(|effect| effect.backward),
-                "forward": entry.effect.map(|effect| effect.forward),
-                "meaning": entry.meaning, "why": entry.why, "how": entry.how,
+                "rule": rule.id(), "command": rule.group().command(), "group": rule.group().advice().title,
+                "bump": effect.map(|effect| effect.bump),
+                "backward": effect.map(|effect| effect.backward),
+                "forward": effect.map(|effect| effect.forward),
+                "meaning": rule.meaning(), "why": rule.why(), "how": rule.how(),
             })
         };
-        json!({"rules": self.entries.iter().map(rule).collect::<Vec<_>>()})
+        json!({"rules": self.rules.iter().map(rule).collect::<Vec<_>>()})
     }
 
     fn findings(&self) -> Vec<Finding> {
-        self.entries.iter().map(|entry| Finding::new(Level::Note, entry.id, entry.meaning)).collect()
+        self.rules.iter().map(|&rule| Finding::new(Level::Note, rule, rule.meaning())).collect()
     }
 
     fn markdown(&self) -> Option<String> {

@@ -91,7 +91,7 @@ fn reused_version((version, first): Release, rival: &ContractDocument) -> Option
     let (first, second) = (&first.source.name, &rival.source.name);
     let message = format!("{first} and {second} both claim version {version}, and differ: {}", difference.message());
     let finding =
-        Finding::new(Level::Error, Rule::VersionReused.id(), message).help("give one of them a version of its own");
+        Finding::new(Level::Error, Rule::VersionReused, message).help("give one of them a version of its own");
     Some(finding.about(&rival.contract.name).at(rival.locate("", "", "contract_version")))
 }
 
@@ -116,7 +116,7 @@ fn reused_columns(releases: &[Release]) -> Vec<Finding> {
             let message = format!(
                 "`{path}` had {key} {was} in {had}, went in {dropped}, and is back in {version} with {key} {is}"
             );
-            let finding = Finding::new(Level::Error, Rule::ColumnReused.id(), message)
+            let finding = Finding::new(Level::Error, Rule::ColumnReused, message)
                 .help("choose a new name: stored data and old readers still know this one");
             findings.push(finding.about(&path).at(document.locate(&table.name, &path, key)));
         }

@@ -267,9 +267,9 @@ pub fn refuse(contract: &ContractDocument, table: &Table, refusals: Vec<Refusal>
     );
     let finding = |(rule, path, message, help): Refusal| {
         let (id, key) = match rule {
-            Rule::AnnotationChanged => ("unknown-column", "migrate"),
-            Rule::GrainChanged => (rule.id(), "grain"),
-            _ => (rule.id(), ""),
+            Rule::AnnotationChanged => (Rule::UnknownColumn, "migrate"),
+            Rule::GrainChanged => (rule, "grain"),
+            _ => (rule, ""),
         };
         Finding::new(Level::Error, id, message).help(help).at(contract.locate(&table.name, &path, key))
     };

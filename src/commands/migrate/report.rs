@@ -64,7 +64,7 @@ impl Losses {
                 tally.examples.join(", ")
             );
             let help = "mend the data, or give the column a `migrate` expression that converts it, such as round(x)";
-            Finding { subject: column.clone(), ..Finding::new(Level::Error, Rule::ValueLost.id(), message).help(help) }
+            Finding { subject: column.clone(), ..Finding::new(Level::Error, Rule::ValueLost, message).help(help) }
         })
     }
 }
@@ -114,7 +114,8 @@ impl Report for Migration {
 
     fn findings(&self) -> Vec<Finding> {
         let step = |step: &Step| {
-            Finding::new(Level::Note, "migrate", format!("{} {}", step.action, step.text())).about(&step.column)
+            Finding::new(Level::Note, Rule::MigrationStep, format!("{} {}", step.action, step.text()))
+                .about(&step.column)
         };
         let validation = self.validation.iter().flat_map(Report::findings);
         self.losses.findings().chain(self.steps.iter().map(step)).chain(validation).collect()

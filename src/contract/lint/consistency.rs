@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use crate::contract::diagnostics::{Diagnostics, Invalid, check_path};
 use crate::contract::domain::{self, ValueRule};
 use crate::contract::{CheckKind, Column, Condition, Contract, QualityCheck, Step, Table, Timezone, Type, sql};
+use crate::diagnostics::rules::Rule;
 
 pub fn check(contract: &Contract, diagnostics: &mut Diagnostics) {
     if contract.version.is_none()
@@ -12,7 +13,7 @@ pub fn check(contract: &Contract, diagnostics: &mut Diagnostics) {
     {
         let span = diagnostics.source_map.span("", "", "dataset");
         diagnostics.warning(
-            "missing-version",
+            Rule::MissingVersion,
             span,
             "the contract has no version",
             "add `contract_version: 1.0.0`; diff and check need one",
@@ -35,7 +36,7 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn error(&mut self, rule: &str, (path, key): (&str, &str), message: String, help: &str) {
+    fn error(&mut self, rule: Rule, (path, key): (&str, &str), message: String, help: &str) {
         let span = self.diagnostics.source_map.span(&self.table.name, path, key);
         self.diagnostics.error(rule, span, message, help);
     }
@@ -46,7 +47,7 @@ impl Checker<'_> {
             let path = Step::Field.path(parent, &column.name);
             if !taken.insert(("name", column.data_name())) {
                 self.error(
-                    "duplicate-column",
+                    Rule::DuplicateColumn,
                     (&path, ""),
                     format!("the column `{path}` is declared twice"),
                     "remove or rename one of them",
@@ -54,7 +55,7 @@ impl Checker<'_> {
             }
             if let Some(id) = column.id.as_deref().filter(|id| !taken.insert(("id", id))) {
                 self.error(
-                    "duplicate-column",
+                    Rule::DuplicateColumn,
                     (&path, "id"),
                     format!("two columns have the id `{id}`"),
                     "give each column its own id",
@@ -79,7 +80,7 @@ impl Checker<'_> {
             let names: Vec<String> = rules.iter().map(ValueRule::describe).collect();
             let message = format!("no {} meets the rules of `{path}`: {}", column.domain.ty, names.join(", "));
             return self.error(
-                "empty-domain",
+                Rule::EmptyDomain,
                 (path, rules.first().map_or("", ValueRule::key)),
                 message,
                 "loosen one of these rules",
@@ -96,7 +97,7 @@ impl Checker<'_> {
                 member.text,
                 rule.describe()
             );
-            self.diagnostics.warning("unreachable-value", span, message, "remove the value, or loosen the rule");
+            self.diagnostics.warning(Rule::UnreachableValue, span, message, "remove the value, or loosen the rule");
         }
     }
 
@@ -108,14 +109,14 @@ impl Checker<'_> {
             broken.or_else(|| (!column.nullable && default.value.is_nan()).then(|| "nullable: false".into()))
         {
             let message = format!("the default `{}` of `{path}` breaks its own rule, {rule}", default.text);
-            self.error("invalid-default", (path, "default"), message, "choose a default that the column admits");
+            self.error(Rule::InvalidDefault, (path, "default"), message, "choose a default that the column admits");
         }
     }
 
     fn unknown_column(&mut self, place: (&str, &str), name: &str, user: &str) {
         let names: Vec<&str> = self.table.columns.iter().map(|column| column.name.as_str()).collect();
         let help = Invalid::not_among("column", name, &names).help;
-        self.error("unknown-column", place, format!("{user} names `{name}`, which is not a column"), &help);
+        self.error(Rule::UnknownColumn, place, format!("{user} names `{name}`, which is not a column"), &help);
     }
 
     fn keys(&mut self) {
@@ -131,7 +132,7 @@ impl Checker<'_> {
                     self.unknown_column(("", kind), name, kind);
                 } else if key[..position].contains(name) {
                     self.error(
-                        "duplicate-column",
+                        Rule::DuplicateColumn,
                         ("", kind),
                         format!("{kind} names `{name}` twice"),
                         "name each column once",
@@ -147,7 +148,7 @@ impl Checker<'_> {
             let path = check_path(name);
             if !names.insert(name) && !matches!(kind, CheckKind::Prose(_)) {
                 self.error(
-                    "duplicate-check",
+                    Rule::DuplicateCheck,
                     (&path, "name"),
                     format!("two checks are named `{name}`"),
                     "give each check its own name",
@@ -165,7 +166,7 @@ impl Checker<'_> {
                     if !satisfiable(conditions) =>
                 {
                     self.error(
-                        "empty-domain",
+                        Rule::EmptyDomain,
                         (&path, "minimum"),
                         format!("no number meets the minimum and maximum of `{name}`"),
                         "loosen one of them",
@@ -187,7 +188,7 @@ impl Checker<'_> {
             }
             let span = self.diagnostics.source_map.span(&self.table.name, &check_path(name), "expr");
             let message = format!("`{name}` reads none of the contract's tables");
-            self.diagnostics.warning("unsupported-rule", span, message, format!("write `FROM {}`", self.table.name));
+            self.diagnostics.warning(Rule::UnsupportedRule, span, message, format!("write `FROM {}`", self.table.name));
         }
     }
 
@@ -207,7 +208,7 @@ impl Checker<'_> {
                 "`{}` does not name one timezone, so a timestamp without an offset is read as UTC",
                 timezone.text
             );
-            self.diagnostics.warning("nearly-a-value", span, message, "name one, such as America/Los_Angeles");
+            self.diagnostics.warning(Rule::NearlyAValue, span, message, "name one, such as America/Los_Angeles");
         }
     }
 
@@ -217,7 +218,7 @@ impl Checker<'_> {
             && min > max
         {
             self.error(
-                "empty-domain",
+                Rule::EmptyDomain,
                 ("", "row_count"),
                 format!("row_count has min {min} above max {max}"),
                 "loosen one of them",
@@ -228,7 +229,7 @@ impl Checker<'_> {
             None => self.unknown_column(("", "freshness_column"), name, "freshness_column"),
             Some(Type::Date | Type::Timestamp) => {}
             Some(ty) => self.error(
-                "wrong-type-rule",
+                Rule::WrongTypeRule,
                 ("", "freshness_column"),
                 format!("freshness_column `{name}` has type {ty}"),
                 "name a timestamp or date column",

@@ -4,7 +4,7 @@ use crate::contract::anchors;
 use crate::contract::checklist::{Checklist, RuleKind};
 use crate::contract::{Column, ContractDocument, Step, Table, Type};
 use crate::diagnostics::finding::{Finding, Level};
-use crate::diagnostics::rules::RULES;
+use crate::diagnostics::rules::Rule;
 use crate::diagnostics::text::words;
 
 const AMOUNTS: &str = "amount amt price cost fee fees revenue salary wage balance total subtotal tax discount spend \
@@ -34,10 +34,10 @@ pub fn check(document: &ContractDocument) -> Vec<Finding> {
     if contract.owner.person.is_none() {
         let fix = review.fix("add `owner: {team: …, person: …}`", "add a `team` member with `role: owner`");
         let key = if contract.owner == Default::default() { "dataset" } else { "owner" };
-        review.add("missing-owner", ("", key), "the contract names no person as its owner".into(), fix);
+        review.add(Rule::MissingOwner, ("", key), "the contract names no person as its owner".into(), fix);
     }
     if contract.tables.is_empty() {
-        review.add("no-runnable-check", ("", "dataset"), "the contract has no tables".into(), "add a `schema`");
+        review.add(Rule::NoRunnableCheck, ("", "dataset"), "the contract has no tables".into(), "add a `schema`");
     }
     for table in &contract.tables {
         review.table = &table.name;
@@ -72,11 +72,10 @@ impl Review<'_> {
         if kind == self.document.source_map.span("", "", "") { native } else { odcs }
     }
 
-    fn add(&mut self, id: &str, (path, key): (&str, &str), message: String, fix: &str) {
-        let rule = RULES.iter().find(|rule| rule.id == id);
-        let (level, reason) = rule.map_or((Level::Error, ""), |rule| (rule.level, rule.reason));
+    fn add(&mut self, rule: Rule, (path, key): (&str, &str), message: String, fix: &str) {
+        let reason = rule.why().unwrap_or_default();
         let subject = if path.is_empty() { self.table } else { path };
-        let finding = Finding::new(level, id, message).help(format!("{fix}. {reason}"));
+        let finding = Finding::new(Level::Error, rule, message).help(format!("{fix}. {reason}"));
         let finding = if subject.is_empty() { finding } else { finding.about(subject) };
         self.findings.push(finding.at(self.document.locate(self.table, path, key)));
     }
@@ -91,19 +90,19 @@ impl Review<'_> {
         };
         let faults = [
             (
-                "missing-grain",
+                Rule::MissingGrain,
                 table.grain.is_none(),
                 "does not say what one row stands for",
                 self.fix("add `semantics: {grain: one row per …}`", "add `dataGranularityDescription`"),
             ),
             (
-                "missing-primary-key",
+                Rule::MissingPrimaryKey,
                 table.primary_key.is_empty(),
                 "has no primary key",
                 self.fix("add `semantics: {primary_key: [id]}`", "mark its key with `primaryKey: true`"),
             ),
             (
-                "missing-late-arrival",
+                Rule::MissingLateArrival,
                 table.late_arrival.is_none(),
                 "does not say what happens to rows that arrive late",
                 self.fix(
@@ -112,7 +111,7 @@ impl Review<'_> {
                 ),
             ),
             (
-                "all-nullable",
+                Rule::AllNullable,
                 !table.columns.is_empty() && table.columns.iter().all(|column| column.nullable),
                 "has only nullable columns",
                 self.fix(
@@ -121,7 +120,7 @@ impl Review<'_> {
                 ),
             ),
             (
-                "no-runnable-check",
+                Rule::NoRunnableCheck,
                 !Checklist::new(table).rules.iter().any(|rule| runs(&rule.kind)),
                 "has no check on its values that cvc can run",
                 self.fix(
@@ -152,25 +151,25 @@ impl Review<'_> {
         let fields_are_classified = !column.fields.is_empty() || column.items.is_some();
         let faults = [
             (
-                "missing-description",
+                Rule::MissingDescription,
                 is_named && column.description.is_none(),
                 "has no description",
                 "add `description`",
             ),
             (
-                "missing-classification",
+                Rule::MissingClassification,
                 !own.classified && !fields_are_classified && step != Step::Keys,
                 "has no classification",
                 "add `classification`: public, internal, confidential or pii",
             ),
             (
-                "missing-unit",
+                Rule::MissingUnit,
                 ty.is_numeric() && is_amount && !own.unit,
                 "looks like an amount or a duration, and has no unit",
                 self.fix("add `unit`, such as cents or seconds", "add the custom property `unit`"),
             ),
             (
-                "missing-timezone",
+                Rule::MissingTimezone,
                 ty.is_temporal() && !own.zoned,
                 "has no timezone",
                 self.fix(
@@ -179,7 +178,7 @@ impl Review<'_> {
                 ),
             ),
             (
-                "missing-allowed-values",
+                Rule::MissingAllowedValues,
                 takes_statuses && is_status(own.name) && is_open,
                 "looks like a status, and does not list its values",
                 self.fix("add `allowed_values`", "add `enum`"),
@@ -190,7 +189,7 @@ impl Review<'_> {
         }
         if column.domain.pattern.as_ref().is_some_and(|pattern| anchors(pattern.regex.as_str()) != (true, true)) {
             let message = format!("the pattern of `{path}` is not anchored at both ends");
-            self.add("unanchored-pattern", (path, "pattern"), message, "write it as ^(…)$");
+            self.add(Rule::UnanchoredPattern, (path, "pattern"), message, "write it as ^(…)$");
         }
         for (step, child) in column.children() {
             self.column(step, &step.path(path, &child.name), child, own);

@@ -9,6 +9,7 @@ use crate::contract::checklist::{Checklist, Rule, RuleKind};
 use crate::contract::{ContractDocument, OnViolation, Severity};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::Location;
+use crate::diagnostics::rules;
 use crate::diagnostics::text::REDACTED;
 
 /// What every engine is told about the run.
@@ -177,8 +178,10 @@ impl Outcome {
             .iter()
             .map(|deprecation| deprecation.notice(&format!("the contract `{}`", contract.name)));
         // A rule that was mistyped into prose is one that nothing checks.
-        let mistyped =
-            document.warnings.iter().filter(|warning| terms.fail_on_warning && warning.rule == "nearly-a-value");
+        let mistyped = document
+            .warnings
+            .iter()
+            .filter(|warning| terms.fail_on_warning && warning.rule == rules::Rule::NearlyAValue);
         Outcome {
             status: Status::Passed,
             contract: document.source.name.clone(),

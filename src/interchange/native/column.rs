@@ -11,6 +11,7 @@ use crate::contract::{
     Classification, Column, DateFormat, Literal, Pattern, Reference, Severity, Step, StringFormat, Timezone, Tolerance,
     Type, Zone,
 };
+use crate::diagnostics::rules::Rule;
 use crate::interchange::yaml::Kind;
 
 /// What a column takes from what surrounds it.
@@ -32,13 +33,18 @@ fn column(reader: &mut Reader, mut raw: RawColumn, step: Step, outer: Outer) -> 
     let mut metadata = reader.free_keys::<RawColumn>(&raw.rest);
     let name = raw.name.take().filter(|_| step == Step::Field).map(|name| name.0).unwrap_or_default();
     if step == Step::Field && reader.node.get("name").is_none_or(|name| name.text().is_none()) {
-        reader.error("missing-key", "name", "this column has no name", "add `name:`, and quote a name such as 'null'");
+        reader.error(
+            Rule::MissingKey,
+            "name",
+            "this column has no name",
+            "add `name:`, and quote a name such as 'null'",
+        );
     }
     let path = step.path(outer.path, &name);
     reader.record(outer.table, &path);
     if raw.ty.is_none() {
         reader.error(
-            "missing-key",
+            Rule::MissingKey,
             "name",
             format!("the column `{path}` has no type"),
             "add `type:`; `type: any` accepts every type",
@@ -61,7 +67,7 @@ fn column(reader: &mut Reader, mut raw: RawColumn, step: Step, outer: Outer) -> 
     let required = reader.flag("required", raw.required);
     if nullable.is_some() && nullable == required {
         reader.error(
-            "contradiction",
+            Rule::Contradiction,
             "required",
             format!("`nullable` and `required` of `{path}` contradict each other"),
             "keep one of them",
@@ -70,7 +76,7 @@ fn column(reader: &mut Reader, mut raw: RawColumn, step: Step, outer: Outer) -> 
     column.nullable = nullable.or(required.map(|required| !required)).unwrap_or(true);
     if !column.nullable && reader.node.get("default").is_some_and(|default| matches!(default.kind, Kind::Null { .. })) {
         reader.error(
-            "invalid-default",
+            Rule::InvalidDefault,
             "default",
             format!("the default of `{path}` is null, and the column is not nullable"),
             "choose a default that the column admits",
@@ -124,7 +130,7 @@ fn rules_suit_type(reader: &mut Reader, ty: Type, path: &str) -> bool {
         if !applies {
             suit = false;
             let message = format!("`{}` does not apply to `{path}`, whose type is {ty}", entry.key);
-            reader.diagnostics.error("wrong-type-rule", entry.key_span, message, format!("it is for {types}"));
+            reader.diagnostics.error(Rule::WrongTypeRule, entry.key_span, message, format!("it is for {types}"));
         }
     }
     suit
@@ -168,7 +174,7 @@ fn members(reader: &mut Reader, key: &str, raw: Vec<Option<Scalar>>, ty: Type, z
         match member {
             Some(text) => read.push(item.parse("", Some(text), |text| Literal::member(text, ty, zone))),
             None if key == "forbidden_values" => item.error(
-                "invalid-value",
+                Rule::InvalidValue,
                 "",
                 "null cannot be forbidden here",
                 "write `nullable: false`, or quote the text 'null'",
@@ -213,7 +219,7 @@ fn nested(reader: &mut Reader, raw: &mut RawColumn, parent: &mut Column, outer: 
                 parent.items = Some(Box::new(column(&mut item, field, Step::Items, outer)))
             }
             _ => item.error(
-                "wrong-type-rule",
+                Rule::WrongTypeRule,
                 "name",
                 "a map's fields are one `key` and one `value`",
                 "use `type: struct` for named fields",

@@ -15,6 +15,7 @@ use self::reader::{Reader, prose};
 use super::yaml::{self, Node};
 use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::contract::{Contract, CsvOptions, Metadata, OnViolation, Owner, Table, Timezone, Version};
+use crate::diagnostics::rules::Rule;
 
 pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
     let raw: RawContract = yaml::deserialize(root, diagnostics)?;
@@ -23,7 +24,7 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
     reader.record("", "");
     let name = prose(reader.either(("dataset", raw.dataset), ("name", raw.name)).1).unwrap_or_default();
     if name.is_empty() {
-        reader.error("missing-key", "dataset", "the contract does not name its dataset", "add `dataset: orders`");
+        reader.error(Rule::MissingKey, "dataset", "the contract does not name its dataset", "add `dataset: orders`");
     }
 
     let mut table = Table {
@@ -47,7 +48,7 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
     );
     if table.columns.is_empty() {
         reader.error(
-            "missing-key",
+            Rule::MissingKey,
             columns_key,
             "the contract has no columns",
             "list them under `schema:`, as `- {name: id, type: integer}`",
@@ -107,7 +108,7 @@ fn unique_keys(reader: &mut Reader, raw: Vec<TextOr<Vec<raw::Scalar>>>) -> Vec<V
     let flat = !raw.is_empty() && raw.iter().all(|key| matches!(key, TextOr::Text(_)));
     let keys: Vec<Vec<String>> = raw.into_iter().map(TextOr::into_list).collect();
     if keys.iter().any(Vec::is_empty) {
-        reader.error("invalid-value", "unique", "a key under `unique` has no columns", "write `unique: [[a, b]]`");
+        reader.error(Rule::InvalidValue, "unique", "a key under `unique` has no columns", "write `unique: [[a, b]]`");
     }
     if flat { vec![keys.concat()] } else { keys }
 }
@@ -122,7 +123,7 @@ fn require_key_columns(reader: &mut Reader, columns_key: &str, table: &mut Table
             ["nullable", "required"].into_iter().find(|key| column.nullable && item.node.get(key).is_some());
         if let Some(key) = says_nullable.or((column.optional == Some(true)).then_some("optional")) {
             let message = format!("`{}` is in the primary key, so it can be neither null nor absent", column.name);
-            item.error("contradiction", key, message, format!("remove `{key}`, or take the column out of the key"));
+            item.error(Rule::Contradiction, key, message, format!("remove `{key}`, or take the column out of the key"));
         }
         column.nullable = false;
         column.optional = column.default.is_some().then_some(false);

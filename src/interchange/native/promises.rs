@@ -5,6 +5,7 @@ use super::reader::{Reader, prose, truth};
 use crate::contract::diagnostics::{Invalid, choose};
 use crate::contract::temporal::{DAY, date_of, parse_date};
 use crate::contract::{Compatibility, Contract, Deprecation, Metadata, Policy, Version, duration};
+use crate::diagnostics::rules::Rule;
 
 pub fn compatibility(
     reader: &mut Reader,
@@ -68,7 +69,7 @@ pub fn versioning(
         && contract.deprecation_notice.replace(days).is_some_and(|other| other != days)
     {
         reader.error(
-            "contradiction",
+            Rule::Contradiction,
             key,
             format!("`{key}` and `deprecation_notice` give different periods"),
             "keep one of them",

@@ -8,6 +8,7 @@ use crate::contract::diagnostics::{Invalid, check_path};
 use crate::contract::sql::{Query, RowExpression};
 use crate::contract::value::parse_exact;
 use crate::contract::{CheckKind, Condition, Metadata, QualityCheck, Severity, Sla, Tolerance, duration};
+use crate::diagnostics::rules::Rule;
 
 pub fn check(reader: &mut Reader, raw: TextOr<RawCheck>, table: &str) -> Option<QualityCheck> {
     let check = match raw {
@@ -16,7 +17,7 @@ pub fn check(reader: &mut Reader, raw: TextOr<RawCheck>, table: &str) -> Option<
             let text = text.trim().to_owned();
             if text.contains(['<', '>', '=']) && RowExpression::parse(&text).is_ok() {
                 reader.warning(
-                    "nearly-a-value",
+                    Rule::NearlyAValue,
                     "",
                     format!("`{text}` is read as prose, so it is not checked"),
                     "to run it, write `{name: …, expr: …}`",
@@ -57,7 +58,7 @@ fn full_check(reader: &mut Reader, raw: RawCheck) -> Option<QualityCheck> {
     let conditions: Vec<_> =
         bounds.into_iter().filter_map(|(key, raw, condition)| reader.parse(key, raw, number).map(condition)).collect();
     let mut refuse = |key: &str, message: &str, help: &str| {
-        reader.error("contradiction", key, message, help);
+        reader.error(Rule::Contradiction, key, message, help);
         None
     };
     let kind = match (raw.expr, raw.query, first_bound) {
@@ -111,7 +112,7 @@ pub fn sla(reader: &mut Reader, raw: RawSla, metadata: &mut Metadata) -> Sla {
         }
         (key, Some(Scalar(text))) => match duration::parse(&text) {
             Some(..=0) => reader.error(
-                "invalid-value",
+                Rule::InvalidValue,
                 key,
                 format!("no data can be as fresh as `{text}`"),
                 "write a duration above 0, such as 24h",
@@ -135,7 +136,7 @@ pub fn sla(reader: &mut Reader, raw: RawSla, metadata: &mut Metadata) -> Sla {
         (key, Some(TextOr::Text(text))) => match whole_number(&text) {
             Some(exactly) => (sla.min_rows, sla.max_rows) = (Some(exactly), Some(exactly)),
             None => reader.error(
-                "invalid-value",
+                Rule::InvalidValue,
                 key,
                 format!("`{text}` is not a row count"),
                 "write `{min: 5, max: 50}`; prose goes under `completeness`",
@@ -155,7 +156,7 @@ fn in_words(reader: &mut Reader, sla: &mut Sla, key: &str, text: &str, help: &st
     let starts_with_number =
         text.trim_start_matches(['<', '>', '=', '~', ' ']).starts_with(|c: char| c.is_ascii_digit());
     if starts_with_number && text.split_whitespace().count() <= 3 && !text.contains('%') {
-        reader.warning("nearly-a-value", key, format!("`{text}` is read as prose, so `{key}` is not checked"), help);
+        reader.warning(Rule::NearlyAValue, key, format!("`{text}` is read as prose, so `{key}` is not checked"), help);
     }
     sla.prose.insert(key.into(), text.trim().into());
 }

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use super::raw::{Flag, Rest, Scalar};
 use crate::contract::Metadata;
 use crate::contract::diagnostics::{Diagnostics, Invalid};
+use crate::diagnostics::rules::Rule;
 use crate::interchange::yaml::{Kind, Node};
 
 pub struct Reader<'a> {
@@ -34,11 +35,11 @@ impl Reader<'_> {
         Reader { node: self.node.at(key).nth(index), diagnostics: self.diagnostics }
     }
 
-    pub fn error(&mut self, rule: &str, key: &str, message: impl Into<String>, help: impl Into<String>) {
+    pub fn error(&mut self, rule: Rule, key: &str, message: impl Into<String>, help: impl Into<String>) {
         self.diagnostics.error(rule, self.node.at(key).span, message, help);
     }
 
-    pub fn warning(&mut self, rule: &str, key: &str, message: impl Into<String>, help: impl Into<String>) {
+    pub fn warning(&mut self, rule: Rule, key: &str, message: impl Into<String>, help: impl Into<String>) {
         self.diagnostics.warning(rule, self.node.at(key).span, message, help);
     }
 
@@ -71,7 +72,7 @@ impl Reader<'_> {
     ) -> (&'static str, Option<T>) {
         if first.1.is_some() && second.1.is_some() {
             self.error(
-                "duplicate-key",
+                Rule::DuplicateKey,
                 second.0,
                 format!("`{}` and `{}` say the same thing", first.0, second.0),
                 "keep one of them",
@@ -109,14 +110,14 @@ impl Reader<'_> {
                     invalid.help = format!("it belongs under the contract's `{section}:`.");
                 }
                 self.diagnostics.error(
-                    "unknown-key",
+                    Rule::UnknownKey,
                     entry.key_span,
                     invalid.message,
                     invalid.help + " A key of your own starts with `x-`.",
                 );
             } else if matches!(entry.value.kind, Kind::Null { blank: true }) && key != "description" {
                 let help = "give it a value or remove it; quote a value that starts with `#`";
-                self.diagnostics.error("invalid-value", entry.key_span, format!("`{key}` has no value"), help);
+                self.diagnostics.error(Rule::InvalidValue, entry.key_span, format!("`{key}` has no value"), help);
             }
         }
         metadata

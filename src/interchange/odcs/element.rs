@@ -6,6 +6,7 @@ use super::shape::{self, Shape};
 use crate::contract::Metadata;
 use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::diagnostics::finding::Span;
+use crate::diagnostics::rules::Rule;
 use crate::interchange::yaml::{Entry, Kind, Node};
 
 /// The custom property that holds, under their native names, the keys that ODCS has no word for.
@@ -119,7 +120,7 @@ impl Native {
         let properties = list(element, "customProperties").iter();
         if let Some(second) = properties.filter(|entry| text(entry, "property") == Some(OWN_PROPERTY)).nth(1) {
             diagnostics.error(
-                "duplicate-key",
+                Rule::DuplicateKey,
                 second.span,
                 "the custom property `cvc` is repeated",
                 "merge them into one",
@@ -129,7 +130,7 @@ impl Native {
         if !matches!(own.kind, Kind::Map(_)) {
             let help = "write native keys, such as `value: {strict: true}`";
             return diagnostics.error(
-                "invalid-value",
+                Rule::InvalidValue,
                 own.span,
                 "the custom property `cvc` must be a map of keys",
                 help,
@@ -141,10 +142,10 @@ impl Native {
                 metadata.insert(key.clone(), value.to_json());
             } else if !allowed.contains(&key.as_str()) {
                 let invalid = Invalid::not_among("key of the custom property `cvc` here:", key, &allowed);
-                diagnostics.error("unknown-key", *key_span, invalid.message, invalid.help);
+                diagnostics.error(Rule::UnknownKey, *key_span, invalid.message, invalid.help);
             } else if self.has(key) && key != "deprecated" {
                 let message = format!("`{key}` is stated both in ODCS's own words and in the custom property `cvc`");
-                diagnostics.error("duplicate-key", *key_span, message, "keep one of them");
+                diagnostics.error(Rule::DuplicateKey, *key_span, message, "keep one of them");
             } else {
                 self.put(key, value.clone());
             }

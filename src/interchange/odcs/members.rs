@@ -6,6 +6,7 @@ use super::element::{custom, given, remainder, scalar};
 use super::shape::ENUM_VALUE;
 use crate::contract::diagnostics::Diagnostics;
 use crate::contract::{Column, Literal, Zone};
+use crate::diagnostics::rules::Rule;
 use crate::interchange::yaml::{Kind, Node};
 
 /// A list, or the JSON text of one.
@@ -28,7 +29,7 @@ pub fn read(property: &Node, column: &mut Column, zone: Zone, place: (&str, &str
         diagnostics.source_map.record(place.0, place.1, [("allowed_values".into(), span)]);
         if column.domain.ty.is_nested() {
             let message = format!("`enum` does not apply to `{}`, whose type is {}", place.1, column.domain.ty);
-            return diagnostics.error("wrong-type-rule", span, message, "put it under `items` or `properties`");
+            return diagnostics.error(Rule::WrongTypeRule, span, message, "put it under `items` or `properties`");
         }
         let (mut allowed, mistakes) = (Vec::new(), diagnostics.findings.len());
         for member in &members {
@@ -43,7 +44,9 @@ pub fn read(property: &Node, column: &mut Column, zone: Zone, place: (&str, &str
                         column.metadata.insert(format!("enum.{text}"), labels.into_iter().collect());
                     }
                 }
-                _ => diagnostics.error("missing-key", value.span, "this member has no single `value`", "add `value:`"),
+                _ => {
+                    diagnostics.error(Rule::MissingKey, value.span, "this member has no single `value`", "add `value:`")
+                }
             }
         }
         if diagnostics.findings.len() > mistakes {

@@ -8,6 +8,7 @@ use super::property::needs_backtracking;
 use crate::contract::diagnostics::{Invalid, choose};
 use crate::contract::{CheckKind, Condition, Literal, Metadata, Metric, Pattern, Severity, Type};
 use crate::diagnostics::finding::Span;
+use crate::diagnostics::rules::Rule;
 use crate::interchange::yaml::{Kind, Node};
 
 /// The prefix, in metadata, of the descriptive keys of a metric that became a plainer rule.
@@ -15,18 +16,18 @@ pub const ABSORBED: &str = "quality.";
 
 pub enum Refusal {
     /// It breaks the standard: a lint rule, a place and what to say.
-    Mistake(&'static str, Span, Invalid),
+    Mistake(Rule, Span, Invalid),
     /// It is valid, and cvc cannot run it.
     Unsupported(String),
 }
 
 impl Refusal {
     pub fn missing(rule: &Node, message: &str, help: &str) -> Self {
-        Refusal::Mistake("missing-key", rule.span, Invalid::new(message, help))
+        Refusal::Mistake(Rule::MissingKey, rule.span, Invalid::new(message, help))
     }
 
     fn invalid(node: &Node) -> impl FnOnce(Invalid) -> Self {
-        |invalid| Refusal::Mistake("invalid-value", node.span, invalid)
+        |invalid| Refusal::Mistake(Rule::InvalidValue, node.span, invalid)
     }
 }
 
@@ -151,7 +152,7 @@ fn column_named(object: &Object, name: &Node) -> Result<String, Refusal> {
     let found = crate::contract::sql::resolve(wanted, columns).map(|position| columns[position].name.clone());
     found.ok_or_else(|| {
         let names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
-        Refusal::Mistake("unknown-column", name.span, Invalid::not_among("property", wanted, &names))
+        Refusal::Mistake(Rule::UnknownColumn, name.span, Invalid::not_among("property", wanted, &names))
     })
 }
 

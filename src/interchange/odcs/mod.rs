@@ -33,6 +33,7 @@ use super::native;
 use super::yaml::Node;
 use crate::contract::diagnostics::Diagnostics;
 use crate::contract::{Contract, Metadata, Server, Table, Version};
+use crate::diagnostics::rules::Rule;
 
 const READ: &str = "apiVersion kind id name version domain description schema servers slaProperties team";
 
@@ -70,7 +71,7 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
         match text(node, "name").filter(|name| !names.insert(*name)) {
             Some(name) => {
                 let message = format!("the table `{name}` is declared twice");
-                diagnostics.error("duplicate-table", node.at("name").span, message, "remove or rename one of them");
+                diagnostics.error(Rule::DuplicateTable, node.at("name").span, message, "remove or rename one of them");
             }
             None => tables.extend(object::read(node, &document, diagnostics)),
         }
@@ -81,7 +82,7 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
     for (entry, keep) in list(root, "slaProperties").iter().zip(&document.keep_sla) {
         if text(entry, "property").is_none() || entry.get("value").is_none() {
             diagnostics.error(
-                "missing-key",
+                Rule::MissingKey,
                 entry.span,
                 "an SLA needs a `property` and a `value`",
                 "add the missing one",
@@ -97,7 +98,7 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
 fn edition<'a>(root: &'a Node, diagnostics: &mut Diagnostics) -> Option<&'a str> {
     if text(root, "kind") != Some("DataContract") {
         diagnostics.error(
-            "invalid-value",
+            Rule::InvalidValue,
             root.at("kind").span,
             "an ODCS document's `kind` is DataContract",
             "write `kind: DataContract`",
@@ -105,7 +106,7 @@ fn edition<'a>(root: &'a Node, diagnostics: &mut Diagnostics) -> Option<&'a str>
     }
     let Some(version) = text(root, "apiVersion") else {
         diagnostics.error(
-            "missing-key",
+            Rule::MissingKey,
             root.at("kind").span,
             "the document has no `apiVersion`",
             "add `apiVersion: v3.2.0`",
@@ -116,7 +117,7 @@ fn edition<'a>(root: &'a Node, diagnostics: &mut Diagnostics) -> Option<&'a str>
     let known = minor.filter(|minor| ["0", "1", "2"].contains(minor));
     if known.is_none() {
         let message = format!("ODCS `{version}` is not a version that cvc reads");
-        diagnostics.error("invalid-value", root.at("apiVersion").span, message, "cvc reads v3.0, v3.1 and v3.2");
+        diagnostics.error(Rule::InvalidValue, root.at("apiVersion").span, message, "cvc reads v3.0, v3.1 and v3.2");
     }
     known
 }
@@ -143,7 +144,7 @@ fn heading(root: &Node, has_tables: bool, diagnostics: &mut Diagnostics) -> Opti
         remainder(root, &DOCUMENT, READ, &[OWN_PROPERTY, "timezone"][..1 + usize::from(tables_took_zone)]);
     let mut native = Native::at(root.span);
     let Some(name) = ["name", "id"].into_iter().find(|key| text(root, key).is_some()) else {
-        diagnostics.error("missing-key", root.at("kind").span, "the contract has no `id`", "add `id: orders`");
+        diagnostics.error(Rule::MissingKey, root.at("kind").span, "the contract has no `id`", "add `id: orders`");
         return None;
     };
     native.copy("dataset", root.get(name));
@@ -156,7 +157,7 @@ fn heading(root: &Node, has_tables: bool, diagnostics: &mut Diagnostics) -> Opti
             let span = root.get("version").unwrap_or(root.at("kind")).span;
             diagnostics.source_map.record("", "", [("contract_version".into(), span)]);
             let help = "write `version: 1.0.0`; diff and check need semver or a sequence number";
-            diagnostics.warning("missing-version", span, "the contract has no version that cvc can compare", help);
+            diagnostics.warning(Rule::MissingVersion, span, "the contract has no version that cvc can compare", help);
         }
     }
     if let Some(description) = given(root, "description") {
@@ -200,7 +201,7 @@ fn heading(root: &Node, has_tables: bool, diagnostics: &mut Diagnostics) -> Opti
 fn server(node: &Node, diagnostics: &mut Diagnostics) -> Option<Server> {
     let (Some(name), Some(kind)) = (text(node, "server"), text(node, "type")) else {
         diagnostics.error(
-            "missing-key",
+            Rule::MissingKey,
             node.span,
             "a server needs a name (`server`) and a `type`",
             "add the missing one",

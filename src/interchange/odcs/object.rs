@@ -9,6 +9,7 @@ use super::{Document, PHYSICAL_TYPE, members, read_native};
 use crate::contract::diagnostics::{Diagnostics, check_path};
 use crate::contract::{CheckKind, Column, Metadata, QualityCheck, Severity, Step, Table, Type, Zone};
 use crate::diagnostics::finding::Span;
+use crate::diagnostics::rules::Rule;
 use crate::interchange::yaml::Node;
 
 const READ: &str =
@@ -40,7 +41,7 @@ pub fn column_at<'c>(columns: &'c mut [Column], path: &str) -> Option<&'c mut Co
 
 pub fn read(node: &Node, document: &Document, diagnostics: &mut Diagnostics) -> Option<Table> {
     let Some(name) = text(node, "name") else {
-        diagnostics.error("missing-key", node.span, "this schema object has no name", "add `name:`");
+        diagnostics.error(Rule::MissingKey, node.span, "this schema object has no name", "add `name:`");
         return None;
     };
     let mut properties = Properties { diagnostics, int8_is_bigint: document.int8_is_bigint, leftovers: Vec::new() };
@@ -142,6 +143,6 @@ impl Object<'_> {
 
     pub fn warn_unchecked(&mut self, span: Span, reason: &str) {
         let help = "validate reports it as not_checked; restate it in a form that cvc can run";
-        self.diagnostics.warning("unsupported-rule", span, format!("this rule cannot be checked: {reason}"), help);
+        self.diagnostics.warning(Rule::UnsupportedRule, span, format!("this rule cannot be checked: {reason}"), help);
     }
 }

@@ -9,6 +9,7 @@ use super::types::{self, Declared};
 use crate::contract::diagnostics::Diagnostics;
 use crate::contract::{Classification, DateFormat, Metadata, Pattern, Step, StringFormat, Type, Zone};
 use crate::diagnostics::finding::Span;
+use crate::diagnostics::rules::Rule;
 use crate::interchange::yaml::{Entry, Node};
 
 const READ: &str = "id name physicalName logicalType physicalType logicalTypeOptions description classification \
@@ -53,7 +54,7 @@ impl<'a> Properties<'a, '_> {
         });
         let resolved = resolved.map_err(|(key, invalid)| {
             let span = node.get(key).or(options.and_then(|options| options.get(key))).unwrap_or(node).span;
-            self.diagnostics.error("invalid-value", span, invalid.message, invalid.help);
+            self.diagnostics.error(Rule::InvalidValue, span, invalid.message, invalid.help);
         });
         let (options, resolved) = (options.filter(|_| resolved.is_ok()), resolved.unwrap_or_default());
 
@@ -241,7 +242,7 @@ impl Options<'_, '_> {
                 "uniqueItems" => "unique_items",
                 key if OPTIONS.of(key).is_some() => {
                     let message = format!("`{key}` does not apply to `{}`, whose type is {ty}", self.leftover.path);
-                    diagnostics.error("wrong-type-rule", entry.key_span, message, "it is for `logicalType: vector`");
+                    diagnostics.error(Rule::WrongTypeRule, entry.key_span, message, "it is for `logicalType: vector`");
                     continue;
                 }
                 _ => continue,
@@ -283,7 +284,7 @@ impl Options<'_, '_> {
             if qualifies && given(self.all, plain).is_none() {
                 let message = format!("`{exclusive}: true` needs a `{plain}` beside it");
                 diagnostics.error(
-                    "missing-key",
+                    Rule::MissingKey,
                     entry.value.span,
                     message,
                     format!("add `{plain}`, or give the bound here"),

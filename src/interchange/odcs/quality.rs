@@ -10,6 +10,7 @@ use super::shape::{self, RULE};
 use crate::contract::diagnostics::{Invalid, choose};
 use crate::contract::sql::{self, Query, RowExpression};
 use crate::contract::{CheckKind, Condition, Metadata, QualityCheck, Severity, Tolerance};
+use crate::diagnostics::rules::Rule;
 use crate::interchange::yaml::Node;
 
 pub const OPERATORS: &str = "mustBeGreaterOrEqualTo mustBeGreaterThan mustBeLessOrEqualTo mustBeLessThan mustBe \
@@ -69,7 +70,7 @@ fn conditions(sources: [&Node; 2]) -> Result<Vec<Condition>, Refusal> {
             }
             ("mustBeBetween" | "mustNotBeBetween", ..) => {
                 let invalid = Invalid::new(format!("`{key}` takes two numbers, the smaller first"), "write [10, 20]");
-                return Err(Refusal::Mistake("invalid-value", node.span, invalid));
+                return Err(Refusal::Mistake(Rule::InvalidValue, node.span, invalid));
             }
             _ => return Err(Refusal::Unsupported(format!("`{key}` is not a number, and cvc compares only numbers"))),
         });
@@ -136,8 +137,8 @@ impl Object<'_> {
         };
         let kind = match kind {
             Ok(kind) => kind,
-            Err(Refusal::Mistake(id, span, invalid)) if !carried => {
-                return self.diagnostics.error(id, span, invalid.message, invalid.help);
+            Err(Refusal::Mistake(mistake, span, invalid)) if !carried => {
+                return self.diagnostics.error(mistake, span, invalid.message, invalid.help);
             }
             Err(Refusal::Unsupported(reason) | Refusal::Mistake(_, _, Invalid { message: reason, .. })) => {
                 let whole = remainder(body, &RULE, "", &[]).into_iter();

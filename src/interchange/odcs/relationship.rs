@@ -5,6 +5,7 @@ use super::object::{Object, column_at};
 use super::shape::RELATIONSHIP;
 use crate::contract::diagnostics::Invalid;
 use crate::contract::{Column, ForeignKey, Reference, Step, Type};
+use crate::diagnostics::rules::Rule;
 use crate::interchange::yaml::Node;
 
 /// The key, in a table's metadata, of what a relationship says beyond its two ends.
@@ -66,7 +67,12 @@ impl Object<'_> {
             }
             if column.domain.ty.is_nested() {
                 let message = format!("a relationship does not apply to `{path}`, whose type is {}", column.domain.ty);
-                return self.diagnostics.error("wrong-type-rule", span, message, "put it under one of its properties");
+                return self.diagnostics.error(
+                    Rule::WrongTypeRule,
+                    span,
+                    message,
+                    "put it under one of its properties",
+                );
             }
         }
         let path = path.as_deref();

@@ -19,6 +19,7 @@ pub enum Shape {
     Either(&'static Shape, &'static Shape),
 }
 
+use crate::diagnostics::rules::Rule;
 use Shape::{Any, Either, Flag, List, Map, Number, Text};
 
 static TEXTS: Shape = List(&Text);
@@ -176,7 +177,7 @@ impl Shape {
     pub fn check(&self, node: &Node, place: &str, diagnostics: &mut Diagnostics) -> bool {
         if !self.fits(node) {
             let message = format!("{place} must be {}", self.noun());
-            diagnostics.error("invalid-value", node.span, message, format!("write {}, or remove it", self.noun()));
+            diagnostics.error(Rule::InvalidValue, node.span, message, format!("write {}, or remove it", self.noun()));
             return false;
         }
         let mut sound = true;
@@ -203,7 +204,7 @@ impl Shape {
                         help += if help.ends_with('?') { "" } else { "." };
                         help += " A key of your own goes under `customProperties`.";
                     }
-                    diagnostics.error("unknown-key", entry.key_span, message, help);
+                    diagnostics.error(Rule::UnknownKey, entry.key_span, message, help);
                 }
             }
             Text | Flag | Number | Any => {}

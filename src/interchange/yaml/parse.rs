@@ -8,6 +8,7 @@ use super::{Entry, Kind, Node};
 use crate::contract::diagnostics::Diagnostics;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::Span;
+use crate::diagnostics::rules::Rule;
 
 const MAX_DEPTH: usize = 64;
 const MAX_ALIASED_NODES: usize = 1_000_000;
@@ -27,7 +28,7 @@ pub fn parse(diagnostics: &mut Diagnostics) -> Result<Option<Node>> {
     match builder.document() {
         Ok(node) => Ok(Some(node)),
         Err(Stop::Syntax(span, message, help)) => {
-            diagnostics.error("yaml-syntax", span, message, help);
+            diagnostics.error(Rule::YamlSyntax, span, message, help);
             Ok(None)
         }
         Err(Stop::Limit(span, limit)) => {
@@ -226,7 +227,7 @@ impl<'a> Builder<'a> {
                 entries.push(Entry { key: name, key_span: key.span, value });
             } else {
                 self.diagnostics.error(
-                    "duplicate-key",
+                    Rule::DuplicateKey,
                     key.span,
                     format!("the key `{name}` is repeated"),
                     "keep one of them",

@@ -6,6 +6,7 @@ use serde_yaml::Value;
 
 use super::{Kind, Node};
 use crate::contract::diagnostics::Diagnostics;
+use crate::diagnostics::rules::Rule;
 
 /// `None` if a value has the wrong shape, which is then in `diagnostics`.
 pub fn deserialize<T: DeserializeOwned>(root: &Node, diagnostics: &mut Diagnostics) -> Option<T> {
@@ -33,7 +34,7 @@ pub fn deserialize<T: DeserializeOwned>(root: &Node, diagnostics: &mut Diagnosti
         Kind::List(_) => "a list",
         Kind::Map(_) => "a map",
     };
-    diagnostics.error("invalid-value", node.span, format!("{place} must be {wanted}, but it is {found}"), help);
+    diagnostics.error(Rule::InvalidValue, node.span, format!("{place} must be {wanted}, but it is {found}"), help);
     None
 }
 

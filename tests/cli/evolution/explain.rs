@@ -15,6 +15,12 @@ fn the_index_covers_lint_and_check_too() {
 }
 
 #[test]
+fn a_check_of_validation_is_explained_as_a_report_prints_it() {
+    Sandbox::new().cvc(&["explain", "field_uniqueness"]).exits(0).says("Rows share a value").says("What to do");
+    Sandbox::new().cvc(&["explain", "greater_than(0)"]).exits(0).says("`exclusive_minimum`");
+}
+
+#[test]
 fn an_unknown_rule_gets_the_nearest() {
     Sandbox::new().cvc(&["explain", "colum-removed"]).exits(2).says("did you mean `column-removed`?");
 }

@@ -1,32 +1,35 @@
-//! The one table of rules. It gives each change its bump, and drives `cvc explain` and the reference page.
+//! The one table of rules. A finding can name only what is here.
+//!
+//! A row is `Name "id" "what it means"`, and then `=> "advice"` where its group's advice will not do. The advice of a
+//! lint rule says why it matters, and any other says what to do. After an edit, run
+//! `cvc explain --output docs/reference/rules.md`.
 
-use super::kind::Kind;
+use super::RuleGroup;
 
-macro_rules! rules {
-    ($($kind:ident { $($name:ident $id:literal $meaning:literal)* })*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-        pub enum Rule { $($($name,)*)* }
-
-        const TABLE: &[(Rule, &str, Kind, &str)] = &[$($((Rule::$name, $id, Kind::$kind, $meaning),)*)*];
-    };
+pub(super) struct Row {
+    pub rule: Rule,
+    pub id: &'static str,
+    pub group: RuleGroup,
+    pub meaning: &'static str,
+    pub advice: Option<&'static str>,
 }
 
-impl Rule {
-    pub fn all() -> impl Iterator<Item = Rule> {
-        TABLE.iter().map(|row| row.0)
-    }
+macro_rules! rules {
+    (@advice) => { None };
+    (@advice $advice:literal) => { Some($advice) };
+    ($($group:ident { $($name:ident $id:literal $meaning:literal $(=> $advice:literal)?)* })*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Rule { $($($name,)*)* }
 
-    pub fn id(self) -> &'static str {
-        TABLE[self as usize].1
-    }
-
-    pub fn kind(self) -> Kind {
-        TABLE[self as usize].2
-    }
-
-    pub fn meaning(self) -> &'static str {
-        TABLE[self as usize].3
-    }
+        /// In the order of the variants, so that a rule is its own index.
+        pub(super) const TABLE: &[Row] = &[$($(Row {
+            rule: Rule::$name,
+            id: $id,
+            group: RuleGroup::$group,
+            meaning: $meaning,
+            advice: rules!(@advice $($advice)?),
+        },)*)*];
+    };
 }
 
 rules! {
@@ -196,5 +199,149 @@ rules! {
         NeedUnmet "need-unmet" "A consumer relies on a type, rule, meaning or service level that the producer does not promise."
         RequiresUnmet "requires-unmet" "The producer's version is outside the consumer's `requires` range."
         ConsumerBroken "consumer-broken" "The old version met a need of a consumer, and the new one does not."
+    }
+    Repository {
+        NotCompared "not-compared" "The contract changed, but git has no earlier valid version to compare it with."
+            => "Review the change yourself. Later changes are compared with this version."
+        UnpublishedHistory "unpublished-history"
+            "Two versions of a new contract arrive together, and the later would not have passed after the earlier."
+            => "Correct the version before anybody depends on it."
+        MisnamedFile "misnamed-file" "The version in the file's name is not the one inside it."
+            => "Rename the file, or correct the version."
+        VersionRetired "version-retired"
+            "The file of a superseded version was marked as deprecated, which needs no new number."
+            => "Delete the file once its notice has run."
+        VersionFixed "version-fixed" "`--fix` wrote the version that the changes need."
+            => "Stage the file, and commit."
+        NotFixed "not-fixed"
+            "`--fix` could not write the version: another file has it, this file belongs to a published version, or it is not a plain value."
+            => "Edit the version yourself, or put the change in the file of a new version."
+    }
+    Lint {
+        Unreadable "unreadable" "One of the files cannot be read, is no contract, or is past a limit."
+            => "Nothing in it was checked, so the exit code is 2."
+        YamlSyntax "yaml-syntax" "The file is not valid YAML."
+            => "Nothing in it can be trusted until it parses."
+        DuplicateKey "duplicate-key" "A key is written twice, or under two of its names."
+            => "One of the two values would silently be lost."
+        UnknownKey "unknown-key" "A key is not part of the contract format."
+            => "A misspelt rule would otherwise be a rule that is never checked."
+        MissingKey "missing-key" "A mandatory key is absent."
+            => "Without it, cvc would have to guess what was meant."
+        InvalidValue "invalid-value" "A value is not one that its key takes."
+            => "A rule that cannot be read cannot be checked."
+        WrongTypeRule "wrong-type-rule" "A rule does not apply to its column's type, such as a pattern on an integer."
+            => "Either the type or the rule is not what its author meant."
+        Contradiction "contradiction" "Two keys say things that cannot both hold."
+            => "Any reading would ignore one of them."
+        EmptyDomain "empty-domain" "No value meets all of a column's or a check's rules."
+            => "Every row would fail."
+        InvalidDefault "invalid-default" "A column's default breaks that column's own rules."
+            => "Data without the column would be filled with a failing value."
+        UnknownColumn "unknown-column" "A key, a check or an SLA names a column that the table does not declare."
+            => "The rule could never run."
+        DuplicateColumn "duplicate-column" "Two columns share a name or an id, or a key names a column twice."
+            => "Data and diffs could not tell them apart."
+        DuplicateTable "duplicate-table" "Two ODCS tables share a name."
+            => "Arguments and references could not tell them apart."
+        DuplicateCheck "duplicate-check" "Two quality checks share a name."
+            => "Reports and diffs could not tell them apart."
+        MissingVersion "missing-version" "The contract has no version that cvc can compare."
+            => "`diff` and `check` judge a change by the version that it declares."
+        NearlyAValue "nearly-a-value" "Prose looks like a value or an expression, such as `24hs`."
+            => "Prose is never checked, and its author probably thinks that this is."
+        UnreachableValue "unreachable-value" "An allowed value breaks another rule of its column."
+            => "Readers will expect a value that can never pass."
+        UnsupportedRule "unsupported-rule"
+            "A rule is one that cvc cannot run, such as an ODCS pattern with look-ahead, or a query on another table."
+            => "`validate` reports it as not_checked, so it protects nobody."
+    }
+    Publish {
+        MissingGrain "missing-grain" "The contract does not say what one row stands for."
+            => "Consumers who guess the grain count things twice."
+        MissingPrimaryKey "missing-primary-key" "The table has no primary key."
+            => "Without one, consumers cannot join safely or recognise a row that is sent again."
+        MissingOwner "missing-owner" "No person is named as the owner."
+            => "A question sent to a whole team is one that nobody has to answer."
+        MissingDescription "missing-description" "A column has no description."
+            => "A name alone leaves its meaning to be guessed."
+        MissingClassification "missing-classification" "A column has no classification."
+            => "Consumers cannot tell what they may share, and reports cannot tell what to hide."
+        MissingUnit "missing-unit" "A number that is named like an amount or a duration has no unit."
+            => "Cents read as dollars, or milliseconds as seconds, pass every check."
+        MissingTimezone "missing-timezone" "A date, time or timestamp has no timezone, of its own or from its table."
+            => "Producer and consumer will each assume their own, and disagree about which day a row belongs to."
+        MissingLateArrival "missing-late-arrival" "The contract does not say what happens to rows that arrive late."
+            => "Consumers need to know whether a period that they have already read can still change."
+        MissingAllowedValues "missing-allowed-values" "A column that is named like a status does not list its values."
+            => "A new status would slip through consumers' filters unannounced."
+        AllNullable "all-nullable" "Every column of the table is nullable."
+            => "An empty row would pass, so consumers can rely on nothing."
+        UnanchoredPattern "unanchored-pattern" "A pattern is not anchored with ^ and $."
+            => "A pattern searches, so it passes any value that merely contains a match."
+        NoRunnableCheck "no-runnable-check"
+            "The table has no quality check, row count, freshness or value rule that cvc can run."
+            => "Types alone let wrong data through, and prose stops nothing."
+    }
+    Validation {
+        ColumnNamesUnique "column_names_unique" "The data has two columns of one name."
+            => "Rename or drop one of them where the data is written."
+        ColumnInSchema "column_in_schema" "The data has a column that a `strict` table does not declare."
+            => "Declare the column, or stop writing it."
+        ColumnOrdered "column_ordered" "The columns of an `ordered` table come in another order."
+            => "Write the columns in the contract's order."
+        MalformedRow "malformed_row"
+            "A row cannot be split into cells, as after a stray quote or with too many fields."
+            => "Open the file at the line shown. If every row fails, pin the delimiter under `csv`."
+        CoerceDtype "coerce_dtype" "A cell's text is no value of the column's type."
+            => "Mend the cell, or say how it is spelt with `format`, `csv.decimal` or `csv.null_values`."
+        ColumnInDataframe "column_in_dataframe" "A column that may not be absent is absent."
+            => "Write the column, or declare it `optional` or give it a `default`."
+        MultipleFieldsUniqueness "multiple_fields_uniqueness"
+            "Rows share a key of several columns. Every copy is reported."
+            => "Remove the repeats, or add the column that tells these rows apart to the key."
+        NotNullable "not_nullable" "A column with `nullable: false`, or in the primary key, has a null or a NaN."
+            => "Fill the value, or allow nulls in a major version."
+        FieldUniqueness "field_uniqueness"
+            "Rows share a value of a `unique` column or a one-column key. Every copy is reported, in all the files."
+            => "Remove the repeats. Look for a file that was delivered twice, or a join that multiplied rows."
+        Dtype "dtype" "A typed file stores the column in another family of type, or in a wider one."
+            => "Write the declared type, or pass `--coerce` to cast each cell."
+        GreaterThanOrEqualTo "greater_than_or_equal_to" "A value is below `minimum`."
+        GreaterThan "greater_than" "A value is not above `exclusive_minimum`."
+        LessThanOrEqualTo "less_than_or_equal_to" "A value is above `maximum`."
+        LessThan "less_than" "A value is not below `exclusive_maximum`."
+        MultipleOf "multiple_of" "A value is no whole multiple of `multiple_of`."
+        Isin "isin" "A value is not among `allowed_values`."
+        Notin "notin" "A value is among `forbidden_values`."
+        StrMatches "str_matches" "A string does not match `pattern`."
+        StrLength "str_length" "A string is shorter than `min_length` or longer than `max_length`."
+        Format "format" "A string is not of its `format`, such as email or uuid."
+        ListLength "list_length" "A list or map has fewer than `min_items` or more than `max_items`."
+        UniqueItems "unique_items" "A list has an item twice."
+        References "references" "A value is not found in the dataset that `references` names."
+            => "Pass that dataset with `--ref NAME=FILE`, and check that it is as recent as this one."
+        Timezone "timezone"
+            "An ODCS property says whether its values carry an offset. cvc reads both alike, so this is never checked."
+            => "State the column's timezone, so that values without an offset have one meaning."
+        RowCount "row_count" "The table has fewer or more rows than `sla.row_count` or `sla.completeness` allows."
+            => "Look for a missing or a repeated file."
+        Freshness "freshness" "The newest row, or the delivery, is older than `sla.freshness` allows."
+            => "Deliver newer data. To judge an old delivery, pass `--now`."
+        QualityCheck "quality-check"
+            "One of the contract's own checks or service levels, which reports call by its name."
+            => "Read the check in the contract. The report shows the values that it read, or its measure."
+        RunWarning "warning"
+            "Something about the run is doubtful, such as an absent optional column or a deprecated one."
+            => "Read the message. `--fail-on warning` fails the run on it."
+    }
+    Summary {
+        LintPassed "lint" "The contract has no mistakes."
+        VersionPassed "version" "The new version announces the changes."
+        CompatPassed "compat" "The producer meets the consumer's needs."
+        CheckPassed "check" "The contract passes the gate."
+        MigrationStep "migrate" "One step of a migration."
+        Verdict "verdict" "The result of the whole run, where no single finding gives it."
+        FailOn "fail-on" "`--fail-on` refuses a run that has no error of its own."
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use arrow_buffer::BooleanBufferBuilder;
 
-use crate::contract::checklist::{Checklist, Rule, RuleKind};
+use crate::contract::checklist::{Checklist, Declaration, RuleKind, TableRule};
 use crate::contract::domain::ValueRule;
 use crate::contract::{Classification, ContractDocument, Table};
 use crate::data::tables::inputs::Inputs;
@@ -13,7 +13,7 @@ use crate::diagnostics::rules::{Rule as Edit, RuleGroup};
 use crate::diff::pairing::Pairing;
 use crate::diff::reach::{Hit, Impact};
 use crate::diff::{Change, brief};
-use crate::engine::local::measure::Measured;
+use crate::engine::local::measure::{ValidatedTable, validate_table};
 use crate::engine::local::{Options, Subject, query};
 use crate::engine::outcome::{Case, CheckStatus, FailureCase, judge_rule};
 
@@ -57,8 +57,8 @@ pub fn measure(
     let guarded = as_secret_as_before(tables.0, tables.1);
     let subjects = [tables.0, &guarded].map(|table| [Subject { table, inputs: inputs.clone() }]);
     let lists = (Checklist::new(tables.0), one_limit_to_a_rule(Checklist::new(&guarded)));
-    let mut before = [Measured::new(old, &lists.0, &subjects[0][0], &subjects[0], options)?];
-    let mut after = [Measured::new(new, &lists.1, &subjects[1][0], &subjects[1], options)?];
+    let mut before = [validate_table(old, &lists.0, &subjects[0][0], &subjects[0], options)?];
+    let mut after = [validate_table(new, &lists.1, &subjects[1][0], &subjects[1], options)?];
     query::run(old, &mut before)?;
     query::run(new, &mut after)?;
     let ([before], [after]) = (before, after);
@@ -118,9 +118,10 @@ pub fn measure(
 }
 
 /// Whether "no row would fail" is a finding, and not just the silence of a check that cannot see the change.
-fn is_measurable(change: &Change, table: &Table, after: &Measured) -> bool {
-    let is_about = |rule: &Rule| {
-        rule.place.0 == change.spot.path && (rule.place.1.is_empty() || keys(rule).contains(&change.key.as_str()))
+fn is_measurable(change: &Change, table: &Table, after: &ValidatedTable) -> bool {
+    let is_about = |rule: &TableRule| {
+        rule.declared.path == change.spot.path
+            && (rule.declared.key.is_empty() || keys(rule).contains(&change.key.as_str()))
     };
     change.spot.table == table.name
         && change.rule.group() != RuleGroup::Meaning
@@ -156,14 +157,15 @@ fn one_limit_to_a_rule(mut list: Checklist<'_>) -> Checklist<'_> {
             _ => continue,
         };
         rule.kind = RuleKind::Value(slot, lower);
-        let (column, name, place) = (rule.column.clone(), rule.name.clone(), (rule.place.0.clone(), upper.key()));
-        upper_ends.push(Rule { kind: RuleKind::Value(slot, upper), column, name, place, ..*rule });
+        let (column, name) = (rule.column.clone(), rule.name.clone());
+        let declared = Declaration { path: rule.declared.path.clone(), key: upper.key() };
+        upper_ends.push(TableRule { kind: RuleKind::Value(slot, upper), column, name, declared, ..*rule });
     }
     list.rules.extend(upper_ends);
     list
 }
 
-fn verdicts<'a>(table: &'a Measured) -> impl Iterator<Item = (&'a Rule<'a>, CheckStatus, Option<String>)> {
+fn verdicts<'a>(table: &'a ValidatedTable) -> impl Iterator<Item = (&'a TableRule<'a>, CheckStatus, Option<String>)> {
     let evidence = &table.ledger.evidence;
     table.list.rules.iter().zip(&evidence.tallies).filter_map(|(rule, tally)| {
         let (status, why) = judge_rule(rule, tally.as_ref()?, evidence.rows);
@@ -172,7 +174,7 @@ fn verdicts<'a>(table: &'a Measured) -> impl Iterator<Item = (&'a Rule<'a>, Chec
 }
 
 /// One line for each reason, since an absent column leaves all its rules unchecked.
-fn unchecked(table: &Measured) -> Vec<String> {
+fn unchecked(table: &ValidatedTable) -> Vec<String> {
     let mut by_reason: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for (rule, _, reason) in verdicts(table).filter(|verdict| verdict.1 == CheckStatus::NotChecked) {
         by_reason.entry(reason.unwrap_or_default()).or_default().push(label(rule));
@@ -192,7 +194,7 @@ enum Reach {
 }
 
 /// Leaves out what only warns.
-fn each_failure(table: &Measured, sizes: &[u64], mut visit: impl FnMut(&Rule, Case, Reach)) -> Result<()> {
+fn each_failure(table: &ValidatedTable, sizes: &[u64], mut visit: impl FnMut(&TableRule, Case, Reach)) -> Result<()> {
     let (evidence, rules) = (&table.ledger.evidence, &table.list.rules);
     let failed = |rule: usize| {
         evidence.tallies[rule]
@@ -217,11 +219,11 @@ fn each_failure(table: &Measured, sizes: &[u64], mut visit: impl FnMut(&Rule, Ca
     })
 }
 
-fn label(rule: &Rule) -> String {
+fn label(rule: &TableRule) -> String {
     rule.column.as_ref().map_or_else(|| rule.name.clone(), |column| format!("{column}: {}", rule.name))
 }
 
-fn example(case: FailureCase, table: &Measured) -> String {
+fn example(case: FailureCase, table: &ValidatedTable) -> String {
     let value = format!("`{}`", brief(case.failure_case.as_deref().unwrap_or("null")));
     let file = case.file.filter(|_| table.inputs.len() > 1).map(|file| file + ", ").unwrap_or_default();
     match (case.line, case.index) {
@@ -232,8 +234,8 @@ fn example(case: FailureCase, table: &Measured) -> String {
 }
 
 /// The keys under which the differ reports a change to this rule.
-fn keys(rule: &Rule) -> Vec<&'static str> {
-    match rule.place.1 {
+fn keys(rule: &TableRule) -> Vec<&'static str> {
+    match rule.declared.key {
         "exclusive_minimum" => vec!["minimum"],
         "exclusive_maximum" => vec!["maximum"],
         "type" => vec!["type", "format"],
@@ -246,7 +248,7 @@ fn keys(rule: &Rule) -> Vec<&'static str> {
 
 /// The change that makes `rule` fail, among those that are not backward compatible.
 fn cause(
-    rule: &Rule,
+    rule: &TableRule,
     case: &Case,
     list: &Checklist,
     changes: &[Change],
@@ -255,7 +257,7 @@ fn cause(
     let find = |path: &str, fits: &dyn Fn(&Change) -> bool| {
         by_path.get(path)?.iter().copied().find(|&place| fits(&changes[place]))
     };
-    let (path, named) = (rule.place.0.as_str(), case.value.as_deref().unwrap_or_default());
+    let (path, named) = (rule.declared.path.as_str(), case.value.as_deref().unwrap_or_default());
     let by_key = |path: &str, keys: &[&str]| find(path, &|change| keys.contains(&change.key.as_str()));
     let own = || by_key(path, &keys(rule));
     let particular = match &rule.kind {
@@ -272,7 +274,7 @@ fn cause(
             find("", &|change| change.new.as_ref() == Some(&listed)).or_else(own)
         }
         RuleKind::Unique(_) => own().or_else(|| by_key("", &["semantics.primary_key"])),
-        _ if rule.place.1.is_empty() => find(path, &|_| true),
+        _ if rule.declared.key.is_empty() => find(path, &|_| true),
         _ => own(),
     };
     let is_reading =

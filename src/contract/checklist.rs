@@ -2,80 +2,73 @@
 
 use super::diagnostics::check_path;
 use super::domain::ValueRule;
+pub use super::slot::{Slot, SlotId};
 use super::sql::{self, Query, RowExpression};
-use super::{
-    CheckKind, Column, Condition, Metric, QualityCheck, Reference, Severity, Step, Table, Tolerance, Type, Zone,
-};
+use super::{CheckKind, Column, Condition, Metric, QualityCheck, Reference, Severity, Table, Tolerance, Type};
 
 pub struct Checklist<'a> {
     pub table: &'a Table,
     /// The table's own columns first, in its order, and then those inside them.
     pub slots: Vec<Slot<'a>>,
-    pub rules: Vec<Rule<'a>>,
+    pub rules: Vec<TableRule<'a>>,
 }
 
-/// A column at any depth.
-pub struct Slot<'a> {
-    pub column: &'a Column,
-    /// `lines[].sku`.
-    pub path: String,
-    /// The slot around this one, and how this one is reached from it.
-    pub parent: Option<(usize, Step)>,
-    pub children: Vec<usize>,
-    /// The table's column that holds it.
-    pub root: usize,
-    pub zone: Zone,
-    /// It, or a column around it, is pii or confidential.
-    pub classified: bool,
-}
-
-impl Slot<'_> {
-    pub fn is_sensitive(&self) -> bool {
-        self.classified || self.column.holds_sensitive()
-    }
-}
-
-pub struct Rule<'a> {
+/// One rule of a table, which is one check in the report.
+pub struct TableRule<'a> {
     pub kind: RuleKind<'a>,
     /// The `column` of its failure cases.
     pub column: Option<String>,
-    /// Their `check`.
+    /// The `check` of its failure cases.
     pub name: String,
-    /// Their `check_number`.
+    /// The `check_number` of its failure cases.
     pub number: Option<usize>,
     pub severity: Severity,
     pub tolerance: Option<&'a Tolerance>,
     /// Its failure cases would show classified values.
     pub sensitive: bool,
-    /// The path and key that declare it, for [`crate::contract::ContractDocument::locate`].
-    pub place: (String, &'static str),
+    pub declared: Declaration,
 }
 
-/// A `usize` is a slot. Match without a wildcard, so that no engine can forget a new kind.
+pub use TableRule as Rule;
+
+/// Where a contract declares a rule, in the terms of [`crate::contract::ContractDocument::locate`].
+#[derive(Debug, Clone)]
+pub struct Declaration {
+    /// The path of the column or quality check. It is empty for a rule of the table itself.
+    pub path: String,
+    /// The key that states the rule, such as `nullable`. It is empty where the whole entry is the rule.
+    pub key: &'static str,
+}
+
+/// What a rule requires. Match without a wildcard, so that no engine can forget a new kind.
 #[derive(Debug, Clone)]
 pub enum RuleKind<'a> {
+    /// No name is in the header twice.
     NamesUnique,
+    /// The data has no column that the contract lacks.
     NoUndeclared,
+    /// The columns are in the contract's order.
     Ordered,
+    /// Each row of a text file can be split into the header's cells.
     WellFormed,
     /// Each cell of a text file is of the type.
-    CellType(usize),
+    CellType(SlotId),
     /// The columns that may not be absent are there.
     Present,
-    UniqueKey(Vec<usize>),
-    NotNull(usize),
-    Unique(usize),
+    UniqueKey(Vec<SlotId>),
+    NotNull(SlotId),
+    Unique(SlotId),
     /// The stored type of a typed file is the declared one.
-    StoredType(usize),
-    Value(usize, ValueRule<'a>),
-    References(Vec<usize>, &'a Reference),
-    /// With the slots that it reads.
-    Row(&'a RowExpression, Vec<usize>),
+    StoredType(SlotId),
+    Value(SlotId, ValueRule<'a>),
+    References(Vec<SlotId>, &'a Reference),
+    /// A row expression, with the slots that it reads.
+    Row(&'a RowExpression, Vec<SlotId>),
     Query(&'a Query, &'a [Condition]),
-    /// With the slots of [`Metric::columns`].
+    /// A count, with the slots of [`Metric::columns`].
     Metric {
         metric: &'a Metric,
-        slots: Vec<usize>,
+        slots: Vec<SlotId>,
         percent: bool,
         conditions: &'a [Condition],
     },
@@ -85,10 +78,10 @@ pub enum RuleKind<'a> {
     },
     Freshness {
         max_age: i128,
-        column: Option<usize>,
+        column: Option<SlotId>,
     },
     Prose(&'a str),
-    /// Never checked, for this reason.
+    /// A rule that cvc never checks, with the reason.
     Foreign(String),
 }
 
@@ -103,7 +96,7 @@ impl RuleKind<'_> {
     }
 
     /// The slots whose values it reads. A query's are known only to what plans it.
-    pub fn reads(&self) -> &[usize] {
+    pub fn reads(&self) -> &[SlotId] {
         use RuleKind::*;
         match self {
             CellType(slot) | NotNull(slot) | Unique(slot) | StoredType(slot) | Value(slot, _) => {
@@ -126,7 +119,7 @@ impl RuleKind<'_> {
 
 impl<'a> Checklist<'a> {
     pub fn new(table: &'a Table) -> Self {
-        let mut list = Checklist { table, slots: slots(table), rules: Vec::new() };
+        let mut list = Checklist { table, slots: Slot::all_of(table), rules: Vec::new() };
         let in_order = list.depth_first();
         list.add(RuleKind::NamesUnique, "column_names_unique", "schema");
         if table.strict {
@@ -162,8 +155,23 @@ impl<'a> Checklist<'a> {
         list
     }
 
-    fn depth_first(&self) -> Vec<usize> {
-        let (mut pending, mut order): (Vec<usize>, _) = ((0..self.table.columns.len()).rev().collect(), Vec::new());
+    /// The table's own columns, in its order.
+    pub fn roots(&self) -> impl DoubleEndedIterator<Item = SlotId> + use<> {
+        (0..self.table.columns.len()).map(SlotId::new)
+    }
+
+    /// Every slot, each after the one that holds it.
+    pub fn slot_ids(&self) -> impl Iterator<Item = SlotId> + use<> {
+        (0..self.slots.len()).map(SlotId::new)
+    }
+
+    /// The slot that has this path, such as `lines[].sku`.
+    pub fn slot_at(&self, path: &str) -> Option<SlotId> {
+        self.slot_ids().find(|&slot| self.slots[slot].path == path)
+    }
+
+    fn depth_first(&self) -> Vec<SlotId> {
+        let (mut pending, mut order): (Vec<SlotId>, _) = (self.roots().rev().collect(), Vec::new());
         while let Some(slot) = pending.pop() {
             order.push(slot);
             pending.extend(self.slots[slot].children.iter().rev());
@@ -171,11 +179,11 @@ impl<'a> Checklist<'a> {
         order
     }
 
-    fn named(&self, paths: &[String]) -> Vec<usize> {
-        paths.iter().filter_map(|path| self.slots.iter().position(|slot| slot.path == *path)).collect()
+    fn named(&self, paths: &[String]) -> Vec<SlotId> {
+        paths.iter().filter_map(|path| self.slot_at(path)).collect()
     }
 
-    fn keys(&self) -> Vec<(&'static str, Vec<usize>)> {
+    fn keys(&self) -> Vec<(&'static str, Vec<SlotId>)> {
         let mut keys = vec![("primary_key", self.named(&self.table.primary_key))];
         for slots in self.table.unique.iter().map(|key| self.named(key)) {
             if !keys
@@ -188,10 +196,10 @@ impl<'a> Checklist<'a> {
         keys
     }
 
-    fn add(&mut self, kind: RuleKind<'a>, name: &str, key: &'static str) -> &mut Rule<'a> {
+    fn add(&mut self, kind: RuleKind<'a>, name: &str, key: &'static str) -> &mut TableRule<'a> {
         let sensitive = kind.is_per_row() && kind.reads().iter().any(|&slot| self.slots[slot].is_sensitive());
-        let place = (String::new(), key);
-        self.rules.push_mut(Rule {
+
+        self.rules.push_mut(TableRule {
             kind,
             column: None,
             name: name.into(),
@@ -199,21 +207,21 @@ impl<'a> Checklist<'a> {
             severity: Severity::Error,
             tolerance: None,
             sensitive,
-            place,
+            declared: Declaration { path: String::new(), key },
         })
     }
 
-    fn add_for(&mut self, slot: usize, kind: RuleKind<'a>, name: String, key: &'static str) -> &mut Rule<'a> {
+    fn add_for(&mut self, slot: SlotId, kind: RuleKind<'a>, name: String, key: &'static str) -> &mut TableRule<'a> {
         let (column, path) = (self.slots[slot].column, self.slots[slot].path.clone());
         let rule = self.add(kind, &name, key);
         rule.severity = column.severity;
         rule.tolerance = column.tolerance.as_ref().filter(|_| rule.kind.is_per_row());
         rule.column = Some(path.clone());
-        rule.place.0 = path;
+        rule.declared.path = path;
         rule
     }
 
-    fn add_column(&mut self, slot: usize, is_a_key: bool) {
+    fn add_column(&mut self, slot: SlotId, is_a_key: bool) {
         let column = self.slots[slot].column;
         if !column.nullable {
             self.add_for(slot, RuleKind::NotNull(slot), "not_nullable".into(), "nullable");
@@ -248,7 +256,12 @@ impl<'a> Checklist<'a> {
         let kind = match &check.kind {
             CheckKind::Row(expression) => RuleKind::Row(
                 expression,
-                expression.names().iter().filter_map(|name| sql::resolve(name, &self.table.columns)).collect(),
+                expression
+                    .names()
+                    .iter()
+                    .filter_map(|name| sql::resolve(name, &self.table.columns))
+                    .map(SlotId::new)
+                    .collect(),
             ),
             CheckKind::Query { query, conditions } => RuleKind::Query(query, conditions),
             CheckKind::Metric { metric, percent, conditions } => match self.named(metric.columns()) {
@@ -266,7 +279,7 @@ impl<'a> Checklist<'a> {
         rule.severity = check.severity;
         rule.tolerance = check.tolerance.as_ref();
         rule.sensitive |= measures_sensitive;
-        rule.place.0 = check_path(&check.name);
+        rule.declared.path = check_path(&check.name);
     }
 
     fn add_sla(&mut self) {
@@ -282,36 +295,4 @@ impl<'a> Checklist<'a> {
             self.add(RuleKind::Prose(text), key, "sla");
         }
     }
-}
-
-fn slots(table: &Table) -> Vec<Slot<'_>> {
-    let classified = |column: &Column| column.classification.is_some_and(|class| class.is_sensitive());
-    let top = table.columns.iter().enumerate().map(|(root, column)| Slot {
-        column,
-        path: column.name.clone(),
-        parent: None,
-        children: Vec::new(),
-        root,
-        zone: column.zone(table.zone()),
-        classified: classified(column),
-    });
-    let mut slots: Vec<Slot> = top.collect();
-    let mut outer = 0;
-    while let Some(&Slot { column: around, root, zone, classified: inherited, .. }) = slots.get(outer) {
-        for (step, column) in around.children() {
-            let (path, position) = (step.path(&slots[outer].path, &column.name), slots.len());
-            slots[outer].children.push(position);
-            slots.push(Slot {
-                column,
-                path,
-                parent: Some((outer, step)),
-                children: Vec::new(),
-                root,
-                zone: column.zone(zone),
-                classified: inherited || classified(column),
-            });
-        }
-        outer += 1;
-    }
-    slots
 }

@@ -11,6 +11,7 @@ pub mod lint;
 mod lookalike;
 mod model;
 mod pattern;
+mod slot;
 pub mod sql;
 pub mod sql_times;
 pub mod temporal;

@@ -1,8 +1,9 @@
 //! Matches a file's header to the contract's columns, by name, and notes every way they differ.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::{Index, IndexMut};
 
-use crate::contract::checklist::{Checklist, Slot};
+use crate::contract::checklist::{Checklist, Slot, SlotId};
 use crate::contract::{Column, Step, Type, UndeclaredColumns};
 use crate::diagnostics::text::REDACTED;
 
@@ -31,6 +32,43 @@ impl<T> HeaderColumn<T> {
     }
 }
 
+/// A column's position in one file's header, from 0. The next file may have the column elsewhere.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct HeaderPosition(usize);
+
+impl HeaderPosition {
+    /// Each position of a header.
+    pub fn all<T>(header: &[HeaderColumn<T>]) -> impl Iterator<Item = Self> + use<T> {
+        (0..header.len()).map(HeaderPosition)
+    }
+
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
+
+impl<T> Index<HeaderPosition> for [T] {
+    type Output = T;
+
+    fn index(&self, position: HeaderPosition) -> &T {
+        &self[position.0]
+    }
+}
+
+impl<T> Index<HeaderPosition> for Vec<T> {
+    type Output = T;
+
+    fn index(&self, position: HeaderPosition) -> &T {
+        &self[position.0]
+    }
+}
+
+impl<T> IndexMut<HeaderPosition> for Vec<T> {
+    fn index_mut(&mut self, position: HeaderPosition) -> &mut T {
+        &mut self[position.0]
+    }
+}
+
 /// Where a slot's values come from.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Origin {
@@ -48,8 +86,8 @@ pub enum Origin {
 
 #[derive(Debug, Default)]
 pub struct Binding {
-    /// For each of the table's own columns, its place in the header.
-    pub places: Vec<Option<usize>>,
+    /// For each of the table's own columns, its position in the header.
+    pub positions: Vec<Option<HeaderPosition>>,
     /// For each slot.
     pub origins: Vec<Origin>,
     pub repeated: Vec<String>,
@@ -64,26 +102,27 @@ impl Binding {
     pub fn new<T: Stored>(header: &[HeaderColumn<T>], list: &Checklist, coerce: bool) -> Self {
         let columns = &list.table.columns;
         let mut binding = Binding { origins: vec![Origin::Unreachable; list.slots.len()], ..Binding::default() };
-        let mut by_name: HashMap<&str, usize> = HashMap::new();
-        for (place, column) in header.iter().enumerate() {
-            if *by_name.entry(&column.name).or_insert(place) != place
+        let mut by_name: HashMap<&str, HeaderPosition> = HashMap::new();
+        for (position, column) in HeaderPosition::all(header).zip(header) {
+            if *by_name.entry(&column.name).or_insert(position) != position
                 && !column.name.is_empty()
                 && !binding.repeated.contains(&column.name)
             {
                 binding.repeated.push(column.name.clone());
             }
         }
-        binding.places = columns.iter().map(|column| by_name.get(column.data_name()).copied()).collect();
+        binding.positions = columns.iter().map(|column| by_name.get(column.data_name()).copied()).collect();
         if !list.table.strict {
             binding.match_loosely(header, columns);
         }
-        let taken: HashSet<&str> = binding.places.iter().flatten().map(|&place| header[place].name.as_str()).collect();
+        let taken: HashSet<&str> =
+            binding.positions.iter().flatten().map(|&position| header[position].name.as_str()).collect();
         binding.undeclared =
             header.iter().map(|column| &column.name).filter(|name| !taken.contains(name.as_str())).cloned().collect();
         binding.find_misplaced(header, columns);
         let undeclared = UndeclaredColumns::new(&binding.undeclared);
-        for root in 0..columns.len() {
-            match binding.places[root].map(|place| header[place].stored.as_ref()) {
+        for root in list.roots() {
+            match binding.positions[root].map(|position| header[position].stored.as_ref()) {
                 None => binding.absent(list, root, taken.is_empty(), &undeclared),
                 Some(Some(stored)) if !coerce || meets_throughout(stored, &list.slots, root) => {
                     binding.stored(list, root, stored)
@@ -96,7 +135,7 @@ impl Binding {
 
     /// A text file with none of the declared names may have no header, and then its "names" are a row's values.
     pub fn suspect_missing_header(&mut self, list: &Checklist) {
-        if self.places.is_empty() || self.places.iter().any(Option::is_some) {
+        if self.positions.is_empty() || self.positions.iter().any(Option::is_some) {
             return;
         }
         self.warnings.push("its first row has none of the declared names; if that is data, add a header".into());
@@ -106,12 +145,12 @@ impl Binding {
         }
     }
 
-    pub fn has_values(&self, slot: usize) -> bool {
+    pub fn has_values(&self, slot: SlotId) -> bool {
         matches!(self.origins[slot], Origin::Text | Origin::Stored | Origin::Default)
     }
 
     /// Why a slot has no values.
-    pub fn gap(&self, list: &Checklist, file: &str, slot: usize) -> String {
+    pub fn gap(&self, list: &Checklist, file: &str, slot: SlotId) -> String {
         let Slot { path, parent, .. } = &list.slots[slot];
         match (&self.origins[slot], parent) {
             (Origin::WrongType(stored), _) => format!("`{path}` is stored as {stored} in {file}"),
@@ -123,14 +162,14 @@ impl Binding {
     /// Headers that differ only in case or outer spaces. Two such for one column are a repeated name.
     fn match_loosely<T>(&mut self, header: &[HeaderColumn<T>], columns: &[Column]) {
         let loose = |name: &str| name.trim().to_lowercase();
-        let taken: HashSet<usize> = self.places.iter().flatten().copied().collect();
-        let mut free: HashMap<String, Vec<usize>> = HashMap::new();
-        (0..header.len())
-            .filter(|place| !taken.contains(place))
-            .for_each(|place| free.entry(loose(&header[place].name)).or_default().push(place));
-        for (column, place) in columns.iter().zip(&mut self.places).filter(|(_, place)| place.is_none()) {
+        let taken: HashSet<HeaderPosition> = self.positions.iter().flatten().copied().collect();
+        let mut free: HashMap<String, Vec<HeaderPosition>> = HashMap::new();
+        HeaderPosition::all(header)
+            .filter(|position| !taken.contains(position))
+            .for_each(|position| free.entry(loose(&header[position].name)).or_default().push(position));
+        for (column, position) in columns.iter().zip(&mut self.positions).filter(|(_, position)| position.is_none()) {
             let Some(found) = free.remove(&loose(column.data_name())) else { continue };
-            *place = Some(found[0]);
+            *position = Some(found[0]);
             self.warnings.push(format!("the header `{}` is read as `{}`", header[found[0]].name, column.data_name()));
             if found.iter().any(|&other| header[other].name != header[found[0]].name) {
                 self.repeated.push(column.data_name().into());
@@ -139,10 +178,12 @@ impl Binding {
     }
 
     fn find_misplaced<T>(&mut self, header: &[HeaderColumn<T>], columns: &[Column]) {
-        let in_file = |(column, place): (&'_ Column, &Option<usize>)| {
-            place.filter(|&place| header[place].partition.is_none()).map(|place| (place, column.name.clone()))
+        let in_file = |(column, position): (&'_ Column, &Option<HeaderPosition>)| {
+            position
+                .filter(|&position| header[position].partition.is_none())
+                .map(|position| (position, column.name.clone()))
         };
-        let declared: Vec<(usize, String)> = columns.iter().zip(&self.places).filter_map(in_file).collect();
+        let declared: Vec<(HeaderPosition, String)> = columns.iter().zip(&self.positions).filter_map(in_file).collect();
         let mut found = declared.clone();
         found.sort();
         self.misplaced = found
@@ -153,12 +194,12 @@ impl Binding {
             .collect();
     }
 
-    fn fill(&mut self, slots: &[Slot], slot: usize, origin: Origin) {
+    fn fill(&mut self, slots: &[Slot], slot: SlotId, origin: Origin) {
         slots[slot].children.iter().for_each(|&child| self.fill(slots, child, origin.clone()));
         self.origins[slot] = origin;
     }
 
-    fn absent(&mut self, list: &Checklist, slot: usize, none_found: bool, undeclared: &UndeclaredColumns) {
+    fn absent(&mut self, list: &Checklist, slot: SlotId, none_found: bool, undeclared: &UndeclaredColumns) {
         let Slot { column, path, .. } = &list.slots[slot];
         let lookalike = undeclared.like(column).filter(|_| column.optional != Some(true));
         self.origins[slot] = Origin::Absent;
@@ -175,7 +216,7 @@ impl Binding {
         }
     }
 
-    fn stored(&mut self, list: &Checklist, slot: usize, stored: &impl Stored) {
+    fn stored(&mut self, list: &Checklist, slot: SlotId, stored: &impl Stored) {
         let Slot { column, path, children, .. } = &list.slots[slot];
         if !stored.meets(column.domain.ty) {
             self.origins[slot] = Origin::WrongType(stored.type_name());
@@ -205,8 +246,8 @@ fn child_type<'a, T: Stored>(stored: &'a T, child: &Slot) -> Option<&'a T> {
     stored.child(child.parent?.1, child.column.data_name())
 }
 
-fn meets_throughout(stored: &impl Stored, slots: &[Slot], slot: usize) -> bool {
+fn meets_throughout(stored: &impl Stored, slots: &[Slot], slot: SlotId) -> bool {
     let inner_meets =
-        |&child: &usize| child_type(stored, &slots[child]).is_none_or(|inner| meets_throughout(inner, slots, child));
+        |&child: &SlotId| child_type(stored, &slots[child]).is_none_or(|inner| meets_throughout(inner, slots, child));
     stored.meets(slots[slot].column.domain.ty) && slots[slot].children.iter().all(inner_meets)
 }

@@ -11,7 +11,7 @@ use super::sql::plan::{Compiler, Count, CountKind, Plan};
 use super::sql::{self, Dialect};
 use super::yaml::write::Keys;
 use super::{native, yaml};
-use crate::contract::checklist::{Checklist, Rule, RuleKind};
+use crate::contract::checklist::{Checklist, RuleKind, TableRule};
 use crate::contract::domain::ValueRule;
 use crate::contract::{self, Column, Contract, Literal, Severity, Table, Tolerance, Type};
 
@@ -127,7 +127,7 @@ fn column(column: &Column, guards: Guards, dialect: Dialect) -> Value {
 }
 
 /// dbt's `unique` counts values, not rows, so it has no such tolerance.
-fn rows_tolerated(rule: &Rule) -> Option<u64> {
+fn rows_tolerated(rule: &TableRule) -> Option<u64> {
     match rule.tolerance? {
         Tolerance::Rows(rows) if !matches!(rule.kind, RuleKind::Unique(_)) => Some(*rows),
         _ => None,
@@ -147,7 +147,7 @@ fn plain_members(members: &[Literal]) -> Option<Value> {
     })
 }
 
-fn test(kind: &str, name: Option<String>, arguments: Value, rule: &Rule) -> Value {
+fn test(kind: &str, name: Option<String>, arguments: Value, rule: &TableRule) -> Value {
     let mut config = Keys::default();
     config
         .put("severity", (rule.severity == Severity::Warning).then_some("warn"))
@@ -160,10 +160,10 @@ fn test(kind: &str, name: Option<String>, arguments: Value, rule: &Rule) -> Valu
 
 impl Model<'_> {
     /// `None` if dbt cannot state the rule.
-    fn add(&mut self, rule: &Rule) -> Option<()> {
+    fn add(&mut self, rule: &TableRule) -> Option<()> {
         let (list, dialect) = (self.compiler.list, self.compiler.dialect);
         let is_absolute = rule.severity == Severity::Error && rule.tolerance.is_none();
-        let top_level = rule.kind.reads().first().copied().filter(|&slot| slot < self.columns.len());
+        let top_level = rule.kind.reads().first().copied().filter(|&slot| slot.index() < self.columns.len());
         let built_in = match &rule.kind {
             // An enforced contract checks the names and the types, and orders the columns.
             RuleKind::NamesUnique | RuleKind::NoUndeclared | RuleKind::Ordered | RuleKind::Present => return Some(()),
@@ -215,8 +215,8 @@ impl Model<'_> {
     }
 
     /// dbt has no built-in test of a condition, but `not_null` takes any expression for its column.
-    fn refuse_rows(&mut self, fails: &str, rule: &Rule) {
-        let what = if rule.column.is_some() { rule.place.1 } else { &rule.name };
+    fn refuse_rows(&mut self, fails: &str, rule: &TableRule) {
+        let what = if rule.column.is_some() { rule.declared.key } else { &rule.name };
         let label = [&self.compiler.list.table.name, rule.column.as_deref().unwrap_or_default(), what].join(" ");
         let words = label.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let label = words.collect::<Vec<_>>().join("_");

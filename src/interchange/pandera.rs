@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::export::{Export, left_out_rule};
 use super::yaml;
 use super::yaml::write::Keys;
-use crate::contract::checklist::{Checklist, Rule, RuleKind, Slot};
+use crate::contract::checklist::{Checklist, RuleKind, Slot, TableRule};
 use crate::contract::domain::{Domain, ValueRule};
 use crate::contract::{self, Contract, Literal, Severity, Table, Type, Zone, anchors};
 
@@ -107,22 +107,22 @@ struct Schema<'a> {
 
 impl Schema<'_> {
     /// `None` if Pandera cannot state the rule.
-    fn add(&mut self, rule: &Rule) -> Option<()> {
+    fn add(&mut self, rule: &TableRule) -> Option<()> {
         let is_error = rule.severity == Severity::Error;
         match &rule.kind {
             RuleKind::NamesUnique | RuleKind::NoUndeclared | RuleKind::Ordered | RuleKind::Present => {}
             RuleKind::WellFormed | RuleKind::CellType(_) => {}
             RuleKind::StoredType(slot) => {
                 let dtype = dtype(&self.list.slots[*slot])?;
-                self.columns.get_mut(*slot)?["dtype"] = dtype.into();
+                self.columns.get_mut(slot.index())?["dtype"] = dtype.into();
             }
-            RuleKind::NotNull(slot) if is_error => self.columns.get_mut(*slot)?["nullable"] = false.into(),
-            RuleKind::Unique(slot) if is_error => self.columns.get_mut(*slot)?["unique"] = true.into(),
+            RuleKind::NotNull(slot) if is_error => self.columns.get_mut(slot.index())?["nullable"] = false.into(),
+            RuleKind::Unique(slot) if is_error => self.columns.get_mut(slot.index())?["unique"] = true.into(),
             RuleKind::UniqueKey(slots) if self.key.is_none() => {
                 self.key = Some(slots.iter().map(|&slot| self.list.slots[slot].path.as_str()).collect());
             }
             RuleKind::Value(slot, value) if self.list.slots[*slot].column.domain.ty != Type::Binary => {
-                self.columns.get_mut(*slot)?["checks"].as_array_mut()?.push(value_check(*value, rule.severity)?);
+                self.columns.get_mut(slot.index())?["checks"].as_array_mut()?.push(value_check(*value, rule.severity)?);
             }
             _ => return None,
         }

@@ -13,7 +13,7 @@ mod spelling;
 use self::guess::Guess;
 use self::keys::Keys;
 use self::profile::Profile;
-use crate::contract::checklist::Checklist;
+use crate::contract::checklist::{Checklist, SlotId};
 use crate::contract::{Classification, Column, Table, Type};
 use crate::data::tables::inputs::Inputs;
 use crate::data::{BoundFile, DataFile, Format, RawBatch, ReadOptions};
@@ -94,7 +94,7 @@ fn guess_types(inputs: &Inputs, options: &ReadOptions) -> Result<Guess> {
 }
 
 /// The inner error lists the columns whose type some value refused.
-fn measure(inputs: &Inputs, table: &Table, options: &ReadOptions) -> Result<Result<Measures, Vec<usize>>> {
+fn measure(inputs: &Inputs, table: &Table, options: &ReadOptions) -> Result<Result<Measures, Vec<SlotId>>> {
     let list = Checklist::new(table);
     let every = vec![true; table.columns.len()];
     let profiles = table.columns.iter().map(|column| Profile::new(column.domain.ty)).collect();
@@ -102,12 +102,12 @@ fn measure(inputs: &Inputs, table: &Table, options: &ReadOptions) -> Result<Resu
     let mut refused = std::collections::BTreeSet::new();
     for input in &inputs.files {
         let file = BoundFile::open(input, &list, options)?;
-        let is_mistyped = |root: &usize| file.binding.places[*root].is_some() && !file.binding.has_values(*root);
-        refused.extend((0..every.len()).filter(is_mistyped));
+        let is_mistyped = |root: &SlotId| file.binding.positions[*root].is_some() && !file.binding.has_values(*root);
+        refused.extend(list.roots().filter(is_mistyped));
         for piece in file.pieces(&every, false)? {
             for raw in piece?.batches {
                 let batch = file.typed(raw?, &every)?;
-                let slots = list.slots.iter().enumerate();
+                let slots = list.slot_ids().zip(&list.slots);
                 refused.extend(slots.filter(|(slot, _)| !batch.bad_cells(*slot).is_empty()).map(|(_, slot)| slot.root));
                 let malformed = batch.malformed().len() as u64;
                 measures.rows += batch.rows() as u64 - malformed;

@@ -4,7 +4,7 @@ use arrow_array::{Array, ArrayRef, make_array};
 use arrow_data::ArrayData;
 use arrow_schema::{ArrowError, DataType, Field};
 
-use crate::contract::checklist::Slot;
+use crate::contract::checklist::{Slot, SlotId};
 use crate::contract::temporal::SECOND;
 use crate::contract::{Column, Type, Value};
 use crate::data::grid::{CellWriter, Kind};
@@ -28,7 +28,7 @@ pub fn is_same_inside(old: &Column, new: &Column) -> bool {
 }
 
 /// `may_round` lets a computed number become the nearest float.
-pub fn cast(array: &dyn Array, slots: &[Slot], root: usize, may_round: bool) -> Cast {
+pub fn cast(array: &dyn Array, slots: &[Slot], root: SlotId, may_round: bool) -> Cast {
     let column = slots[root].column;
     let is_text = crate::data::typing::stored::contract_type(array.data_type()) == Some(Type::String);
     let kind = if is_text && column.date_format.is_some() { Kind::Text } else { Kind::Native };
@@ -59,7 +59,7 @@ pub fn cast(array: &dyn Array, slots: &[Slot], root: usize, may_round: bool) -> 
     let rows = texts.into_iter().enumerate().filter_map(|(row, text)| Some((row, text?)));
     let mut lost: Vec<_> =
         rows.filter(|(row, text)| !survives(*row, text)).map(|(row, text)| (Some(row), text)).collect();
-    let inner = (0..slots.len()).filter(|&slot| slot != root).filter_map(|slot| faults.bad.get(&slot));
+    let inner = (0..slots.len()).map(SlotId::new).filter(|&slot| slot != root).filter_map(|slot| faults.bad.get(&slot));
     lost.extend(inner.flatten().map(|bad| (None, bad.text.clone())));
     let undeclared = faults.key_stats.undeclared_fields(slots).filter(|path| !path.contains(DROPPED));
     lost.extend(undeclared.map(|path| (None, format!("the undeclared field {path}"))));

@@ -3,7 +3,7 @@
 use super::plan::{self, Plan, Source};
 use super::rewrite::Target;
 use crate::contract::ContractDocument;
-use crate::contract::checklist::Checklist;
+use crate::contract::checklist::{Checklist, SlotId};
 use crate::data::binding::Origin;
 use crate::data::tables::inputs::DataInput;
 use crate::data::{BoundFile, ReadOptions};
@@ -18,9 +18,8 @@ pub fn survey(inputs: &[DataInput], list: &Checklist, read: &ReadOptions, wanted
         let file = BoundFile::open(input, list, read)?;
         let binding = &file.binding;
         let is_misstored =
-            |&slot: &usize| wanted[list.slots[slot].root] && matches!(binding.origins[slot], Origin::WrongType(_));
-        let fault = match (binding.missing.first(), binding.repeated.first(), (0..list.slots.len()).find(is_misstored))
-        {
+            |&slot: &SlotId| wanted[list.slots[slot].root] && matches!(binding.origins[slot], Origin::WrongType(_));
+        let fault = match (binding.missing.first(), binding.repeated.first(), list.slot_ids().find(is_misstored)) {
             (Some(name), ..) => format!("it has no column `{name}`"),
             (_, Some(name), _) => format!("it has two columns named `{name}`"),
             (.., Some(slot)) => {
@@ -42,7 +41,8 @@ pub fn targets(plan: &Plan, found: &Columns, contract: &ContractDocument) -> Res
     let undeclared = found.all.iter().enumerate().filter(|(_, column)| column.root.is_none());
     let mut undeclared: hashbrown::HashMap<&str, usize> =
         undeclared.map(|(place, column)| (column.name.as_str(), place)).collect();
-    let present: hashbrown::HashSet<usize> = found.all.iter().filter_map(|column| column.root).collect();
+    let present: hashbrown::HashSet<usize> =
+        found.all.iter().filter_map(|column| column.root).map(SlotId::index).collect();
     let (mut targets, mut refusals) = (Vec::new(), Vec::new());
     for (root, (column, source)) in plan.new.columns.iter().zip(&plan.sources).enumerate() {
         let (name, stranger) = (&column.name, undeclared.remove(column.data_name()));

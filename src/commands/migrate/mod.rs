@@ -18,7 +18,7 @@ pub use report::Migration;
 use self::plan::Source;
 use self::report::Losses;
 use self::rewrite::{Rewriter, Target};
-use crate::contract::checklist::Checklist;
+use crate::contract::checklist::{Checklist, SlotId};
 use crate::contract::{Classification, ContractDocument, OnViolation, Table, Type};
 use crate::data::ReadOptions;
 use crate::data::scan::{Event, Scan};
@@ -149,7 +149,7 @@ fn schema(rewriter: &Rewriter, scan: &Scan, is_typed: bool) -> Result<Schema> {
     let field = |(&target, seen): (&Target, Option<DataType>)| {
         let layout = match (target, seen) {
             (Target::Declared(root, _), Some(seen)) if is_open(declared(root)) => {
-                as_declared(&seen, &rewriter.list.slots, root)
+                as_declared(&seen, &rewriter.list.slots, SlotId::new(root))
             }
             (Target::Declared(root, _), _) => layout_of(declared(root)),
             (Target::Carried(place), _) => rewriter.found.all[place].original.clone().unwrap_or(DataType::Utf8),

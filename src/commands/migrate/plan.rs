@@ -109,7 +109,7 @@ impl<'a> Plan<'a> {
                     Rule::ColumnLikelyRenamed => format!("that `{old_name}` became `{}` is only a guess", slot.path),
                     _ => format!("`{}`: {}, and nothing says how to convert the values", slot.path, change.detail),
                 };
-                needs.push((slot.root, (change.rule, slot.path.clone(), message, help)));
+                needs.push((slot.root.index(), (change.rule, slot.path.clone(), message, help)));
             }
         }
         needs

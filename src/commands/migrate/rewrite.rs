@@ -8,9 +8,10 @@ use arrow_schema::{DataType, Field, Schema};
 
 use super::cast::{self, Cast};
 use super::plan::{Plan, Source};
-use crate::contract::checklist::Checklist;
+use crate::contract::checklist::{Checklist, SlotId};
 use crate::contract::sql::RowExpression;
 use crate::contract::{Column, ContractDocument, Table, Type, Value};
+use crate::data::binding::HeaderPosition;
 use crate::data::grid::Kind;
 use crate::data::typing::stored;
 use crate::data::{Batch, BoundFile, RawBatch, UNTYPED, values};
@@ -110,8 +111,8 @@ impl Rewriter<'_> {
             row: Some(row.row),
             sensitive: false,
         });
-        let cells = file.list.slots.iter().enumerate().flat_map(|(place, slot)| {
-            batch.bad_cells(place).iter().map(|bad| Loss {
+        let cells = file.list.slot_ids().zip(&file.list.slots).flat_map(|(id, slot)| {
+            batch.bad_cells(id).iter().map(|bad| Loss {
                 column: Some(slot.path.clone()),
                 why: format!("it is not of the old type, {}", slot.column.domain.ty),
                 value: bad.text.clone(),
@@ -135,26 +136,31 @@ impl Rewriter<'_> {
         file: &BoundFile,
         batch: &Batch,
         root: usize,
-        stranger: Option<usize>,
+        stranger: Option<HeaderPosition>,
         losses: &mut Vec<Loss>,
     ) -> Result<(ArrayRef, bool)> {
         let (slots, column) = (&self.list.slots, &self.plan.new.columns[root]);
         let ty = column.domain.ty;
         let Cast { array, lost } = match (&self.plan.sources[root], stranger) {
-            (Source::Expression(..), _) => cast::cast(&self.compute(root, batch)?, slots, root, true),
+            (Source::Expression(..), _) => cast::cast(&self.compute(root, batch)?, slots, SlotId::new(root), true),
             (&Source::Column(place), _) if let Some(array) = &batch.columns[place] => {
                 let before = &self.plan.old.columns[place];
-                match file.binding.places[place] {
+                match file.binding.positions[place] {
                     at @ Some(_) if (before.domain.ty, ty) == (Type::Any, Type::Any) => {
                         return original(file, batch, at, self.writes_json);
                     }
                     _ if ty == Type::Any || (ty.holds(before.domain.ty) && cast::is_same_inside(before, column)) => {
                         Cast { array: array.clone(), lost: Vec::new() }
                     }
-                    _ => cast::cast(&cast::rename_inside(array, before, column).map_err(internal)?, slots, root, false),
+                    _ => cast::cast(
+                        &cast::rename_inside(array, before, column).map_err(internal)?,
+                        slots,
+                        SlotId::new(root),
+                        false,
+                    ),
                 }
             }
-            (_, Some(_)) => cast::cast(&original(file, batch, stranger, false)?.0, slots, root, false),
+            (_, Some(_)) => cast::cast(&original(file, batch, stranger, false)?.0, slots, SlotId::new(root), false),
             _ => Cast { array: self.filling(root, batch.rows())?, lost: Vec::new() },
         };
         let loss = |why: String, row, value| Loss {
@@ -183,13 +189,13 @@ impl Rewriter<'_> {
         };
         let spelt = slot.column.date_format.as_ref().and_then(|format| format.spell(&default.value, slot.zone));
         let one = StringArray::from(vec![spelt.unwrap_or_else(|| default.value.to_string())]);
-        let one = cast::cast(&one, &self.list.slots, root, true).array;
+        let one = cast::cast(&one, &self.list.slots, SlotId::new(root), true).array;
         arrow_select::take::take(&one, &UInt32Array::from(vec![0; rows]), None).map_err(internal)
     }
 
     fn compute(&self, root: usize, batch: &Batch) -> Result<ArrayRef> {
         let (expression, slot) = (&self.expressions[&root], &self.list.slots[root]);
-        let input = |&place: &usize| {
+        let input = |&place: &SlotId| {
             let absent = || new_null_array(&layout_of(self.plan.old.columns[place].domain.ty), batch.rows());
             batch.columns[place].clone().unwrap_or_else(absent)
         };
@@ -220,14 +226,14 @@ impl Rewriter<'_> {
 }
 
 /// A column as the file has it, and whether it is JSON text. `place` is in the file's header.
-fn original(file: &BoundFile, batch: &Batch, place: Option<usize>, as_json: bool) -> Result<(ArrayRef, bool)> {
+fn original(file: &BoundFile, batch: &Batch, place: Option<HeaderPosition>, as_json: bool) -> Result<(ArrayRef, bool)> {
     let Some(place) = place else { return Ok((new_null_array(&DataType::Null, batch.rows()), false)) };
     let column = match (&batch.raw, &file.file.header[place].partition) {
         (_, Some(value)) => return Ok((Arc::new(StringArray::from(vec![value.as_deref(); batch.rows()])), false)),
         (RawBatch::Stored { arrays, .. }, _) => {
             return Ok((arrays[place].clone().ok_or_else(|| internal("a column was not decoded"))?, false));
         }
-        (RawBatch::Text(grid), _) => grid.column(place),
+        (RawBatch::Text(grid), _) => grid.column(place.index()),
     };
     let cell = |row: usize| {
         let (kind, text) = column.get(row)?;

@@ -10,9 +10,9 @@ use super::cells::{BadCell, Faults, Typer};
 use super::json_key_stats::JsonKeyStats;
 use super::spelling::{self, Spelling};
 use super::stored;
-use crate::contract::checklist::Checklist;
+use crate::contract::checklist::{Checklist, SlotId};
 use crate::contract::{Step, Type, Zone};
-use crate::data::binding::{Binding, Origin};
+use crate::data::binding::{Binding, HeaderPosition, Origin};
 use crate::data::formats::file::{DataFile, Pieces, RawBatch, ReadOptions, reader_failed};
 use crate::data::grid::{CellWriter, Kind, Malformed};
 use crate::data::tables::inputs::DataInput;
@@ -49,7 +49,7 @@ impl Batch {
         self.raw.grid().map_or(&[], |grid| &grid.malformed)
     }
 
-    pub fn bad_cells(&self, slot: usize) -> &[BadCell] {
+    pub fn bad_cells(&self, slot: SlotId) -> &[BadCell] {
         self.faults.bad.get(&slot).map_or(&[], Vec::as_slice)
     }
 
@@ -75,10 +75,12 @@ impl<'a> BoundFile<'a> {
         let mut spellings = vec![Spelling::default(); expected.len()];
         if !file.format.is_typed() {
             binding.suspect_missing_header(list);
-            let in_file = |(root, place): (usize, &Option<usize>)| {
-                place.filter(|&place| file.header[place].partition.is_none()).map(|place| (place, &list.slots[root]))
+            let in_file = |(root, position): (SlotId, &Option<HeaderPosition>)| {
+                position
+                    .filter(|&position| file.header[position].partition.is_none())
+                    .map(|position| (position.index(), &list.slots[root]))
             };
-            let columns: Vec<_> = binding.places.iter().enumerate().filter_map(in_file).collect();
+            let columns: Vec<_> = list.roots().zip(&binding.positions).filter_map(in_file).collect();
             let found = spelling::detect(&file, &columns, options.csv.decimal, &mut binding.notes)?;
             columns.iter().zip(found).for_each(|((_, slot), spelling)| spellings[slot.root] = spelling);
         }
@@ -87,7 +89,7 @@ impl<'a> BoundFile<'a> {
     }
 
     /// Whether a column's text is spelt in a way that was detected or coerced, and so may differ in the next file.
-    pub fn has_own_spelling(&self, root: usize) -> bool {
+    pub fn has_own_spelling(&self, root: SlotId) -> bool {
         let Spelling { numbers, dates } = &self.spellings[root];
         let usual = numbers.grouping.is_none() && numbers.decimal == self.list.table.csv.decimal.unwrap_or(b'.');
         let may_be_quoted = self.coerce && self.file.format == crate::data::Format::Json;
@@ -97,9 +99,9 @@ impl<'a> BoundFile<'a> {
     /// `roots` has a flag for each of the table's own columns; `everything` asks for undeclared ones too.
     pub fn pieces(&self, roots: &[bool], everything: bool) -> Result<Pieces> {
         let mut wanted = vec![everything; self.file.header.len()];
-        for (root, place) in self.binding.places.iter().enumerate() {
-            if let Some(place) = place.filter(|_| roots[root] && self.binding.has_values(root)) {
-                wanted[place] = true;
+        for (root, position) in self.list.roots().zip(&self.binding.positions) {
+            if let Some(position) = position.filter(|_| roots[root] && self.binding.has_values(root)) {
+                wanted[position] = true;
             }
         }
         self.file.pieces(&wanted)
@@ -107,32 +109,39 @@ impl<'a> BoundFile<'a> {
 
     pub fn typed(&self, raw: RawBatch, roots: &[bool]) -> Result<Batch> {
         let mut faults = Faults::default();
-        let column = |root: usize| {
+        let column = |root: SlotId| {
             (roots[root] && self.binding.has_values(root)).then(|| self.column(&raw, root, &mut faults)).transpose()
         };
-        let columns = (0..roots.len())
+        let columns = self
+            .list
+            .roots()
             .map(column)
             .collect::<Result<_, _>>()
             .map_err(|cause| reader_failed(&self.file.name, &cause.to_string()))?;
         if let Some(grid) = raw.grid().filter(|grid| !grid.lacking.is_empty()) {
-            let lacks = |root: &usize| self.binding.places[*root].is_some_and(|place| grid.lacking.contains(&place));
-            faults.key_stats.lacking.extend((0..roots.len()).filter(lacks));
-            faults.key_stats.present.extend((0..roots.len()).filter(lacks));
+            let lacks = |root: &SlotId| {
+                self.binding.positions[*root].is_some_and(|position| grid.lacking.contains(&position.index()))
+            };
+            faults.key_stats.lacking.extend(self.list.roots().filter(lacks));
+            faults.key_stats.present.extend(self.list.roots().filter(lacks));
             grid.strays.iter().for_each(|key| faults.key_stats.add_stray(None, key));
         }
         Ok(Batch { raw, columns, faults })
     }
 
-    fn column(&self, raw: &RawBatch, root: usize, faults: &mut Faults) -> Result<ArrayRef, ArrowError> {
+    fn column(&self, raw: &RawBatch, root: SlotId, faults: &mut Faults) -> Result<ArrayRef, ArrowError> {
         let mut typer =
             Typer { slots: &self.list.slots, spelling: &self.spellings[root], lenient: self.coerce, faults };
-        let Some(place) = self.binding.places[root] else { return Ok(self.default(root, raw.rows(), &mut typer)) };
-        match (raw, &self.file.header[place].partition) {
+        let Some(position) = self.binding.positions[root] else {
+            return Ok(self.default(root, raw.rows(), &mut typer));
+        };
+        match (raw, &self.file.header[position].partition) {
             (_, Some(value)) => Ok(constant(&mut typer, root, Kind::Text, value.as_deref(), raw.rows())),
-            (RawBatch::Text(grid), _) => Ok(typer.array(root, grid.column(place))),
+            (RawBatch::Text(grid), _) => Ok(typer.array(root, grid.column(position.index()))),
             (RawBatch::Stored { arrays, .. }, _) => {
-                let array =
-                    arrays[place].as_ref().ok_or_else(|| ArrowError::SchemaError("a column was not decoded".into()))?;
+                let array = arrays[position]
+                    .as_ref()
+                    .ok_or_else(|| ArrowError::SchemaError("a column was not decoded".into()))?;
                 if self.binding.origins[root] == Origin::Stored {
                     return self.conform(root, array, &mut typer);
                 }
@@ -151,13 +160,13 @@ impl<'a> BoundFile<'a> {
         }
     }
 
-    fn default(&self, slot: usize, rows: usize, typer: &mut Typer) -> ArrayRef {
+    fn default(&self, slot: SlotId, rows: usize, typer: &mut Typer) -> ArrayRef {
         let text = self.list.slots[slot].column.default.as_ref().map(|default| default.value.to_string());
         constant(typer, slot, Kind::Native, text.as_deref(), rows)
     }
 
     /// A stored array with each declared level in the layout that rules work on, and defaults filled.
-    fn conform(&self, slot: usize, array: &ArrayRef, typer: &mut Typer) -> Result<ArrayRef, ArrowError> {
+    fn conform(&self, slot: SlotId, array: &ArrayRef, typer: &mut Typer) -> Result<ArrayRef, ArrowError> {
         let slots = &self.list.slots;
         if *array.data_type() == DataType::Null {
             return Ok(constant(typer, slot, Kind::Null, None, array.len()));
@@ -167,7 +176,7 @@ impl<'a> BoundFile<'a> {
             if slots[slot].column.domain.ty == Type::Any { Zone::UTC } else { slots[slot].zone },
         )?;
         let mut inner = |step: Step, field: &Field, values: &ArrayRef| {
-            let is_it = |child: &&usize| {
+            let is_it = |child: &&SlotId| {
                 slots[**child].parent == Some((slot, step))
                     && (step != Step::Field || slots[**child].column.data_name() == field.name())
             };
@@ -231,7 +240,7 @@ fn from_zero(offsets: &arrow_buffer::OffsetBuffer<i32>) -> (arrow_buffer::Offset
 }
 
 /// One cell in every row.
-fn constant(typer: &mut Typer, slot: usize, kind: Kind, text: Option<&str>, rows: usize) -> ArrayRef {
+fn constant(typer: &mut Typer, slot: SlotId, kind: Kind, text: Option<&str>, rows: usize) -> ArrayRef {
     let mut writer = CellWriter::default();
     writer.push(kind, text);
     writer.cells = vec![writer.cells[0]; rows];

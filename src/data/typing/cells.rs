@@ -12,7 +12,7 @@ use super::json_key_stats::JsonKeyStats;
 use super::numbers::{plain_decimal, plain_float, plain_integer};
 use super::spelling::{self, Spelling};
 use super::stored::UTC;
-use crate::contract::checklist::Slot;
+use crate::contract::checklist::{Slot, SlotId};
 use crate::contract::temporal::{DAY, parse_date, parse_time, parse_timestamp};
 use crate::contract::{Digits, Type, Value, Zone};
 use crate::data::grid::{Kind, TextColumn};
@@ -28,7 +28,7 @@ pub struct BadCell {
 #[derive(Default)]
 pub struct Faults {
     /// By slot.
-    pub bad: hashbrown::HashMap<usize, Vec<BadCell>>,
+    pub bad: hashbrown::HashMap<SlotId, Vec<BadCell>>,
     pub key_stats: JsonKeyStats,
 }
 
@@ -41,7 +41,7 @@ pub struct Typer<'a> {
 }
 
 impl Typer<'_> {
-    pub fn array(&mut self, slot: usize, column: TextColumn) -> ArrayRef {
+    pub fn array(&mut self, slot: SlotId, column: TextColumn) -> ArrayRef {
         let (ty, zone, mark) =
             (self.slots[slot].column.domain.ty, self.slots[slot].zone, self.spelling.numbers.decimal);
         let iso = self.slots[slot].column.date_format.is_none() && self.spelling.dates.is_empty();
@@ -131,12 +131,12 @@ impl Typer<'_> {
         }
     }
 
-    pub(super) fn reject(&mut self, slot: usize, position: usize, text: &str) {
+    pub(super) fn reject(&mut self, slot: SlotId, position: usize, text: &str) {
         self.faults.bad.entry(slot).or_default().push(BadCell { position, text: text.into() });
     }
 
     /// The general parser, of which the quick ones are shortcuts. `None` for a null or a bad cell.
-    fn value(&mut self, slot: usize, column: TextColumn, row: usize) -> Option<Value> {
+    fn value(&mut self, slot: SlotId, column: TextColumn, row: usize) -> Option<Value> {
         let (kind, text) = column.get(row).filter(|(kind, text)| !text.is_empty() || *kind == Kind::JsonString)?;
         let value = self.parse(slot, kind, &text);
         if value.is_none() {
@@ -145,7 +145,7 @@ impl Typer<'_> {
         value
     }
 
-    fn parse(&self, slot: usize, kind: Kind, text: &str) -> Option<Value> {
+    fn parse(&self, slot: SlotId, kind: Kind, text: &str) -> Option<Value> {
         let Slot { column, zone, .. } = self.slots[slot];
         let (ty, strict) = (column.domain.ty, !self.lenient);
         match (kind, &column.date_format) {
@@ -170,7 +170,7 @@ impl Typer<'_> {
     #[inline]
     fn primitives<T: ArrowPrimitiveType>(
         &mut self,
-        slot: usize,
+        slot: SlotId,
         column: TextColumn,
         quick: impl Fn(&[u8]) -> Option<T::Native>,
         slow: impl Fn(Value) -> Option<T::Native>,
@@ -198,7 +198,7 @@ impl Typer<'_> {
     #[cold]
     fn slowly<N>(
         &mut self,
-        slot: usize,
+        slot: SlotId,
         column: TextColumn,
         row: usize,
         convert: &dyn Fn(Value) -> Option<N>,
@@ -212,7 +212,7 @@ impl Typer<'_> {
 
     fn ticks<T: ArrowPrimitiveType<Native = i64>>(
         &mut self,
-        slot: usize,
+        slot: SlotId,
         column: TextColumn,
         tick: i128,
         quick: impl Fn(&[u8]) -> Option<i128>,
@@ -224,7 +224,7 @@ impl Typer<'_> {
         self.primitives(slot, column, |bytes| whole(quick(bytes)?), |value| whole(value.as_exact()?.to_i128()?))
     }
 
-    fn decimals(&mut self, slot: usize, column: TextColumn, Digits { precision, scale }: Digits) -> ArrayRef {
+    fn decimals(&mut self, slot: SlotId, column: TextColumn, Digits { precision, scale }: Digits) -> ArrayRef {
         let (mark, limit) = (self.spelling.numbers.decimal, 10u128.pow(precision.into()));
         let quick = |bytes: &[u8]| {
             let (digits, places) = plain_decimal(bytes, mark)?;
@@ -243,7 +243,7 @@ impl Typer<'_> {
         )
     }
 
-    fn longest_fraction(&self, slot: usize, column: TextColumn) -> u8 {
+    fn longest_fraction(&self, slot: SlotId, column: TextColumn) -> u8 {
         let places = |(kind, text): (Kind, std::borrow::Cow<str>)| match plain_decimal(
             text.as_bytes(),
             self.spelling.numbers.decimal,
@@ -257,7 +257,7 @@ impl Typer<'_> {
     /// The array, unless a cell that is of the type did not fit its layout.
     fn attempt(
         &mut self,
-        slot: usize,
+        slot: SlotId,
         column: TextColumn,
         build: impl FnOnce(&mut Self) -> ArrayRef,
     ) -> Option<ArrayRef> {
@@ -273,7 +273,7 @@ impl Typer<'_> {
     }
 
     /// Where no layout has room for every value, they are kept as canonical text and judged one by one.
-    fn or_text(&mut self, slot: usize, column: TextColumn, build: impl FnOnce(&mut Self) -> ArrayRef) -> ArrayRef {
+    fn or_text(&mut self, slot: SlotId, column: TextColumn, build: impl FnOnce(&mut Self) -> ArrayRef) -> ArrayRef {
         self.attempt(slot, column, build).unwrap_or_else(|| {
             let mut texts = StringViewBuilder::new();
             (0..column.len)
@@ -285,7 +285,7 @@ impl Typer<'_> {
     /// Microseconds reach the year 9999, and nanoseconds only 2262, so those come second.
     fn finest(
         &mut self,
-        slot: usize,
+        slot: SlotId,
         column: TextColumn,
         micros: impl FnOnce(&mut Self) -> ArrayRef,
         nanos: impl FnOnce(&mut Self) -> ArrayRef,
@@ -293,7 +293,7 @@ impl Typer<'_> {
         self.attempt(slot, column, micros).unwrap_or_else(|| self.or_text(slot, column, nanos))
     }
 
-    fn strings(&mut self, slot: usize, column: TextColumn) -> StringViewArray {
+    fn strings(&mut self, slot: SlotId, column: TextColumn) -> StringViewArray {
         let takes_anything = self.slots[slot].column.domain.ty == Type::Any;
         column.strings(|row, raw| {
             let keeps = takes_anything || (self.lenient && column.cell(row).kind() == Kind::Json);

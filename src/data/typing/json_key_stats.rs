@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::contract::checklist::{Checklist, Slot};
+use crate::contract::checklist::{Checklist, Slot, SlotId};
 use crate::contract::{Step, UndeclaredColumns};
 
 /// Past this many, further undeclared keys are not remembered.
@@ -12,10 +12,10 @@ const MOST_STRAYS: usize = 1000;
 #[derive(Debug, Default, Clone)]
 pub struct JsonKeyStats {
     /// The slots whose key some object has, and those whose key some object lacks.
-    pub present: BTreeSet<usize>,
-    pub lacking: BTreeSet<usize>,
+    pub present: BTreeSet<SlotId>,
+    pub lacking: BTreeSet<SlotId>,
     /// Undeclared keys, with the struct that they are in, or `None` at the top.
-    strays: BTreeSet<(Option<usize>, String)>,
+    strays: BTreeSet<(Option<SlotId>, String)>,
 }
 
 pub enum Absence {
@@ -26,7 +26,7 @@ pub enum Absence {
 }
 
 impl JsonKeyStats {
-    pub fn add_stray(&mut self, parent: Option<usize>, key: &str) {
+    pub fn add_stray(&mut self, parent: Option<SlotId>, key: &str) {
         if self.strays.len() < MOST_STRAYS {
             self.strays.insert((parent, key.into()));
         }
@@ -43,9 +43,9 @@ impl JsonKeyStats {
         self.strays.iter().filter_map(|(parent, key)| Some(Step::Field.path(&slots[(*parent)?].path, key)))
     }
 
-    pub fn absences(&self, list: &Checklist) -> Vec<(usize, Absence)> {
-        let absence = |&index: &usize| {
-            let slot = &list.slots[index];
+    pub fn absences(&self, list: &Checklist) -> Vec<(SlotId, Absence)> {
+        let absence = |&id: &SlotId| {
+            let slot = &list.slots[id];
             let (column, path, parent) = (slot.column, &slot.path, slot.parent.map(|(parent, _)| parent));
             let beside = self.strays.iter().filter(|stray| stray.0 == parent).map(|stray| stray.1.clone());
             let undeclared = UndeclaredColumns::new(&beside.collect::<Vec<_>>());
@@ -53,16 +53,16 @@ impl JsonKeyStats {
             let absence = match lookalike {
                 // Each object that lacks it has already failed `not_nullable`.
                 _ if !column.nullable && column.default.is_none() => return None,
-                Some(other) if self.present.contains(&index) => Absence::Unchecked(format!(
+                Some(other) if self.present.contains(&id) => Absence::Unchecked(format!(
                     "some records lack `{path}`, and `{other}` looks like it under another name"
                 )),
-                None if self.present.contains(&index) || (column.default.is_some() && column.may_be_absent()) => {
+                None if self.present.contains(&id) || (column.default.is_some() && column.may_be_absent()) => {
                     return None;
                 }
                 None if column.may_be_absent() => Absence::Unchecked(format!("the optional field `{path}` is absent")),
                 _ => Absence::Missing,
             };
-            Some((index, absence))
+            Some((id, absence))
         };
         self.lacking.iter().filter_map(absence).collect()
     }

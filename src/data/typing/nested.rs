@@ -8,6 +8,7 @@ use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, Field, Fields};
 
 use super::cells::Typer;
+use crate::contract::checklist::SlotId;
 use crate::contract::{Step, Type};
 use crate::data::formats::json::object;
 use crate::data::grid::{Cell, CellWriter, Kind, TextColumn};
@@ -18,7 +19,7 @@ pub const UNTYPED: &str = "cvc.json";
 pub const BROKEN_MAP: &str = "cvc.pairs";
 
 impl Typer<'_> {
-    pub(super) fn nested(&mut self, slot: usize, column: TextColumn) -> ArrayRef {
+    pub(super) fn nested(&mut self, slot: SlotId, column: TextColumn) -> ArrayRef {
         let ty = self.slots[slot].column.domain.ty;
         let cells: Vec<_> = (0..column.len)
             .map(|row| column.get(row).filter(|(kind, text)| !text.is_empty() || *kind == Kind::JsonString))
@@ -65,7 +66,7 @@ impl Typer<'_> {
 
     fn child<'a>(
         &mut self,
-        parent: usize,
+        parent: SlotId,
         step: Step,
         texts: impl Iterator<Item = (Kind, &'a str)>,
     ) -> (Field, ArrayRef) {
@@ -90,7 +91,7 @@ impl Typer<'_> {
         }
     }
 
-    fn field(&mut self, slot: usize, column: TextColumn) -> (Field, ArrayRef) {
+    fn field(&mut self, slot: SlotId, column: TextColumn) -> (Field, ArrayRef) {
         // What was detected about the file's own columns says nothing of the JSON inside them.
         let array =
             Typer { slots: self.slots, spelling: &Default::default(), lenient: self.lenient, faults: self.faults }
@@ -109,7 +110,7 @@ impl Typer<'_> {
 
     fn structs(
         &mut self,
-        slot: usize,
+        slot: SlotId,
         column: TextColumn,
         members: &[Option<object::Entries>],
         nulls: Option<NullBuffer>,

@@ -6,7 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, StringArray};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef, TimeUnit};
 
-use crate::contract::checklist::Slot;
+use crate::contract::checklist::{Slot, SlotId};
 use crate::contract::{Step, Type};
 use crate::data::typing::stored;
 use crate::data::values;
@@ -75,9 +75,9 @@ fn common(one: &DataType, other: &DataType) -> Option<DataType> {
 }
 
 /// A column that is declared float32 is checked as float64, and stored as it is declared.
-pub fn as_declared(layout: &DataType, slots: &[Slot], slot: usize) -> DataType {
+pub fn as_declared(layout: &DataType, slots: &[Slot], slot: SlotId) -> DataType {
     let inner = |step: Step, field: &FieldRef| {
-        let is_it = |child: &&usize| {
+        let is_it = |child: &&SlotId| {
             slots[**child].parent == Some((slot, step))
                 && (step != Step::Field || slots[**child].column.data_name() == field.name())
         };

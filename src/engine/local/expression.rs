@@ -13,6 +13,7 @@ use sqlparser::ast::Ident;
 
 use super::frame::{self, Compiled};
 use super::rewrite::{Arithmetic, Rewriter};
+use crate::contract::checklist::SlotId;
 use crate::contract::sql::{self, RowExpression};
 use crate::contract::{Table, Type, sql_times};
 use crate::data::typing::stored;
@@ -23,7 +24,7 @@ pub struct Expression {
     /// Its columns go by their position, since Polars takes `*` and `^a$` for selectors.
     select: Result<String, String>,
     /// The columns that it reads, in the order that [`Self::evaluate`] wants them.
-    pub reads: Vec<usize>,
+    pub reads: Vec<SlotId>,
     types: Vec<Type>,
     arithmetic: Arithmetic,
     plans: Mutex<HashMap<Vec<DataType>, Arc<Compiled>>>,
@@ -37,7 +38,7 @@ impl Expression {
         let expression = RowExpression { text: String::new(), ast: sql_times::in_utc(&expression.ast, table) };
         let mut reads = Vec::new();
         let mut renamed = expression.with_names(|name| {
-            let Some(column) = sql::resolve(&name.value, columns) else { return };
+            let Some(column) = sql::resolve(&name.value, columns).map(SlotId::new) else { return };
             let position = reads.iter().position(|read| *read == column).unwrap_or_else(|| {
                 reads.push(column);
                 reads.len() - 1

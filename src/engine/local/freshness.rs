@@ -4,13 +4,14 @@ use arrow_array::Array;
 use arrow_schema::DataType;
 
 use super::view::View;
+use crate::contract::checklist::SlotId;
 use crate::contract::temporal::{DAY, SECOND};
 use crate::contract::{Type, Value};
 use crate::data::typing::stored;
 use crate::data::values;
 
 /// The latest instant that is not after `now`, and the number that are. A date is its first moment.
-pub fn newest(view: &View, slot: usize, now: i128) -> (Option<i128>, u64) {
+pub fn newest(view: &View, slot: SlotId, now: i128) -> (Option<i128>, u64) {
     let Some(values) = &view.slots[slot] else { return (None, 0) };
     let (array, present, zone) = (&values.array, values.present(), view.file.list.slots[slot].zone);
     let (tick, limit) = match array.data_type() {

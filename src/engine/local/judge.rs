@@ -13,7 +13,7 @@ use super::expression::{Expression, first_line};
 use super::frame;
 use super::value_rule::{ValueTest, tested_type};
 use super::view::{SlotValues, View, both, mask_of};
-use crate::contract::checklist::{Checklist, RuleKind};
+use crate::contract::checklist::{Checklist, RuleKind, SlotId};
 use crate::contract::domain::ValueRule;
 use crate::contract::{ContractDocument, Metric, Type, Value};
 use crate::data::values;
@@ -32,7 +32,7 @@ type TestKey = (usize, &'static str, DataType);
 
 impl<'a> Judge<'a> {
     pub fn new(document: &'a ContractDocument, list: &'a Checklist<'a>, now: i128) -> Self {
-        let expression = |(index, rule): (usize, &crate::contract::checklist::Rule)| match rule.kind {
+        let expression = |(index, rule): (usize, &crate::contract::checklist::TableRule)| match rule.kind {
             RuleKind::Row(expression, _) => Some((index, Expression::new(expression, list.table, Some(now)))),
             _ => None,
         };
@@ -93,7 +93,7 @@ impl<'a> Judge<'a> {
         Ok(failing.filter(|failing| failing.set_indices().next().is_some()))
     }
 
-    fn breaking(&self, view: &View, index: usize, slot: usize, rule: &ValueRule) -> Result<Option<BooleanBuffer>> {
+    fn breaking(&self, view: &View, index: usize, slot: SlotId, rule: &ValueRule) -> Result<Option<BooleanBuffer>> {
         let Some(values) = &view.slots[slot] else { return Ok(None) };
         let declared = self.list.slots[slot].column.domain.ty;
         let key = (index, rule.key(), tested_type(&values.array).clone());
@@ -123,7 +123,7 @@ impl<'a> Judge<'a> {
 
     fn cannot_run(&self, view: &View, index: usize, cause: &str) -> Error {
         let rule = &self.list.rules[index];
-        let at = self.document.locate(&self.list.table.name, &rule.place.0, rule.place.1);
+        let at = self.document.locate(&self.list.table.name, &rule.declared.path, rule.declared.key);
         // Polars may quote a value after the colon.
         let cause = if rule.sensitive { cause.split([':', '[']).next().unwrap_or_default() } else { cause };
         let named = self.expressions.get(&index).into_iter().flat_map(|expression| expression.reads.iter().enumerate());

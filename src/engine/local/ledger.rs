@@ -7,7 +7,7 @@ use arrow_schema::DataType;
 
 use super::output::{Columns, widen};
 use super::spread::Spread;
-use crate::contract::checklist::{Checklist, RuleKind};
+use crate::contract::checklist::{Checklist, RuleKind, SlotId};
 use crate::data::scan::BatchId;
 use crate::data::typing::json_key_stats::{Absence, JsonKeyStats};
 use crate::data::{BoundFile, Format};
@@ -62,7 +62,7 @@ pub struct Ledger<'a> {
     /// Every column that any file has, for outputs.
     pub columns: Columns,
     /// Why a slot has no values in some file.
-    pub gaps: HashMap<usize, String>,
+    pub gaps: HashMap<SlotId, String>,
     /// A JSON field inside a struct that the contract does not declare.
     pub undeclared_field: Option<String>,
     current: CurrentFile,
@@ -114,10 +114,10 @@ impl<'a> Ledger<'a> {
         });
         self.columns.add(file);
         binding.warnings.iter().for_each(|warning| self.warn(name, warning.clone()));
-        for slot in (0..list.slots.len()).filter(|&slot| !binding.has_values(slot)) {
+        for slot in list.slot_ids().filter(|&slot| !binding.has_values(slot)) {
             self.gaps.entry(slot).or_insert_with(|| binding.gap(list, name, slot));
         }
-        crate::engine::header::record(&binding, list, name, file.file.format.is_typed(), &mut self.evidence.tallies);
+        crate::engine::header::record(binding, list, name, file.file.format.is_typed(), &mut self.evidence.tallies);
     }
 
     pub fn add_batch(&mut self, id: BatchId, result: BatchResult) -> Result<()> {
@@ -198,7 +198,7 @@ impl<'a> Ledger<'a> {
                     reason
                 }
             };
-            let is_within = |&inner: &usize| {
+            let is_within = |&inner: &SlotId| {
                 std::iter::successors(Some(inner), |&at| list.slots[at].parent.map(|(parent, _)| parent))
                     .any(|at| at == slot)
             };

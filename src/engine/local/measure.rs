@@ -10,7 +10,7 @@ use super::ledger::{BatchResult, Hit, Ledger};
 use super::references::Target;
 use super::view::View;
 use super::{Options, Subject};
-use crate::contract::checklist::{Checklist, RuleKind};
+use crate::contract::checklist::{Checklist, RuleKind, SlotId};
 use crate::contract::{ContractDocument, Metric, Severity};
 use crate::data::scan::{BatchId, Event, Scan};
 use crate::data::tables::inputs::DataInput;
@@ -20,7 +20,7 @@ use crate::diagnostics::text::counted;
 use crate::engine::outcome::Tally;
 
 /// A table that has been checked, with what it takes to look at its rows again.
-pub struct Measured<'a> {
+pub struct ValidatedTable<'a> {
     pub list: &'a Checklist<'a>,
     pub inputs: &'a [DataInput],
     pub options: &'a Options,
@@ -32,45 +32,44 @@ pub struct Measured<'a> {
     pub partial: bool,
 }
 
-impl<'a> Measured<'a> {
-    /// Checks `subject`, one of `subjects`, against all of `list` but its queries.
-    pub fn new(
-        document: &'a ContractDocument,
-        list: &'a Checklist<'a>,
-        subject: &'a Subject,
-        subjects: &[Subject],
-        options: &'a Options,
-    ) -> Result<Self> {
-        let (judge, ledger) =
-            (Judge::new(document, list, options.terms.now), Ledger::new(list, options.terms.max_cases));
-        let (inputs, read) = (subject.inputs.files.as_slice(), options.read_for(list.table));
-        let mut measured = Measured {
-            list,
-            inputs,
-            options,
-            read,
-            judge,
-            ledger,
-            key_failures: KeyFailures::new(),
-            partial: options.terms.schema_only,
-        };
-        measured.ledger.evidence.warnings.clone_from(&subject.inputs.warnings);
-        if options.terms.schema_only {
-            for input in inputs {
-                measured.ledger.open_file(&BoundFile::open(input, list, &measured.read)?);
-            }
-        } else {
-            let store = KeyStore::new(options.memory_limit);
-            let questions = measured.questions(&store, document, subject, subjects)?;
-            measured.scan(&store, &questions)?;
-            if !measured.partial {
-                measured.settle_keys(store, &questions)?;
-            }
+/// Checks `subject`, one of `subjects`, against all of `list` but its queries.
+pub fn validate_table<'a>(
+    document: &'a ContractDocument,
+    list: &'a Checklist<'a>,
+    subject: &'a Subject,
+    subjects: &[Subject],
+    options: &'a Options,
+) -> Result<ValidatedTable<'a>> {
+    let (judge, ledger) = (Judge::new(document, list, options.terms.now), Ledger::new(list, options.terms.max_cases));
+    let (inputs, read) = (subject.inputs.files.as_slice(), options.read_for(list.table));
+    let mut table = ValidatedTable {
+        list,
+        inputs,
+        options,
+        read,
+        judge,
+        ledger,
+        key_failures: KeyFailures::new(),
+        partial: options.terms.schema_only,
+    };
+    table.ledger.evidence.warnings.clone_from(&subject.inputs.warnings);
+    if options.terms.schema_only {
+        for input in inputs {
+            table.ledger.open_file(&BoundFile::open(input, list, &table.read)?);
         }
-        measured.conclude();
-        Ok(measured)
+    } else {
+        let store = KeyStore::new(options.memory_limit);
+        let questions = table.questions(&store, document, subject, subjects)?;
+        table.scan(&store, &questions)?;
+        if !table.partial {
+            table.settle_keys(store, &questions)?;
+        }
     }
+    table.conclude();
+    Ok(table)
+}
 
+impl ValidatedTable<'_> {
     /// The rules about keys. The keys that references point at are read here, before the data.
     fn questions(
         &mut self,
@@ -115,7 +114,7 @@ impl<'a> Measured<'a> {
     }
 
     fn scan(&mut self, store: &KeyStore, questions: &[(usize, Question)]) -> Result<()> {
-        let Measured { list, options, judge, ledger, partial, .. } = self;
+        let ValidatedTable { list, options, judge, ledger, partial, .. } = self;
         let has_its_cases: Vec<AtomicBool> =
             list.rules.iter().map(|rule| AtomicBool::new(!rule.kind.is_per_row())).collect();
         let stops_run = |rule: &usize| {
@@ -251,7 +250,7 @@ impl<'a> Measured<'a> {
         }
     }
 
-    fn freshness(&mut self, max_age: i128, column: Option<usize>, tally: Tally) -> Tally {
+    fn freshness(&mut self, max_age: i128, column: Option<SlotId>, tally: Tally) -> Tally {
         let (terms, warnings) = (&self.options.terms, &mut self.ledger.evidence.warnings);
         match (column.filter(|_| tally.unchecked.is_none()), terms.delivered_at) {
             (Some(slot), _) => {

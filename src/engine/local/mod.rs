@@ -17,7 +17,7 @@ mod spread;
 mod value_rule;
 pub mod view;
 
-use self::measure::Measured;
+use self::measure::validate_table;
 use self::output::{OutputFormat, Outputs};
 use super::outcome::{Outcome, RunOptions};
 use crate::contract::checklist::Checklist;
@@ -98,7 +98,7 @@ pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options)
     let mut tables = lists
         .iter()
         .zip(subjects)
-        .map(|(list, subject)| Measured::new(document, list, subject, subjects, options))
+        .map(|(list, subject)| validate_table(document, list, subject, subjects, options))
         .collect::<Result<Vec<_>>>()?;
     query::run(document, &mut tables)?;
     let mut outcome = Outcome::new(document, &options.terms);

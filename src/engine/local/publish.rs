@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::measure::Measured;
+use super::measure::ValidatedTable;
 use super::output::{self, TableWriter};
 use crate::contract::OnViolation;
 use crate::contract::checklist::RuleKind;
@@ -11,7 +11,7 @@ use crate::diagnostics::error::Result;
 use crate::engine::outcome::{CheckStatus, Outcome, Status, Written, judge_rule};
 
 /// Writes the outputs that were asked for, and gives the outcome its status.
-pub fn conclude(outcome: &mut Outcome, tables: &[Measured], on_violation: OnViolation) -> Result<()> {
+pub fn conclude(outcome: &mut Outcome, tables: &[ValidatedTable], on_violation: OnViolation) -> Result<()> {
     let (table, options) = (&tables[0], tables[0].options);
     let (outputs, evidence) = (&options.outputs, &table.ledger.evidence);
     let has_failed = |rule: &usize| {

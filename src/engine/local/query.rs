@@ -16,11 +16,11 @@ use sqlparser::ast::{self, Ident, ObjectName, visit_expressions_mut, visit_relat
 use tempfile::NamedTempFile;
 
 use super::expression::{first_line, for_sql, with_room};
-use super::measure::Measured;
+use super::measure::ValidatedTable;
 use super::output::convert;
 use super::revisit::Revisit;
 use super::rewrite::{Arithmetic, Rewriter, clauses};
-use crate::contract::checklist::RuleKind;
+use crate::contract::checklist::{RuleKind, SlotId};
 use crate::contract::sql::{self, Query};
 use crate::contract::value::parse_exact;
 use crate::contract::{Condition, ContractDocument, sql_times};
@@ -28,7 +28,7 @@ use crate::diagnostics::error::{Error, Result};
 use crate::engine::outcome::Tally;
 
 /// Fills in the tallies of every table's queries.
-pub fn run(document: &ContractDocument, tables: &mut [Measured]) -> Result<()> {
+pub fn run(document: &ContractDocument, tables: &mut [ValidatedTable]) -> Result<()> {
     let mut runnable = Vec::new();
     for owner in 0..tables.len() {
         for (index, rule) in tables[owner].list.rules.iter().enumerate() {
@@ -54,7 +54,7 @@ pub fn run(document: &ContractDocument, tables: &mut [Measured]) -> Result<()> {
                 Tally::unchecked(format!("Polars cannot run this SQL: {}", first_line(&cause)))
             }
             Err(cause) => {
-                let (at, cause) = (document.locate(&list.table.name, &rule.place.0, "expr"), first_line(&cause));
+                let (at, cause) = (document.locate(&list.table.name, &rule.declared.path, "expr"), first_line(&cause));
                 let cause = if rule.sensitive { cause.split([':', '[']).next().unwrap_or_default() } else { &cause };
                 let message =
                     format!("{}:{}: the query of `{}` cannot run: {cause}", at.source.name, at.span.line, rule.name);
@@ -76,7 +76,7 @@ fn is_beyond_polars(error: &PolarsError) -> bool {
 }
 
 /// The table under test behind each of the query's names, or why the query cannot be answered.
-fn tables_read(query: &Query, tables: &[Measured], owner: usize) -> Result<Vec<usize>, String> {
+fn tables_read(query: &Query, tables: &[ValidatedTable], owner: usize) -> Result<Vec<usize>, String> {
     if tables[owner].partial {
         return Err("not every row was read".into());
     }
@@ -94,30 +94,30 @@ fn tables_read(query: &Query, tables: &[Measured], owner: usize) -> Result<Vec<u
     query.tables.iter().map(find).collect()
 }
 
-fn columns_named(table: &Measured, queries: &[&Query]) -> Vec<usize> {
+fn columns_named(table: &ValidatedTable, queries: &[&Query]) -> Vec<SlotId> {
     let columns = &table.list.table.columns;
-    let is_named = |root: &usize| {
+    let is_named = |root: &SlotId| {
         queries.iter().any(|query| {
             query.selects_all() || query.mentions(&columns[*root].name) || query.mentions(columns[*root].data_name())
         })
     };
-    (0..columns.len()).filter(is_named).collect()
+    table.list.roots().filter(is_named).collect()
 }
 
 struct Spool(NamedTempFile);
 
 impl Spool {
-    fn write(table: &Measured, queries: &[&Query]) -> Result<Spool> {
+    fn write(table: &ValidatedTable, queries: &[&Query]) -> Result<Spool> {
         let failed = |cause: &dyn std::fmt::Display| {
             Error::cannot_write(format!("a temporary file in {}", std::env::temp_dir().display()), cause)
         };
         let (roots, columns) = (columns_named(table, queries), &table.list.table.columns);
-        let layout = |root: usize| {
+        let layout = |root: SlotId| {
             table.ledger.layouts[root]
                 .clone()
                 .unwrap_or_else(|| crate::data::write::layout::layout_of(columns[root].domain.ty))
         };
-        let field = |&root: &usize| {
+        let field = |&root: &SlotId| {
             Ok(ArrowField::new(
                 &columns[root].name,
                 for_sql(&new_empty_array(&layout(root)), columns[root].domain.ty)?.data_type().clone(),
@@ -180,7 +180,12 @@ impl Spool {
     }
 }
 
-fn execute(query: &Query, read: &[usize], tables: &[Measured], spools: &[Option<Spool>]) -> PolarsResult<DataFrame> {
+fn execute(
+    query: &Query,
+    read: &[usize],
+    tables: &[ValidatedTable],
+    spools: &[Option<Spool>],
+) -> PolarsResult<DataFrame> {
     let in_utc = |ast, &position: &usize| sql_times::in_utc(&ast, tables[position].list.table);
     let mut ast = read.iter().fold((*query.ast).clone(), in_utc);
     clauses::rewrite(&mut ast)

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use super::keys::{KeyStore, Side};
 use super::view::View;
 use super::{Options, Subject};
-use crate::contract::checklist::Checklist;
+use crate::contract::checklist::{Checklist, SlotId};
 use crate::contract::domain::Domain;
 use crate::contract::{Column, Reference, Table};
 use crate::data::ReadOptions;
@@ -62,7 +62,8 @@ impl<'a> Target<'a> {
         let columns = reference.columns.iter().zip(referring).map(column).collect();
         let table =
             Table { columns, timezone: self.table.and_then(|table| table.timezone.clone()), ..Table::default() };
-        let (list, slots) = (Checklist::new(&table), (0..referring.len()).collect::<Vec<_>>());
+        let list = Checklist::new(&table);
+        let slots: Vec<SlotId> = list.roots().collect();
         let read = ReadOptions { coerce: true, whole_header: false, ..self.read.clone() };
         let scan = Scan {
             heavy: false,

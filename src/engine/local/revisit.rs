@@ -8,8 +8,9 @@ use std::ops::ControlFlow;
 
 use arrow_buffer::BooleanBuffer;
 
-use super::measure::Measured;
+use super::measure::ValidatedTable;
 use super::view::View;
+use crate::contract::checklist::SlotId;
 use crate::data::scan::{BatchId, Event, Scan};
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::outcome::Case;
@@ -18,7 +19,7 @@ pub struct Revisit<'a> {
     /// The rules whose failures are wanted.
     pub rules: &'a [usize],
     /// The slots to read besides those rules'.
-    pub slots: &'a [usize],
+    pub slots: &'a [SlotId],
     /// Only the pieces that hold these batches; `None` for all.
     pub only: Option<&'a [BatchId]>,
     /// Decode undeclared columns too.
@@ -49,7 +50,7 @@ impl Revisited<'_> {
     }
 }
 
-impl Measured<'_> {
+impl ValidatedTable<'_> {
     /// The rules that rows have failed.
     pub fn broken_row_rules(&self) -> Vec<usize> {
         let has_failures =

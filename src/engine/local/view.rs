@@ -7,7 +7,7 @@ use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 
 use crate::contract::Step;
-use crate::contract::checklist::RuleKind;
+use crate::contract::checklist::{RuleKind, SlotId};
 use crate::data::{Batch, BoundFile, values};
 use crate::engine::outcome::Case;
 
@@ -64,20 +64,18 @@ impl<'a> View<'a> {
         let well_formed =
             mask_of(batch.rows(), batch.malformed().iter().map(|malformed| malformed.row)).map(|malformed| !&malformed);
         let mut slots: Vec<Option<SlotValues>> = Vec::with_capacity(file.list.slots.len());
-        for (index, slot) in file.list.slots.iter().enumerate() {
+        for (id, slot) in file.list.slot_ids().zip(&file.list.slots) {
             let values = match slot.parent {
-                None => batch.columns[index].clone().map(|array| SlotValues {
-                    array,
-                    rows: None,
-                    judged: well_formed.clone(),
-                }),
+                None => {
+                    batch.columns[id].clone().map(|array| SlotValues { array, rows: None, judged: well_formed.clone() })
+                }
                 Some((parent, step)) => slots[parent]
                     .as_ref()
-                    .filter(|_| file.binding.has_values(index))
+                    .filter(|_| file.binding.has_values(id))
                     .and_then(|outer| inside(outer, step, slot.column.data_name())),
             };
             slots.push(values.map(|values| {
-                let bad = mask_of(values.array.len(), batch.bad_cells(index).iter().map(|bad| bad.position));
+                let bad = mask_of(values.array.len(), batch.bad_cells(id).iter().map(|bad| bad.position));
                 SlotValues { judged: both(values.judged, bad.map(|bad| !&bad)), ..values }
             }));
         }
@@ -85,7 +83,7 @@ impl<'a> View<'a> {
     }
 
     /// The values of each of these slots, if all have some.
-    pub fn all(&self, slots: &[usize]) -> Option<Vec<&SlotValues>> {
+    pub fn all(&self, slots: &[SlotId]) -> Option<Vec<&SlotValues>> {
         slots.iter().map(|&slot| self.slots[slot].as_ref()).collect()
     }
 
@@ -115,7 +113,7 @@ impl<'a> View<'a> {
     }
 
     fn failure_case(&self, rule: &RuleKind, position: usize) -> Option<String> {
-        let value = |slot: usize| {
+        let value = |slot: SlotId| {
             let array = &self.slots[slot].as_ref()?.array;
             values::declared_value(array, position, self.file.list.slots[slot].column.domain.ty)
         };
@@ -132,7 +130,7 @@ impl<'a> View<'a> {
                 bad.binary_search_by_key(&position, |bad| bad.position).ok().map(|found| bad[found].text.clone())
             }
             (RuleKind::Row(..), slots) | (_, slots @ [_, _, ..]) => {
-                let entry = |&slot: &usize| {
+                let entry = |&slot: &SlotId| {
                     format!(
                         "{}:{}",
                         serde_json::Value::from(self.file.list.slots[slot].path.as_str()),

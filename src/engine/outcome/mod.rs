@@ -5,7 +5,7 @@ mod evidence;
 pub use evidence::*;
 use serde::Serialize;
 
-use crate::contract::checklist::{Checklist, Rule, RuleKind};
+use crate::contract::checklist::{Checklist, RuleKind, TableRule};
 use crate::contract::{ContractDocument, OnViolation, Severity};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::Location;
@@ -116,7 +116,7 @@ pub struct FailureCase {
 }
 
 impl FailureCase {
-    pub fn new(rule: &Rule, case: Case, terms: &RunOptions) -> Self {
+    pub fn new(rule: &TableRule, case: Case, terms: &RunOptions) -> Self {
         FailureCase {
             failure_case: case.value.map(|value| redact(rule, value, terms)),
             schema_context: if rule.column.is_some() { "Column" } else { "DataFrameSchema" },
@@ -130,12 +130,12 @@ impl FailureCase {
     }
 }
 
-fn redact(rule: &Rule, value: String, terms: &RunOptions) -> String {
+fn redact(rule: &TableRule, value: String, terms: &RunOptions) -> String {
     if rule.sensitive && !terms.show_sensitive { REDACTED.into() } else { value }
 }
 
 /// A rule's status, and the reason where one is owed.
-pub fn judge_rule(rule: &Rule, tally: &Tally, rows: u64) -> (CheckStatus, Option<String>) {
+pub fn judge_rule(rule: &TableRule, tally: &Tally, rows: u64) -> (CheckStatus, Option<String>) {
     match (&rule.kind, rule.tolerance) {
         (RuleKind::Prose(text), _) => {
             (CheckStatus::Documented, Some((*text).to_owned()).filter(|text| *text != rule.name))
@@ -151,7 +151,7 @@ pub fn judge_rule(rule: &Rule, tally: &Tally, rows: u64) -> (CheckStatus, Option
     }
 }
 
-fn expectation(rule: &Rule, list: &Checklist) -> Option<String> {
+fn expectation(rule: &TableRule, list: &Checklist) -> Option<String> {
     let all = |conditions: &[crate::contract::Condition]| {
         conditions.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ")
     };
@@ -231,7 +231,7 @@ impl Outcome {
                     .map(|case| FailureCase::new(rule, case, terms))
                     .collect(),
                 spread: tally.spread,
-                location: document.locate(&table.name, &rule.place.0, rule.place.1),
+                location: document.locate(&table.name, &rule.declared.path, rule.declared.key),
             });
         }
         if !ran {

@@ -7,7 +7,7 @@ use super::plan::{Compiler, DATA, Plan};
 use super::scans::{Scans, select_list};
 use super::shape::{self, SHAPE};
 use super::{Compiled, Dialect, Script, comment, heading, left_out, other_relation, own_relation};
-use crate::contract::checklist::{Checklist, Rule};
+use crate::contract::checklist::{Checklist, TableRule};
 use crate::contract::{Condition, Contract, Table, Value};
 use crate::diagnostics::error::Result;
 
@@ -62,8 +62,8 @@ impl Builder<'_> {
             }
             Plan::StoredType(slot, misfits) => {
                 let right_type = self.compiler.is_mistyped(slot).map(|test| {
-                    self.type_tests.push(format!("{test} AS mistyped_{slot}"));
-                    format!("NOT mistyped_{slot}")
+                    self.type_tests.push(format!("{test} AS mistyped_{}", slot.index()));
+                    format!("NOT mistyped_{}", slot.index())
                 });
                 let all_fit = misfits.map(|count| format!("{} = 0", self.scans.count(&count)));
                 one_unless(&right_type.into_iter().chain(all_fit).collect::<Vec<_>>().join(" AND "))
@@ -106,7 +106,7 @@ impl Builder<'_> {
         }))
     }
 
-    fn finish(self, relation: &str, rows: &[(&Rule, String)]) -> String {
+    fn finish(self, relation: &str, rows: &[(&TableRule, String)]) -> String {
         let dialect = self.compiler.dialect;
         let mut measured = self.scans.finish();
         for (n, tests) in self.type_tests.chunks(super::scans::MAX_MEASURES).enumerate() {

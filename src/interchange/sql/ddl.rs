@@ -2,7 +2,7 @@
 
 use super::plan::{Compiler, Count, CountKind, Plan};
 use super::{Compiled, Dialect, Script, comment, heading, left_out, other_relation, own_relation};
-use crate::contract::checklist::{Checklist, Rule, RuleKind};
+use crate::contract::checklist::{Checklist, RuleKind, SlotId, TableRule};
 use crate::contract::domain::ValueRule;
 use crate::contract::{Column, Contract, Digits, Reference, Severity, Table, Type, Value};
 use crate::diagnostics::error::{Error, Result};
@@ -51,7 +51,7 @@ struct Builder<'a> {
 const NOT_A_CONSTRAINT: &str = "it is about the whole table, and a constraint sees one row";
 
 impl Builder<'_> {
-    fn enforce(&mut self, rule: &Rule) -> Compiled<()> {
+    fn enforce(&mut self, rule: &TableRule) -> Compiled<()> {
         let dialect = self.compiler.dialect;
         let count = match self.compiler.plan(rule)? {
             Plan::ForTextFiles | Plan::Documented | Plan::Names(_) | Plan::StoredType(_, None) => return Ok(()),
@@ -64,7 +64,7 @@ impl Builder<'_> {
         if !is_absolute(rule) {
             return Err("it allows some failures, and a constraint allows none".into());
         }
-        let top_level = |slot: usize| slot < self.columns.len();
+        let top_level = |slot: SlotId| slot.index() < self.columns.len();
         if let RuleKind::NotNull(slot) = rule.kind
             && top_level(slot)
         {
@@ -96,15 +96,15 @@ impl Builder<'_> {
     }
 
     /// A PostgreSQL array, or an element of one, whose type leaves nothing to check.
-    fn is_typed_array(&self, slot: usize) -> bool {
+    fn is_typed_array(&self, slot: SlotId) -> bool {
         let list = self.compiler.list;
         let (dialect, ty) = (self.compiler.dialect, self.compiler.type_at(slot));
         let root = list.slots[list.slots[slot].root].column;
         dialect == Dialect::Postgres && dialect.stand_in(ty) == ty && column_type(root, dialect).ends_with("[]")
     }
 
-    fn names(&self, slots: &[usize]) -> Compiled {
-        let name = |&slot: &usize| match &self.compiler.list.slots[slot] {
+    fn names(&self, slots: &[SlotId]) -> Compiled {
+        let name = |&slot: &SlotId| match &self.compiler.list.slots[slot] {
             slot if slot.parent.is_none() && !slot.column.domain.ty.is_nested() => {
                 Ok(self.compiler.dialect.name(slot.column.data_name()))
             }
@@ -113,14 +113,14 @@ impl Builder<'_> {
         Ok(slots.iter().map(name).collect::<Compiled<Vec<_>>>()?.join(", "))
     }
 
-    fn key(&self, slots: &[usize]) -> Compiled {
+    fn key(&self, slots: &[SlotId]) -> Compiled {
         let list = self.compiler.list;
         let is_primary = slots.iter().map(|&slot| &list.slots[slot].path).eq(&list.table.primary_key);
         let refuses_nulls = slots.iter().all(|&slot| is_strict(list.slots[slot].column));
         Ok(format!("{} ({})", if is_primary && refuses_nulls { "PRIMARY KEY" } else { "UNIQUE" }, self.names(slots)?))
     }
 
-    fn foreign_key(&self, slots: &[usize], target: &Reference) -> Compiled {
+    fn foreign_key(&self, slots: &[SlotId], target: &Reference) -> Compiled {
         let known = self.contract.tables.iter().find(|table| table.is_called(&target.dataset));
         if known.is_some_and(|table| !has_key(table, &target.columns)) {
             return Err(format!("a foreign key needs {target} to be unique"));
@@ -133,7 +133,7 @@ impl Builder<'_> {
     }
 }
 
-fn is_absolute(rule: &Rule) -> bool {
+fn is_absolute(rule: &TableRule) -> bool {
     rule.severity == Severity::Error && rule.tolerance.is_none()
 }
 

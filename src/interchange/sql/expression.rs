@@ -7,6 +7,7 @@ use sqlparser::ast::{self, BinaryOperator, CastKind, Expr, Ident, UnaryOperator}
 
 use super::plan::Compiler;
 use super::{Compiled, DECIMAL_PLACES, Dialect};
+use crate::contract::checklist::SlotId;
 use crate::contract::sql::{Query, resolve};
 use crate::contract::temporal::DAY;
 use crate::contract::{Step, Type, Value, Zone};
@@ -159,7 +160,7 @@ impl<'a> Translator<'a> {
         let list = self.compiler.list;
         let unknown = || format!("`{}` is not among the columns", ast::ObjectName::from(names.to_vec()));
         let (first, fields) = names.split_first().ok_or_else(unknown)?;
-        let mut slot = resolve(&first.value, &list.table.columns).ok_or_else(unknown)?;
+        let mut slot = resolve(&first.value, &list.table.columns).map(SlotId::new).ok_or_else(unknown)?;
         for field in fields {
             let position = resolve(&field.value, &list.slots[slot].column.fields).ok_or_else(unknown)?;
             let mut inner = list.slots[slot]

@@ -25,7 +25,7 @@ pub use dialect::Dialect;
 #[cfg(feature = "spark")]
 pub use query::projection;
 
-use crate::contract::checklist::Rule;
+use crate::contract::checklist::TableRule;
 use crate::contract::{Contract, Table};
 use crate::diagnostics::error::{Error, Result};
 
@@ -66,7 +66,7 @@ impl Relation {
 /// SQL, or why a rule cannot be put into it.
 pub type Compiled<T = String> = std::result::Result<T, String>;
 
-fn left_out(rule: &Rule, reason: &str) -> String {
+fn left_out(rule: &TableRule, reason: &str) -> String {
     match &rule.column {
         Some(column) => format!("{column}: {}: {reason}", rule.name),
         None => format!("{}: {reason}", rule.name),

@@ -2,7 +2,7 @@
 
 use super::expression::Translator;
 use super::{Compiled, Dialect, Relation};
-use crate::contract::checklist::{Checklist, Rule, RuleKind};
+use crate::contract::checklist::{Checklist, RuleKind, SlotId, TableRule};
 use crate::contract::domain::ValueRule;
 use crate::contract::sql::RowExpression;
 use crate::contract::{Condition, Metric, Reference, Type};
@@ -26,7 +26,7 @@ pub enum Plan<'a> {
     /// About the names and order of the columns.
     Names(NameRule),
     /// With the values that its stored type admits and its declared type does not.
-    StoredType(usize, Option<Count>),
+    StoredType(SlotId, Option<Count>),
     /// Each thing counted is a failure.
     Failures(Count),
     /// Without a count, it measures the rows.
@@ -82,7 +82,7 @@ pub fn key_name(position: usize) -> String {
 }
 
 impl<'a> Compiler<'a> {
-    pub fn plan<'r>(&self, rule: &Rule<'r>) -> Compiled<Plan<'r>> {
+    pub fn plan<'r>(&self, rule: &TableRule<'r>) -> Compiled<Plan<'r>> {
         Ok(match &rule.kind {
             RuleKind::WellFormed | RuleKind::CellType(_) => Plan::ForTextFiles,
             RuleKind::NamesUnique => Plan::Names(NameRule::Unique),
@@ -125,12 +125,12 @@ impl<'a> Compiler<'a> {
         if table.is_called(name) { Ok(Relation::new(DATA.into(), Some(table))) } else { (self.relations)(name) }
     }
 
-    fn values_where(&self, slot: usize, condition: &str) -> Count {
+    fn values_where(&self, slot: SlotId, condition: &str) -> Count {
         let reach = self.reach(slot);
         Count { lists: reach.lists, kind: CountKind::Where(format!("{} IS NOT NULL AND ({condition})", reach.stored)) }
     }
 
-    fn nulls(&self, slot: usize, or_else: Option<String>) -> Count {
+    fn nulls(&self, slot: SlotId, or_else: Option<String>) -> Count {
         let reach = self.reach(slot);
         let null = match &reach.holder {
             Some(holder) => format!("{} IS NULL AND {holder} IS NOT NULL", reach.stored),
@@ -140,14 +140,14 @@ impl<'a> Compiler<'a> {
         Count { lists: reach.lists, kind: CountKind::Where(condition) }
     }
 
-    fn shared_lists(&self, slots: &[usize]) -> Compiled<Vec<String>> {
+    fn shared_lists(&self, slots: &[SlotId]) -> Compiled<Vec<String>> {
         let mut lists = slots.iter().map(|&slot| self.reach(slot).lists);
         let first = lists.next().ok_or("it names no column")?;
         if lists.all(|other| other == first) { Ok(first) } else { Err("its columns are in different lists".into()) }
     }
 
-    fn keys(&self, slots: &[usize], kind: fn(Vec<String>) -> CountKind) -> Compiled<Count> {
-        let holds_map = |slot: usize| {
+    fn keys(&self, slots: &[SlotId], kind: fn(Vec<String>) -> CountKind) -> Compiled<Count> {
+        let holds_map = |slot: SlotId| {
             let root = &self.list.slots[slot].path;
             self.list.slots.iter().any(|inner| inner.column.domain.ty == Type::Map && inner.path.starts_with(root))
         };
@@ -161,7 +161,7 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn orphans(&self, slots: &[usize], target: &Reference) -> Compiled<Count> {
+    fn orphans(&self, slots: &[SlotId], target: &Reference) -> Compiled<Count> {
         if slots.len() != target.columns.len() {
             return Err(format!("it does not have as many columns as {target}"));
         }
@@ -181,8 +181,8 @@ impl<'a> Compiler<'a> {
         Ok(Count { lists: self.shared_lists(slots)?, kind: CountKind::Orphans { key, target } })
     }
 
-    fn metric(&self, metric: &Metric, slots: &[usize]) -> Compiled<Option<Count>> {
-        let slot = slots.first().copied().unwrap_or_default();
+    fn metric(&self, metric: &Metric, slots: &[SlotId]) -> Compiled<Option<Count>> {
+        let slot = slots.first().copied().unwrap_or(SlotId::new(0));
         Ok(Some(match metric {
             Metric::Rows => return Ok(None),
             Metric::Nulls { .. } => self.nulls(slot, self.is_nan(slot)),
@@ -203,7 +203,7 @@ impl<'a> Compiler<'a> {
         }))
     }
 
-    fn instant(&self, slot: usize) -> Compiled {
+    fn instant(&self, slot: SlotId) -> Compiled {
         match self.type_at(slot) {
             _ if !self.reach(slot).lists.is_empty() => Err("its column is inside a list".into()),
             Type::Timestamp => Ok(self.value(slot)),

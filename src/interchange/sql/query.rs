@@ -11,6 +11,7 @@ use sqlparser::tokenizer::{Token, Tokenizer};
 use super::Compiled;
 use super::expression::{Term, Translator};
 use super::plan::{Compiler, DATA};
+use crate::contract::checklist::SlotId;
 use crate::contract::sql::{Query, resolve_in_query};
 use crate::contract::{Type, sql_times};
 
@@ -19,12 +20,12 @@ const HOLE: &str = "cvc_hole_";
 
 impl Compiler<'_> {
     /// The table's own columns that a query may read.
-    pub fn columns_read(&self, query: &Query) -> Vec<usize> {
+    pub fn columns_read(&self, query: &Query) -> Vec<SlotId> {
         let columns = &self.list.table.columns;
-        let is_read = |root: &usize| {
+        let is_read = |root: &SlotId| {
             query.selects_all() || query.mentions(&columns[*root].name) || query.mentions(columns[*root].data_name())
         };
-        (0..columns.len()).filter(is_read).collect()
+        self.list.roots().filter(is_read).collect()
     }
 
     /// What a query means by a table's name. It sees the values of the table under test as the other rules do.
@@ -32,7 +33,7 @@ impl Compiler<'_> {
         if !self.list.table.is_called(name) {
             return self.relation(name).map(|relation| relation.name);
         }
-        let column = |root: usize| {
+        let column = |root: SlotId| {
             let name = self.dialect.name(self.list.slots[root].column.data_name());
             if self.type_at(root) == Type::Any { name } else { format!("{} AS {name}", self.value(root)) }
         };

@@ -2,6 +2,7 @@
 
 use super::Dialect;
 use super::plan::Compiler;
+use crate::contract::checklist::SlotId;
 use crate::contract::temporal::SECOND;
 use crate::contract::{Step, Type, Value, Zone};
 
@@ -105,7 +106,7 @@ impl Dialect {
 }
 
 impl Compiler<'_> {
-    pub fn reach(&self, slot: usize) -> Reach {
+    pub fn reach(&self, slot: SlotId) -> Reach {
         let (dialect, column) = (self.dialect, self.list.slots[slot].column);
         let Some((outer, step)) = self.list.slots[slot].parent else {
             let name = dialect.name(column.data_name());
@@ -122,17 +123,17 @@ impl Compiler<'_> {
         Reach { lists, stored: dialect.pick(item.clone(), format!("nullif({item}, 'null')"), item), holder: None }
     }
 
-    pub fn type_at(&self, slot: usize) -> Type {
+    pub fn type_at(&self, slot: SlotId) -> Type {
         self.list.slots[slot].column.domain.ty
     }
 
-    pub fn is_json(&self, slot: usize) -> bool {
+    pub fn is_json(&self, slot: SlotId) -> bool {
         let slot = &self.list.slots[slot];
         self.dialect == Dialect::Postgres && (slot.parent.is_some() || slot.column.domain.ty.is_nested())
     }
 
     /// The value in a form that compares as it does in cvc.
-    pub fn value(&self, slot: usize) -> String {
+    pub fn value(&self, slot: SlotId) -> String {
         let (dialect, stored, zone) = (self.dialect, self.reach(slot).stored, self.list.slots[slot].zone);
         match self.type_at(slot) {
             ty if self.is_json(slot) => from_json(&stored, ty, zone),
@@ -147,7 +148,7 @@ impl Compiler<'_> {
     }
 
     /// The value in a form that is equal for duplicates, and for nothing else.
-    pub fn identity(&self, slot: usize) -> String {
+    pub fn identity(&self, slot: SlotId) -> String {
         match self.type_at(slot) {
             Type::String => self.value(slot),
             ty if self.is_json(slot) && ty != Type::Any => self.value(slot),
@@ -156,7 +157,7 @@ impl Compiler<'_> {
     }
 
     /// `None` for a type that has no NaN.
-    pub fn is_nan(&self, slot: usize) -> Option<String> {
+    pub fn is_nan(&self, slot: SlotId) -> Option<String> {
         let dialect = self.dialect;
         let stored = if self.is_json(slot) { self.value(slot) } else { self.reach(slot).stored };
         match (self.type_at(slot), dialect) {

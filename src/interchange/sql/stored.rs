@@ -6,6 +6,7 @@
 use super::Dialect;
 use super::plan::Compiler;
 use super::reach::{element, json_text};
+use crate::contract::checklist::SlotId;
 use crate::contract::{Digits, Type};
 
 const fn integer(signed: bool, bits: u8) -> Type {
@@ -92,7 +93,7 @@ impl Dialect {
 
 impl Compiler<'_> {
     /// A condition on one row of the table, even a row of nulls. `None` for JSON, which has no stored type.
-    pub fn is_mistyped(&self, slot: usize) -> Option<String> {
+    pub fn is_mistyped(&self, slot: SlotId) -> Option<String> {
         let (dialect, reach, ty) = (self.dialect, self.reach(slot), self.type_at(slot));
         if self.is_json(slot) {
             return None;
@@ -113,7 +114,7 @@ impl Compiler<'_> {
     }
 
     /// An expression that has the slot's type: its value in the first element of each list on the way.
-    fn sample(&self, slot: usize) -> String {
+    fn sample(&self, slot: SlotId) -> String {
         let reach = self.reach(slot);
         reach.lists.iter().enumerate().rev().fold(reach.stored, |inner, (depth, list)| {
             // An element's name always comes first in what is written in terms of it.
@@ -123,7 +124,7 @@ impl Compiler<'_> {
     }
 
     /// The condition under which a value lies outside the declared type, where the stored type allows that.
-    pub fn misfits(&self, slot: usize) -> Option<String> {
+    pub fn misfits(&self, slot: SlotId) -> Option<String> {
         let ty = self.type_at(slot);
         if !self.is_json(slot) {
             let is_exact =

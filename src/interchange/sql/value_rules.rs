@@ -7,11 +7,12 @@ use num_integer::Integer;
 use super::literal::{MAX_DIGITS, MICROSECOND, is_whole_microseconds};
 use super::plan::Compiler;
 use super::{Compiled, Dialect};
+use crate::contract::checklist::SlotId;
 use crate::contract::domain::ValueRule;
 use crate::contract::{Literal, Type, Value};
 
 impl Compiler<'_> {
-    pub fn breaks(&self, slot: usize, rule: ValueRule) -> Compiled {
+    pub fn breaks(&self, slot: SlotId, rule: ValueRule) -> Compiled {
         let (dialect, ty, value) = (self.dialect, self.type_at(slot), self.value(slot));
         let nan = self.is_nan(slot);
         let test = |value: &str, ty: Type| Subject { dialect, value, ty, nan: nan.as_deref() }.breaks(rule);

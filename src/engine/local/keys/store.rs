@@ -11,7 +11,7 @@ use bytes::Bytes;
 use foldhash::quality::RandomState;
 
 use super::encode::{self, Records, SHORT_PARTITIONS};
-use crate::contract::checklist::RuleKind;
+use crate::contract::checklist::{RuleKind, SlotId};
 use crate::contract::{Metric, Type};
 use crate::data::scan::BatchId;
 use crate::data::storage::blob::Window;
@@ -83,7 +83,7 @@ impl KeyStore {
 
     /// Adds the keys that `slots` make in one batch. A key with a bad cell in it is left out, and so is one with a
     /// null, except where whole rows are compared.
-    pub fn add(&self, rule: usize, side: Side, batch: BatchId, view: &View, slots: &[usize]) -> Result<()> {
+    pub fn add(&self, rule: usize, side: Side, batch: BatchId, view: &View, slots: &[SlotId]) -> Result<()> {
         let Some(read) = view.all(slots) else { return Ok(()) };
         let columns: Vec<(&ArrayRef, Type)> = read
             .iter()

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use arrow_schema::DataType;
 
 use crate::contract::Type;
+use crate::contract::checklist::SlotId;
 use crate::data::BoundFile;
-use crate::data::binding::Origin;
+use crate::data::binding::{HeaderPosition, Origin};
 use crate::data::write::layout::widen;
 
 #[derive(Default)]
@@ -18,7 +19,7 @@ pub struct Columns {
 pub struct OutputColumn {
     pub name: String,
     /// The declared column that it is.
-    pub root: Option<usize>,
+    pub root: Option<SlotId>,
     /// A type that holds what the files have: text, or their stored type. `None` if none has it.
     pub original: Option<DataType>,
     /// Every file stores it whole, in a type that the contract accepts.
@@ -27,7 +28,7 @@ pub struct OutputColumn {
 
 impl Columns {
     pub fn add(&mut self, file: &BoundFile) {
-        for (name, root, place) in sources(file) {
+        for (name, root, position) in sources(file) {
             let index = *self.places.entry(name.clone()).or_insert(self.all.len());
             if index == self.all.len() {
                 self.all.push(OutputColumn { name, root, original: None, stored_throughout: true });
@@ -35,10 +36,10 @@ impl Columns {
             let column = &mut self.all[index];
             widen(
                 &mut column.original,
-                place.map(|place| file.file.header[place].stored.clone().unwrap_or(DataType::Utf8)),
+                position.map(|position| file.file.header[position].stored.clone().unwrap_or(DataType::Utf8)),
             );
             // Stored types that only text can unite, such as timestamps with and without a zone, are written as typed.
-            let is_united = |root: usize| {
+            let is_united = |root: SlotId| {
                 column.original != Some(DataType::Utf8)
                     || matches!(file.list.slots[root].column.domain.ty, Type::String | Type::Any)
             };
@@ -46,32 +47,32 @@ impl Columns {
         }
     }
 
-    /// For each column, its place in this file's header.
-    pub fn places_in(&self, file: &BoundFile) -> Vec<Option<usize>> {
+    /// For each column, its position in this file's header.
+    pub fn places_in(&self, file: &BoundFile) -> Vec<Option<HeaderPosition>> {
         let mut places = vec![None; self.all.len()];
-        sources(file).into_iter().for_each(|(name, _, place)| places[self.places[&name]] = place);
+        sources(file).into_iter().for_each(|(name, _, position)| places[self.places[&name]] = position);
         places
     }
 }
 
-fn is_stored_whole(file: &BoundFile, slot: usize) -> bool {
+fn is_stored_whole(file: &BoundFile, slot: SlotId) -> bool {
     !matches!(file.binding.origins[slot], Origin::Text | Origin::Default)
         && file.list.slots[slot].children.iter().all(|&child| is_stored_whole(file, child))
 }
 
-/// Each column's name in the output, the declared column that it is, and its place in the header.
-fn sources(file: &BoundFile) -> Vec<(String, Option<usize>, Option<usize>)> {
-    let (columns, places) = (&file.list.table.columns, &file.binding.places);
-    let roots: HashMap<usize, usize> =
-        places.iter().enumerate().filter_map(|(root, place)| Some(((*place)?, root))).collect();
+/// Each column's name in the output, the declared column that it is, and its position in the header.
+fn sources(file: &BoundFile) -> Vec<(String, Option<SlotId>, Option<HeaderPosition>)> {
+    let (columns, places) = (&file.list.table.columns, &file.binding.positions);
+    let roots: HashMap<HeaderPosition, SlotId> =
+        file.list.roots().zip(places).filter_map(|(root, position)| Some(((*position)?, root))).collect();
     let (mut sources, mut copies) = (Vec::new(), HashMap::new());
-    for (place, column) in file.file.header.iter().enumerate() {
-        let root = roots.get(&place).copied();
+    for (position, column) in HeaderPosition::all(&file.file.header).zip(&file.file.header) {
+        let root = roots.get(&position).copied();
         let name = root.map_or(column.name.as_str(), |root| columns[root].data_name());
         let copy = *copies.entry(name).and_modify(|copies| *copies += 1).or_insert(1);
-        sources.push((if copy == 1 { name.to_owned() } else { format!("{name} ({copy})") }, root, Some(place)));
+        sources.push((if copy == 1 { name.to_owned() } else { format!("{name} ({copy})") }, root, Some(position)));
     }
-    for root in (0..columns.len()).filter(|&root| file.binding.origins[root] == Origin::Default) {
+    for root in file.list.roots().filter(|&root| file.binding.origins[root] == Origin::Default) {
         let later = sources.iter().position(|source| file.list.table.ordered && source.1 > Some(root));
         sources.insert(later.unwrap_or(sources.len()), (columns[root].data_name().to_owned(), Some(root), None));
     }

@@ -14,13 +14,13 @@ use crate::data::storage::blob::Window;
 use crate::data::write::spell::TextStyle;
 use crate::data::write::writer::TableWriter;
 use crate::diagnostics::error::{Error, Result};
-use crate::engine::local::measure::Measured;
+use crate::engine::local::measure::ValidatedTable;
 use crate::engine::outcome::{Case, FailureCase};
 
 /// A case's value, index and line.
 type Spooled = (Option<String>, Option<u64>, Option<u64>);
 
-pub fn write_failures(path: &Path, tables: &[Measured]) -> Result<TableWriter> {
+pub fn write_failures(path: &Path, tables: &[ValidatedTable]) -> Result<TableWriter> {
     let failed = |cause: &dyn std::fmt::Display| Error::cannot_write(path.display(), cause);
     let (encoder, mut writer) = TableWriter::create(path, record_batch(&[]).schema(), TextStyle::of_report())?;
     for table in tables {

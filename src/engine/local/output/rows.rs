@@ -13,15 +13,15 @@ use arrow_select::filter::filter;
 
 use super::columns::OutputColumn;
 use crate::contract::Type;
-use crate::contract::checklist::RuleKind;
-use crate::data::binding::Origin;
+use crate::contract::checklist::{RuleKind, SlotId};
+use crate::data::binding::{HeaderPosition, Origin};
 use crate::data::grid::Kind;
 use crate::data::write::layout::{as_declared, layout_of};
 use crate::data::write::spell::TextStyle;
 use crate::data::write::writer::{Encoder, OutputFormat, TableWriter};
 use crate::data::{Format, RawBatch, UNTYPED, values};
 use crate::diagnostics::error::{Error, Result};
-use crate::engine::local::measure::Measured;
+use crate::engine::local::measure::ValidatedTable;
 use crate::engine::local::revisit::{Revisit, Revisited};
 use crate::engine::local::view::View;
 
@@ -36,7 +36,7 @@ const ADDED: [(&str, DataType); 5] = [
 
 /// The rows that fail any of `rules` go to `quarantine`, and the others to `valid`.
 pub fn split_rows(
-    table: &Measured,
+    table: &ValidatedTable,
     rules: &[usize],
     valid: Option<&Path>,
     quarantine: Option<&Path>,
@@ -115,14 +115,14 @@ fn internal(cause: impl std::fmt::Display) -> Error {
     Error::internal(format!("internal error while splitting rows: {cause}"))
 }
 
-fn typed_layout(table: &Measured, column: &OutputColumn) -> DataType {
+fn typed_layout(table: &ValidatedTable, column: &OutputColumn) -> DataType {
     let Some(root) = column.root else { return DataType::Utf8 };
     let layout =
         table.ledger.layouts[root].clone().unwrap_or_else(|| layout_of(table.list.slots[root].column.domain.ty));
     as_declared(&layout, &table.list.slots, root)
 }
 
-fn valid_writer(table: &Measured, split_by: &[usize], path: &Path) -> Result<(Encoder, TableWriter)> {
+fn valid_writer(table: &ValidatedTable, split_by: &[usize], path: &Path) -> Result<(Encoder, TableWriter)> {
     let would_lose = |what: String, help: &str| {
         Err(Error::output(format!("{}: writing it would lose {what}", path.display())).help(help))
     };
@@ -178,7 +178,7 @@ struct Picker<'a> {
 }
 
 impl Picker<'_> {
-    fn column(&self, column: &OutputColumn, place: Option<usize>) -> Result<(Field, ArrayRef)> {
+    fn column(&self, column: &OutputColumn, place: Option<HeaderPosition>) -> Result<(Field, ArrayRef)> {
         let typed = column.root.and_then(|root| self.view.batch.columns[root].as_ref());
         let (array, is_json) = match (place, typed) {
             (None, None) => (new_null_array(&DataType::Null, self.keep.true_count()), false),
@@ -218,28 +218,28 @@ impl Picker<'_> {
                 is_text
                     && (ty.is_nested()
                         || (file.file.format == Format::Json
-                            && file.binding.places[root]
+                            && file.binding.positions[root]
                                 .is_some_and(|place| file.file.header[place].partition.is_none())))
             }
         }
     }
 
     /// Only the typed values have the defaults of fields, and only the text has undeclared fields, which matter more.
-    fn fills_defaults(&self, root: usize) -> bool {
+    fn fills_defaults(&self, root: SlotId) -> bool {
         let slots = &self.view.file.list.slots;
         let mut inside = slots[root].children.iter().flat_map(|&child| slots[child].column.walk(String::new()));
         inside.any(|(_, column)| column.default.is_some())
             && self.view.batch.key_stats().undeclared_fields(slots).next().is_none()
     }
 
-    fn keeps_bad_cell(&self, slot: usize) -> bool {
+    fn keeps_bad_cell(&self, slot: SlotId) -> bool {
         let kept = |position: usize| self.keep.value(self.view.row(&RuleKind::CellType(slot), position));
         self.view.batch.bad_cells(slot).iter().any(|bad| kept(bad.position))
             || self.view.file.list.slots[slot].children.iter().any(|&child| self.keeps_bad_cell(child))
     }
 
     /// The cells as the file has them, and whether they are JSON text.
-    fn original(&self, place: usize) -> Result<(ArrayRef, bool)> {
+    fn original(&self, place: HeaderPosition) -> Result<(ArrayRef, bool)> {
         let (file, rows) = (self.view.file, self.keep.values().set_indices());
         let grid = match (&self.view.batch.raw, &file.file.header[place].partition) {
             (_, Some(value)) => return Ok((Arc::new(rows.map(|_| value.as_deref()).collect::<StringArray>()), false)),
@@ -256,11 +256,11 @@ impl Picker<'_> {
         let is_nested = !self.quarantined
             && file
                 .binding
-                .places
+                .positions
                 .iter()
                 .zip(&file.list.slots)
                 .any(|(at, slot)| *at == Some(place) && slot.column.domain.ty.is_nested());
-        let column = grid.column(place);
+        let column = grid.column(place.index());
         let cell = |row: usize| {
             // `NA` is null to the rules, and is still what the file said.
             let said = || {
@@ -287,7 +287,7 @@ impl Picker<'_> {
 fn reasons(batch: &Revisited, keep: &BooleanArray) -> [ArrayRef; 5] {
     let (view, rows) = (&batch.view, || keep.values().set_indices());
     let mut broken: Vec<Vec<&str>> = vec![Vec::new(); keep.len()];
-    let label = |rule: &crate::contract::checklist::Rule| {
+    let label = |rule: &crate::contract::checklist::TableRule| {
         rule.column.as_ref().map_or_else(|| rule.name.clone(), |column| format!("{column}: {}", rule.name))
     };
     let labels: Vec<String> = batch.failing.iter().map(|(rule, _)| label(&view.file.list.rules[*rule])).collect();

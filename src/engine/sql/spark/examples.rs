@@ -1,7 +1,7 @@
 //! A few of a rule's failing values, spelt as the local engine spells them.
 
 use super::cluster::Cluster;
-use crate::contract::checklist::{Rule, RuleKind};
+use crate::contract::checklist::{RuleKind, SlotId, TableRule};
 use crate::contract::{Type, Value, Zone};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::text::REDACTED;
@@ -13,7 +13,7 @@ use crate::interchange::sql::scans::{lookup, none_null};
 pub fn fetch(
     cluster: &Cluster,
     compiler: &Compiler,
-    rule: &Rule,
+    rule: &TableRule,
     count: &Count,
     wanted: u64,
     terms: &RunOptions,
@@ -44,7 +44,7 @@ pub fn fetch(
     Ok(cluster.rows(query(compiler, slots, count, wanted))?.into_iter().map(case).collect())
 }
 
-fn query(compiler: &Compiler, slots: &[usize], count: &Count, wanted: u64) -> String {
+fn query(compiler: &Compiler, slots: &[SlotId], count: &Count, wanted: u64) -> String {
     let names: Vec<String> = (0..slots.len()).map(|position| format!("cvc_shown_{position}")).collect();
     let texts = || slots.iter().map(|&slot| as_text(compiler, slot)).zip(&names);
     let shown = texts().map(|(text, name)| format!("{text} AS {name}")).collect::<Vec<_>>().join(", ");
@@ -79,12 +79,12 @@ fn query(compiler: &Compiler, slots: &[usize], count: &Count, wanted: u64) -> St
     format!("SELECT {names_listed} FROM ({failing}) ORDER BY {names_listed} LIMIT {}", wanted.min(i32::MAX as u64))
 }
 
-fn as_text(compiler: &Compiler, slot: usize) -> String {
+fn as_text(compiler: &Compiler, slot: SlotId) -> String {
     spell(compiler, slot, &compiler.reach(slot).stored)
 }
 
 /// Text that [`read`] understands.
-fn spell(compiler: &Compiler, slot: usize, stored: &str) -> String {
+fn spell(compiler: &Compiler, slot: SlotId, stored: &str) -> String {
     let dialect = compiler.dialect;
     match compiler.type_at(slot) {
         Type::Timestamp => dialect.cast_to_text(&dialect.utc(stored, compiler.list.slots[slot].zone)),

@@ -7,7 +7,7 @@ use bigdecimal::BigDecimal;
 use super::cluster::Cluster;
 use super::examples;
 use super::view::View;
-use crate::contract::checklist::{Checklist, Rule, RuleKind};
+use crate::contract::checklist::{Checklist, RuleKind, SlotId, TableRule};
 use crate::contract::value::parse_exact;
 use crate::contract::{Condition, Table, Type, Value, Zone};
 use crate::diagnostics::error::{Error, Result};
@@ -25,7 +25,7 @@ enum Pending<'a> {
     Settled(Option<Tally>),
     Failures(Count, String),
     /// The values that lie outside the declared type of this slot.
-    Misfits(usize, String),
+    Misfits(SlotId, String),
     Metric {
         count: String,
         percent: bool,
@@ -88,7 +88,7 @@ fn unchecked<'a>(reason: impl Into<String>) -> Pending<'a> {
 
 impl<'a> Run<'a> {
     /// `so_far` is what the schema alone has shown.
-    fn prepare<'r>(&mut self, rule: &Rule<'r>, so_far: Option<Tally>, scans: &mut Scans) -> Result<Pending<'r>> {
+    fn prepare<'r>(&mut self, rule: &TableRule<'r>, so_far: Option<Tally>, scans: &mut Scans) -> Result<Pending<'r>> {
         let Some(so_far) = so_far.clone().filter(|tally| tally.failures == 0) else {
             return Ok(Pending::Settled(so_far));
         };
@@ -131,7 +131,7 @@ impl<'a> Run<'a> {
     }
 
     /// The only text in a source is the values of its partition folders.
-    fn bad_cells(&self, rule: &Rule) -> Tally {
+    fn bad_cells(&self, rule: &TableRule) -> Tally {
         let bad = || rule.kind.reads().iter().filter_map(|slot| self.view.bad_cells.get(slot)).flatten();
         let cases = bad().flat_map(|(text, rows)| (0..*rows).map(move |_| Case::of(text)));
         Tally {
@@ -142,7 +142,7 @@ impl<'a> Run<'a> {
     }
 
     /// Has Spark analyse what the contract's author wrote on its own, so that an error names the check.
-    fn try_out(&self, rule: &Rule, count: &Count) -> Result<()> {
+    fn try_out(&self, rule: &TableRule, count: &Count) -> Result<()> {
         match (&rule.kind, &count.kind) {
             (RuleKind::Row(..), CountKind::Where(condition)) => {
                 self.analyse(rule, format!("SELECT {condition} FROM {DATA}"))
@@ -152,7 +152,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn analyse(&self, rule: &Rule, query: String) -> Result<()> {
+    fn analyse(&self, rule: &TableRule, query: String) -> Result<()> {
         let answer = self.cluster.ask(move |session| session.sql(&query)?.schema())?;
         answer.map(drop).map_err(|cause| {
             Error::engine(format!("{}: the check `{}` cannot run on Spark: {cause}", self.view.name, rule.name))
@@ -196,7 +196,7 @@ impl<'a> Run<'a> {
         Ok(names.into_iter().zip(self.cluster.rows(query)?.concat()).collect())
     }
 
-    fn settle(&mut self, rule: &Rule, pending: Pending, measures: &Measures, rows: u64) -> Result<Option<Tally>> {
+    fn settle(&mut self, rule: &TableRule, pending: Pending, measures: &Measures, rows: u64) -> Result<Option<Tally>> {
         Ok(Some(match pending {
             Pending::Settled(tally) => return Ok(tally),
             Pending::Failures(count, measure) => {
@@ -239,7 +239,7 @@ impl<'a> Run<'a> {
         }))
     }
 
-    fn query(&self, rule: &Rule, query: &str, conditions: &[Condition]) -> Result<Tally> {
+    fn query(&self, rule: &TableRule, query: &str, conditions: &[Condition]) -> Result<Tally> {
         let query = format!(
             "SELECT CAST(cvc_number AS STRING), typeof(cvc_number) FROM ({query}) AS cvc_query(cvc_number) LIMIT 2"
         );

@@ -6,7 +6,7 @@ use spark_connect::{DataFrame, DataType};
 
 use super::cluster::Cluster;
 use super::{Job, source};
-use crate::contract::checklist::{Checklist, RuleKind};
+use crate::contract::checklist::{Checklist, RuleKind, SlotId};
 use crate::contract::{Table, Type, Value};
 use crate::data::binding::{Binding, HeaderColumn, Origin, Stored};
 use crate::diagnostics::error::{Error, Result};
@@ -22,9 +22,9 @@ pub struct View {
     pub format: &'static str,
     pub binding: Binding,
     /// The name of each slot's stored type.
-    pub stored: HashMap<usize, String>,
+    pub stored: HashMap<SlotId, String>,
     /// For each partition column, the folder values that are not of its type, with their rows.
-    pub bad_cells: HashMap<usize, Vec<(String, u64)>>,
+    pub bad_cells: HashMap<SlotId, Vec<(String, u64)>>,
     /// The view of each other dataset, by name.
     others: Vec<(String, String)>,
 }
@@ -53,8 +53,8 @@ impl View {
             view.others.push((name.clone(), relation));
         }
         let mut columns = vec!["1 AS cvc_one".to_owned()];
-        for (root, column) in list.table.columns.iter().enumerate() {
-            let place = view.binding.places[root];
+        for (root, column) in list.roots().zip(&list.table.columns) {
+            let place = view.binding.positions[root];
             let value = match (&view.binding.origins[root], place) {
                 (Origin::Text, Some(place)) => view.typed_partition(cluster, list, root, &positions[place])?,
                 (Origin::Stored, Some(place)) if matches!(header[place].stored, Some(DataType::Null)) => {
@@ -97,7 +97,7 @@ impl View {
         cluster.ask(move |_| frame.create_or_replace_temp_view(&name))?.map_err(|cause| self.unreadable(&cause))
     }
 
-    fn note_types(&mut self, list: &Checklist, slot: usize, stored: &DataType) {
+    fn note_types(&mut self, list: &Checklist, slot: SlotId, stored: &DataType) {
         self.stored.insert(slot, Stored::type_name(stored));
         for &child in &list.slots[slot].children {
             let inner =
@@ -107,7 +107,7 @@ impl View {
     }
 
     /// Each folder's text is read here, as cvc reads a cell, because Spark's own casts lose digits and offsets.
-    fn typed_partition(&mut self, cluster: &Cluster, list: &Checklist, root: usize, raw: &str) -> Result<Compiled> {
+    fn typed_partition(&mut self, cluster: &Cluster, list: &Checklist, root: SlotId, raw: &str) -> Result<Compiled> {
         let (column, zone) = (list.slots[root].column, list.slots[root].zone);
         let (ty, bad_cells) = (column.domain.ty, self.bad_cells.entry(root).or_default());
         if matches!(ty, Type::String | Type::Any) {
@@ -142,7 +142,7 @@ impl View {
     }
 
     /// Why a slot has no values to judge, if so.
-    pub fn gap(&self, list: &Checklist, slot: usize) -> Option<String> {
+    pub fn gap(&self, list: &Checklist, slot: SlotId) -> Option<String> {
         // The view fills in only the table's own columns.
         let is_unfilled = self.binding.origins[slot] == Origin::Default && list.slots[slot].parent.is_some();
         (is_unfilled || !self.binding.has_values(slot)).then(|| self.binding.gap(list, &self.name, slot))
@@ -150,7 +150,7 @@ impl View {
 }
 
 /// The session's clock is in UTC, so a timestamp constant becomes the instant that it names.
-fn as_declared(value: &str, list: &Checklist, root: usize) -> String {
+fn as_declared(value: &str, list: &Checklist, root: SlotId) -> String {
     format!("CAST({value} AS {})", column_type(list.slots[root].column, SPARK))
 }
 

@@ -41,6 +41,10 @@ impl Settings {
     /// Emits START. The only error is an events file that is one of the `protected` ones.
     pub fn start<'a>(&self, job: Job, protected: impl IntoIterator<Item = &'a Path>) -> Result<Run> {
         let Some(target) = &self.target else { return Ok(Run(None)) };
+        // Every OpenLineage client has this switch, so that an operator can silence them all at once.
+        if std::env::var("OPENLINEAGE_DISABLED").is_ok_and(|value| value.trim().eq_ignore_ascii_case("true")) {
+            return Ok(Run(None));
+        }
         let sink = Sink::new(target, protected)?;
         let engine = json!({"name": "cvc", "version": env!("CARGO_PKG_VERSION")});
         let mut run = json!({"runId": sink::run_id()?, "facets": {}});

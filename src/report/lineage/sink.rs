@@ -11,7 +11,7 @@ use crate::diagnostics::error::Result;
 pub enum Sink {
     File(PathBuf),
     Server(String),
-    /// It has failed, and is not waited for again.
+    /// A sink that has failed, and is not waited for again.
     Lost,
 }
 
@@ -55,6 +55,8 @@ pub fn run_id() -> Result<String> {
 #[cfg(feature = "data")]
 fn post(base: &str, event: &Value) -> Result<(), String> {
     const SECONDS: u64 = 5;
+    /// A server that answers 5xx may only be restarting, so it is asked again after each of these.
+    const RETRY_PAUSES_MS: [u64; 3] = [300, 600, 1200];
     let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
     let url = url::Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url = url.ok_or("the address is not an http or https URL")?;
@@ -86,7 +88,19 @@ fn post(base: &str, event: &Value) -> Result<(), String> {
     if let Some(key) = variable("OPENLINEAGE_API_KEY") {
         request = request.bearer_auth(key);
     }
-    let status = request.body(event.to_string()).send().map_err(describe)?.status();
+    let send = || {
+        // A request with a header that is not valid cannot be cloned.
+        let request = request.try_clone().ok_or("OPENLINEAGE_API_KEY has a character that no header may have")?;
+        request.body(event.to_string()).send().map(|response| response.status()).map_err(describe)
+    };
+    let mut status = send()?;
+    for pause in RETRY_PAUSES_MS {
+        if !status.is_server_error() {
+            break;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(pause));
+        status = send()?;
+    }
     if status.is_success() { Ok(()) } else { Err(format!("{shown} answered {status}")) }
 }
 

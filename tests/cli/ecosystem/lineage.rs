@@ -16,7 +16,13 @@ fn sandbox() -> Sandbox {
 
 fn validate(sandbox: &Sandbox, data: &str, target: &str) -> Run {
     let mut command = sandbox.command(&["validate", "c.yaml", data, "--openlineage", target]);
-    Run::of(command.env("NO_PROXY", "127.0.0.1").env_remove("OPENLINEAGE_ENDPOINT").env_remove("OPENLINEAGE_API_KEY"))
+    Run::of(
+        command
+            .env("NO_PROXY", "127.0.0.1")
+            .env_remove("OPENLINEAGE_DISABLED")
+            .env_remove("OPENLINEAGE_ENDPOINT")
+            .env_remove("OPENLINEAGE_API_KEY"),
+    )
 }
 
 #[test]
@@ -47,11 +53,11 @@ fn events_never_go_into_an_input() {
     assert_eq!(sandbox.read("good.csv"), "id\n1\n2\n");
 }
 
-/// Answers `count` requests with `status`, and gives back their first lines.
-fn serve(count: usize, status: u16) -> (String, std::thread::JoinHandle<Vec<String>>) {
+/// Answers one request with each status, and gives back their first lines.
+fn serve(statuses: &'static [u16]) -> (String, std::thread::JoinHandle<Vec<String>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
-    let answer = move |stream: std::io::Result<std::net::TcpStream>| {
+    let answer = |(status, stream): (&u16, std::io::Result<std::net::TcpStream>)| {
         let mut stream = BufReader::new(stream.unwrap());
         let head: Vec<String> =
             stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
@@ -60,13 +66,13 @@ fn serve(count: usize, status: u16) -> (String, std::thread::JoinHandle<Vec<Stri
         write!(stream.get_mut(), "HTTP/1.1 {status} X\r\ncontent-length: 0\r\nconnection: close\r\n\r\n").unwrap();
         head[0].clone()
     };
-    (url, std::thread::spawn(move || listener.incoming().take(count).map(answer).collect()))
+    (url, std::thread::spawn(move || statuses.iter().zip(listener.incoming()).map(answer).collect()))
 }
 
 #[test]
 fn a_url_is_posted_to_at_the_lineage_endpoint() {
     for path in ["", "/", "/api/v1/lineage"] {
-        let (url, server) = serve(2, 201);
+        let (url, server) = serve(&[201, 201]);
         validate(&sandbox(), "good.csv", &(url + path)).exits(0).never_says("warning");
         assert_eq!(server.join().unwrap(), ["POST /api/v1/lineage HTTP/1.1"; 2]);
     }
@@ -75,7 +81,7 @@ fn a_url_is_posted_to_at_the_lineage_endpoint() {
 #[test]
 fn an_outage_warns_and_keeps_the_verdict() {
     let sandbox = sandbox();
-    let url = serve(1, 500).0.replace("://", "://user:secret@");
+    let url = serve(&[500; 4]).0.replace("://", "://user:secret@");
     validate(&sandbox, "good.csv", &url).exits(0).says("answered 500").never_says("secret");
     validate(&sandbox, "bad.csv", "absent/events.jsonl").exits(1).says("warning: lineage");
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -90,4 +96,22 @@ fn missing_data_is_a_failed_run_and_unread_rows_have_no_count() {
     assert!(sandbox.read("missing.jsonl").lines().last().unwrap().contains(r#""eventType":"FAIL""#));
     sandbox.cvc(&["validate", "c.yaml", "good.csv", "--schema-only", "--openlineage", "header.jsonl"]).exits(0);
     assert!(!sandbox.read("header.jsonl").contains("rowCount"));
+}
+
+#[test]
+fn a_server_error_is_tried_again_and_a_refusal_is_not() {
+    let (url, server) = serve(&[503, 502, 201, 201]);
+    validate(&sandbox(), "good.csv", &url).exits(0).never_says("warning");
+    assert_eq!(server.join().unwrap().len(), 4);
+    validate(&sandbox(), "good.csv", &serve(&[400]).0).exits(0).says("answered 400");
+}
+
+#[test]
+fn the_standard_switch_turns_events_off() {
+    for (value, sends) in [("true", false), ("True", false), ("false", true), ("", true)] {
+        let sandbox = sandbox();
+        let mut command = sandbox.command(&["validate", "c.yaml", "good.csv", "--openlineage", "events.jsonl"]);
+        Run::of(command.env("OPENLINEAGE_DISABLED", value)).exits(0);
+        assert_eq!(sandbox.path("events.jsonl").exists(), sends, "{value}");
+    }
 }

@@ -16,9 +16,10 @@ use super::store::{KeyStore, Partition, Side, Stored, spill_failed, word};
 use crate::data::scan::BatchId;
 use crate::diagnostics::error::{Error, Result};
 
-/// However low the limit, a table may take this much.
+/// However low the memory limit, a worker's table of keys may take this much.
 const LEAST_TABLE_BYTES: u64 = 1 << 20;
 
+/// Which keys of a rule fail.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Question {
     /// Every copy of a repeated key.
@@ -41,18 +42,18 @@ impl KeyStore {
         let marks = Marks { stored: &stored, bits: stored.blocks.iter().map(|_| OnceLock::new()).collect() };
         let (next, budget) = (AtomicUsize::new(0), (stored.limit / 4 / threads as u64).max(LEAST_TABLE_BYTES));
         let work = || {
-            let mut seen = Seen::default();
+            let mut table = KeyTable::default();
             loop {
                 let task = next.fetch_add(1, Relaxed);
                 let Some(&(rule, question)) = questions.get(task / (2 * SHORT_PARTITIONS)) else { return Ok(()) };
-                seen.settle(&marks, rule, question, task % (2 * SHORT_PARTITIONS), budget).map_err(spill_failed)?;
+                table.settle(&marks, rule, question, task % (2 * SHORT_PARTITIONS), budget).map_err(spill_failed)?;
             }
         };
         std::thread::scope(|scope| {
-            let helpers: Vec<_> =
+            let workers: Vec<_> =
                 (1..threads).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-            helpers.into_iter().fold(work(), |all, helper| {
-                all.and(helper.join().unwrap_or_else(|_| Err(Error::engine("internal error while comparing keys"))))
+            workers.into_iter().fold(work(), |all, worker| {
+                all.and(worker.join().unwrap_or_else(|_| Err(Error::internal("internal error while comparing keys"))))
             })
         })?;
         let marked = stored.blocks.iter().zip(marks.bits).filter_map(|(block, bits)| {
@@ -63,6 +64,7 @@ impl KeyStore {
     }
 }
 
+/// The failing positions of each block, which all the workers set.
 struct Marks<'a> {
     stored: &'a Stored,
     bits: Vec<OnceLock<Vec<AtomicU64>>>,
@@ -109,20 +111,55 @@ impl Sieve {
     }
 }
 
-/// The distinct keys of one partition, each with the first place where it was seen.
-#[derive(Default)]
-struct Seen {
-    sieve: Sieve,
-    /// Where a key is in `keys`, and its length.
-    table: HashTable<(usize, u32, Place)>,
-    keys: Vec<u8>,
-    hasher: RandomState,
+/// A part of a partition's keys, chosen by their hashes: one of `of`, which is a power of two.
+#[derive(Clone, Copy)]
+struct Share {
+    number: u64,
+    of: u64,
+}
+
+impl Share {
+    const WHOLE: Share = Share { number: 0, of: 1 };
+    /// Each share costs a pass over the partition, so one this small may exceed the budget and is not split again.
+    const FINEST: u64 = 256;
+
+    fn has(self, hash: u64) -> bool {
+        (hash >> 32) & (self.of - 1) == self.number
+    }
+
+    fn quarters(self) -> [Share; 4] {
+        [0, 1, 2, 3].map(|quarter| Share { number: self.number + quarter * self.of, of: self.of * 4 })
+    }
+}
+
+struct DistinctKey {
+    /// Where its bytes are in [`KeyTable::bytes`].
+    start: usize,
+    length: u32,
+    /// Where it was first seen, or [`MARKED`].
+    first: Place,
+}
+
+impl DistinctKey {
+    fn within<'a>(&self, bytes: &'a [u8]) -> &'a [u8] {
+        &bytes[self.start..][..self.length as usize]
+    }
 }
 
 /// The first place of a key that has already been marked.
 const MARKED: Place = (u32::MAX, u32::MAX);
 
-impl Seen {
+/// The distinct keys of one share of a partition. Each worker reuses its own.
+#[derive(Default)]
+struct KeyTable {
+    sieve: Sieve,
+    keys: HashTable<DistinctKey>,
+    bytes: Vec<u8>,
+    hasher: RandomState,
+}
+
+impl KeyTable {
+    /// Marks the keys of one partition that fail, in a table of about `budget` bytes.
     fn settle(
         &mut self,
         marks: &Marks,
@@ -131,7 +168,6 @@ impl Seen {
         partition: usize,
         budget: u64,
     ) -> io::Result<()> {
-        let Seen { sieve, table, keys, hasher } = self;
         let checked = marks.stored.partition(rule, Side::Checked, partition, budget)?;
         if checked.size == 0 {
             return Ok(());
@@ -139,46 +175,64 @@ impl Seen {
         let target = marks.stored.partition(rule, Side::Target, partition, budget)?;
         let is_reference = question == Question::Dangling;
         if !is_reference {
-            sieve.reset(checked.size / SHORT_RECORD as u64);
-            each_key(&checked, hasher, |hash, _, _| sieve.add(hash))?;
+            self.sieve.reset(checked.size / SHORT_RECORD as u64);
+            each_key(&checked, &self.hasher, |hash, _, _| self.sieve.add(hash))?;
         }
-        // A partition too large for its table is read several times, for a share of its keys each time.
-        let kept = if is_reference { &target } else { &checked };
-        let rounds = (kept.size * 4).div_ceil(budget).clamp(1, 256).next_power_of_two();
-        for round in 0..rounds {
-            table.clear();
-            keys.clear();
-            let is_mine = |hash: u64| (hash >> 32) & (rounds - 1) == round;
-            each_key(kept, hasher, |hash, key, place| {
-                if !is_mine(hash) || !(is_reference || sieve.may_repeat(hash)) {
-                    return;
-                }
-                let known = |entry: &(usize, u32, Place)| &keys[entry.0..][..entry.1 as usize];
-                match table.entry(hash, |entry| known(entry) == key, |entry| hash_of(hasher, known(entry))) {
-                    Entry::Vacant(free) => {
-                        free.insert((keys.len(), key.len() as u32, place));
-                        keys.extend_from_slice(key);
-                    }
-                    Entry::Occupied(_) if is_reference => {}
-                    Entry::Occupied(mut seen) => {
-                        marks.set(place);
-                        let first = std::mem::replace(&mut seen.get_mut().2, MARKED);
-                        if question == Question::Repeated && first != MARKED {
-                            marks.set(first);
-                        }
-                    }
-                }
-            })?;
-            if is_reference {
-                each_key(&checked, hasher, |hash, key, place| {
-                    if is_mine(hash) && table.find(hash, |entry| keys[entry.0..][..entry.1 as usize] == *key).is_none()
-                    {
+        // A share is split only once its distinct keys prove too many. The partition's size is no guide, since one
+        // key in every row makes it huge and needs one entry.
+        let mut shares = vec![Share::WHOLE];
+        while let Some(share) = shares.pop() {
+            let budget = if share.of < Share::FINEST { budget } else { u64::MAX };
+            if !self.fill(if is_reference { &target } else { &checked }, share, question, marks, budget)? {
+                shares.extend(share.quarters());
+            } else if is_reference {
+                each_key(&checked, &self.hasher, |hash, key, place| {
+                    if share.has(hash) && self.keys.find(hash, |known| known.within(&self.bytes) == key).is_none() {
                         marks.set(place);
                     }
                 })?;
             }
         }
         Ok(())
+    }
+
+    /// Enters a share's keys, and marks those that repeat if that is the question. It is false if they did not fit.
+    /// What it marked by then still stands, as a later pass over the same keys marks the same places.
+    fn fill(
+        &mut self,
+        partition: &Partition,
+        share: Share,
+        question: Question,
+        marks: &Marks,
+        budget: u64,
+    ) -> io::Result<bool> {
+        let KeyTable { sieve, keys, bytes, hasher } = self;
+        keys.clear();
+        bytes.clear();
+        let (is_reference, mut fits) = (question == Question::Dangling, true);
+        each_key(partition, hasher, |hash, key, place| {
+            if !fits || !share.has(hash) || !(is_reference || sieve.may_repeat(hash)) {
+                return;
+            }
+            match keys.entry(hash, |known| known.within(bytes) == key, |known| hash_of(hasher, known.within(bytes))) {
+                Entry::Vacant(free) => {
+                    free.insert(DistinctKey { start: bytes.len(), length: key.len() as u32, first: place });
+                    bytes.extend_from_slice(key);
+                    // A hash table may be half empty. No split makes a single key smaller.
+                    let used = bytes.len() + 2 * keys.len() * size_of::<DistinctKey>();
+                    fits = used as u64 <= budget || keys.len() == 1;
+                }
+                Entry::Occupied(_) if is_reference => {}
+                Entry::Occupied(mut known) => {
+                    marks.set(place);
+                    let first = std::mem::replace(&mut known.get_mut().first, MARKED);
+                    if question == Question::Repeated && first != MARKED {
+                        marks.set(first);
+                    }
+                }
+            }
+        })?;
+        Ok(fits)
     }
 }
 

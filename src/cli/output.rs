@@ -127,19 +127,19 @@ impl OutputArgs {
 
     fn render(&self, report: &dyn Report) -> Result<String> {
         Ok(match self.format {
-            Format::Text => anstream::adapter::strip_str(&report.text()).to_string(),
+            Format::Text => for_log(&anstream::adapter::strip_str(&report.text()).to_string()),
             Format::Json => {
                 let mut json = serde_json::Map::from_iter([("schema_version".into(), 1.into())]);
                 if let serde_json::Value::Object(keys) = report.json() {
                     json.extend(keys);
                 }
-                format!("{:#}\n", serde_json::Value::Object(json))
+                github::defuse_json(&format!("{:#}\n", serde_json::Value::Object(json)))
             }
-            Format::Junit => junit::render(report),
+            Format::Junit => github::defuse_markup(&junit::render(report)),
             Format::Github => github::render(report),
-            Format::Sarif => sarif::render(report),
-            Format::Markdown => markdown::render(report),
-            Format::Html => report.html().ok_or_else(no_html)?,
+            Format::Sarif => github::defuse_json(&sarif::render(report)),
+            Format::Markdown => github::defuse_markup(&markdown::render(report)),
+            Format::Html => github::defuse_markup(&report.html().ok_or_else(no_html)?),
         })
     }
 

@@ -20,6 +20,16 @@ pub fn defuse(text: &str) -> String {
     text.split_inclusive('\n').map(line).collect::<String>().replace("##[", "## [")
 }
 
+/// Like [`defuse`], for JSON. Any parser reads the escape back as the same text.
+pub fn defuse_json(json: &str) -> String {
+    json.replace("##[", "#\\u0023[")
+}
+
+/// Like [`defuse_json`], for XML and HTML.
+pub fn defuse_markup(markup: &str) -> String {
+    markup.replace("##[", "#&#35;[")
+}
+
 fn annotation(finding: &Finding) -> Option<String> {
     let command = match finding.level {
         Level::Error => "error",
@@ -36,7 +46,7 @@ fn annotation(finding: &Finding) -> Option<String> {
 }
 
 fn data(text: &str) -> String {
-    printable(text).replace('%', "%25")
+    printable(text).replace('%', "%25").replace("##[", "## [")
 }
 
 fn property(text: &str) -> String {

@@ -83,12 +83,34 @@ pub fn refuse_overwrite<'a>(outputs: &[&Path], inputs: impl IntoIterator<Item = 
     let mut taken: Vec<PathBuf> = inputs.into_iter().map(resolve).collect();
     let inputs = taken.len();
     for output in outputs {
+        if is_standard_input(output) {
+            let message =
+                format!("{}: this output would replace an input, the file on standard input", output.display());
+            return Err(Error::usage(message).help("choose another name"));
+        }
         let resolved = resolve(output);
         if let Some(position) = taken.iter().position(|other| *other == resolved) {
             let clash = if position < inputs { "would replace an input" } else { "is given for two outputs" };
-            return Err(Error::output(format!("{}: this output {clash}", output.display())).help("choose another name"));
+            return Err(Error::usage(format!("{}: this output {clash}", output.display())).help("choose another name"));
         }
         taken.push(resolved);
     }
     Ok(())
+}
+
+/// Whether the shell has redirected standard input from this file, whose name cvc is never told.
+#[cfg(unix)]
+fn is_standard_input(path: &Path) -> bool {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::MetadataExt;
+
+    let input = io::stdin().as_fd().try_clone_to_owned().and_then(|descriptor| File::from(descriptor).metadata());
+    let (Ok(input), Ok(file)) = (input, path.metadata()) else { return false };
+    file.is_file() && (input.dev(), input.ino()) == (file.dev(), file.ino())
+}
+
+/// Windows itself refuses to replace a file that the shell holds open.
+#[cfg(not(unix))]
+fn is_standard_input(_: &Path) -> bool {
+    false
 }

@@ -5,6 +5,7 @@ mod csv;
 mod examples;
 mod inputs;
 mod keys;
+mod outputs;
 mod parity;
 mod publication;
 mod published_values;

@@ -4,8 +4,11 @@ mod ecosystem;
 mod engines;
 mod evolution;
 mod gate;
+#[cfg(feature = "data")]
+mod generated;
 mod layers;
 mod lint;
+mod released;
 mod support;
 #[cfg(feature = "data")]
 mod validate;

@@ -6,7 +6,7 @@ mod discovery;
 mod fix;
 mod habits;
 mod reports;
-mod repository;
+pub mod repository;
 #[cfg(feature = "data")]
 mod validation;
 mod versions;

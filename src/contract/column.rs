@@ -18,9 +18,9 @@ pub struct Column {
     pub physical_name: Option<String>,
     pub id: Option<String>,
     pub domain: Domain,
-    /// Already false for a column of the primary key.
+    /// The loaders make this false for a column of the primary key.
     pub nullable: bool,
-    /// As declared; see [`Column::may_be_absent`].
+    /// What the contract says, if anything. [`Column::may_be_absent`] gives the answer.
     pub optional: Option<bool>,
     pub default: Option<Literal>,
     pub unique: bool,

@@ -1,4 +1,4 @@
-//! The one model that every dialect loads into. Nothing after it knows about aliases or ODCS.
+//! The one model that every format loads into. Nothing after it knows about aliases or ODCS.
 
 use std::collections::BTreeMap;
 
@@ -20,7 +20,7 @@ pub struct Contract {
     pub version: Option<Version>,
     pub owner: Owner,
     pub description: Option<String>,
-    /// A native contract has one, named as the dataset.
+    /// A native contract has one table, named as its dataset.
     pub tables: Vec<Table>,
     pub on_violation: OnViolation,
     pub compatibility: Compatibility,
@@ -43,7 +43,7 @@ pub struct Table {
     pub ordered: bool,
     pub grain: Option<String>,
     pub primary_key: Vec<String>,
-    /// Further keys.
+    /// The unique keys beside the primary one.
     pub unique: Vec<Vec<String>>,
     /// References from several columns at once; one column's is on the column.
     pub foreign_keys: Vec<ForeignKey>,
@@ -85,7 +85,7 @@ pub struct ForeignKey {
 
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 pub struct Owner {
-    /// Also an owner given as one string.
+    /// An owner that is given as one string is taken as the team.
     pub team: Option<String>,
     pub person: Option<String>,
     pub email: Option<String>,

@@ -230,3 +230,31 @@ impl fmt::Display for Type {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Type {
+        Type::parse(text).unwrap().0
+    }
+
+    #[test]
+    fn every_spelling_reads_as_its_type_and_prints_as_the_first() {
+        for (ty, names) in SPELLINGS {
+            assert!(names.iter().all(|name| parse(&name.to_uppercase()) == *ty), "{ty}");
+            assert_eq!(ty.to_string(), names[0]);
+        }
+        assert_eq!(Type::parse("VARCHAR (20)"), Ok((Type::String, Some(20))));
+        assert!(["decimal(39,0)", "decimal(2,3)", "int(5)"].iter().all(|text| Type::parse(text).is_err()));
+    }
+
+    #[test]
+    fn a_type_holds_the_narrower_ones_of_its_family() {
+        for (wide, narrow) in [("int64", "uint32"), ("float64", "float32"), ("decimal(9,3)", "decimal(8,2)")] {
+            assert!(parse(wide).holds(parse(narrow)) && !parse(narrow).holds(parse(wide)), "{wide}, {narrow}");
+        }
+        assert!(!parse("int64").holds(parse("uint64")));
+        assert!(!parse("decimal(9,3)").holds(parse("decimal(9,2)")));
+    }
+}

@@ -19,7 +19,34 @@ pub fn left_out_rule(rule: &Rule) -> String {
 
 /// What tells cvc how to read data and what to do with it, which a checker of tables has no place for.
 pub fn reading_options(contract: &Contract, table: &Table) -> impl Iterator<Item = String> {
-    let on_violation = (contract.on_violation != OnViolation::Reject)
-        .then(|| format!("on_violation: {}", contract.on_violation.name()));
-    on_violation.into_iter().chain((table.csv != CsvOptions::default()).then(|| "the `csv` options".into()))
+    // Without `..`, so that each new field is either a rule of the checklist or named here.
+    let Table {
+        csv,
+        // The checklist has these as rules, and an export names each rule that it leaves out.
+        columns: _,
+        strict: _,
+        ordered: _,
+        primary_key: _,
+        unique: _,
+        foreign_keys: _,
+        timezone: _,
+        checks: _,
+        sla: _,
+        // These only describe the data.
+        name: _,
+        physical_name: _,
+        description: _,
+        grain: _,
+        late_arrival: _,
+        deprecated: _,
+        metadata: _,
+    } = table;
+    let mut left_out = Vec::new();
+    if contract.on_violation != OnViolation::Reject {
+        left_out.push(format!("on_violation: {}", contract.on_violation.name()));
+    }
+    if *csv != CsvOptions::default() {
+        left_out.push("the `csv` options".into());
+    }
+    left_out.into_iter()
 }

@@ -6,10 +6,12 @@
 mod alphabet;
 mod automaton;
 mod emptiness;
-pub mod numeric_set;
+mod numeric_set;
 mod rule;
 mod search;
-pub mod string_set;
+mod string_set;
+#[cfg(test)]
+mod tests;
 
 pub use emptiness::is_provably_empty;
 pub use rule::ValueRule;
@@ -40,20 +42,37 @@ pub struct Domain {
 impl Domain {
     /// The rules beyond the type, in the order that gives each its `check_number`.
     pub fn rules(&self) -> Vec<ValueRule<'_>> {
-        let range = |min: Option<u64>, max: Option<u64>| min.or(max).map(|_| (min, max));
+        // Without `..`, so that a new field cannot be left unchecked.
+        let Domain {
+            ty: _,
+            minimum,
+            exclusive_minimum,
+            maximum,
+            exclusive_maximum,
+            multiple_of,
+            allowed,
+            forbidden,
+            pattern,
+            min_length,
+            max_length,
+            format,
+            min_items,
+            max_items,
+            unique_items,
+        } = self;
         [
-            self.minimum.as_ref().map(ValueRule::Minimum),
-            self.exclusive_minimum.as_ref().map(ValueRule::ExclusiveMinimum),
-            self.maximum.as_ref().map(ValueRule::Maximum),
-            self.exclusive_maximum.as_ref().map(ValueRule::ExclusiveMaximum),
-            self.multiple_of.as_ref().map(ValueRule::MultipleOf),
-            self.allowed.as_deref().map(ValueRule::Allowed),
-            (!self.forbidden.is_empty()).then_some(ValueRule::Forbidden(&self.forbidden)),
-            self.pattern.as_ref().map(ValueRule::Pattern),
-            range(self.min_length, self.max_length).map(|(min, max)| ValueRule::Length(min, max)),
-            self.format.map(ValueRule::Format),
-            range(self.min_items, self.max_items).map(|(min, max)| ValueRule::ItemCount(min, max)),
-            self.unique_items.then_some(ValueRule::UniqueItems),
+            minimum.as_ref().map(ValueRule::Minimum),
+            exclusive_minimum.as_ref().map(ValueRule::ExclusiveMinimum),
+            maximum.as_ref().map(ValueRule::Maximum),
+            exclusive_maximum.as_ref().map(ValueRule::ExclusiveMaximum),
+            multiple_of.as_ref().map(ValueRule::MultipleOf),
+            allowed.as_deref().map(ValueRule::Allowed),
+            (!forbidden.is_empty()).then_some(ValueRule::Forbidden(forbidden)),
+            pattern.as_ref().map(ValueRule::Pattern),
+            min_length.or(*max_length).map(|_| ValueRule::Length(*min_length, *max_length)),
+            format.map(ValueRule::Format),
+            min_items.or(*max_items).map(|_| ValueRule::ItemCount(*min_items, *max_items)),
+            unique_items.then_some(ValueRule::UniqueItems),
         ]
         .into_iter()
         .flatten()

@@ -15,21 +15,21 @@ const FLOAT32_LIMIT: f64 = 3.402_823_567_797_336_2e38;
 const FLOAT_DIGITS: i64 = 15;
 
 #[derive(Debug, Clone)]
-struct End {
+struct Endpoint {
     at: BigDecimal,
     open: bool,
 }
 
 /// Holds every finite value of a domain, and may hold more: forbidden values, and decimals that are no float.
 #[derive(Debug, Clone)]
-pub struct Line {
+pub struct NumericSet {
     ty: Type,
-    low: Option<End>,
-    high: Option<End>,
+    low: Option<Endpoint>,
+    high: Option<Endpoint>,
     /// Every point is a multiple of this. Without it, the points are dense.
     step: Option<BigDecimal>,
     /// A bound at infinity left no finite point.
-    void: bool,
+    is_empty: bool,
     /// Points near this one make the best examples.
     anchor: BigDecimal,
 }
@@ -56,10 +56,11 @@ fn steps_up_to(at: &BigDecimal, open: bool, step: &BigDecimal) -> BigInt {
     (at - u8::from(open)).div_floor(&step)
 }
 
-impl Line {
-    pub fn of_type(ty: Type) -> Line {
-        let closed = |at: BigDecimal| Some(End { at, open: false });
-        let around_zero = |at: BigDecimal, open| (Some(End { at: -at.clone(), open }), Some(End { at, open }));
+impl NumericSet {
+    pub fn of_type(ty: Type) -> NumericSet {
+        let closed = |at: BigDecimal| Some(Endpoint { at, open: false });
+        let around_zero =
+            |at: BigDecimal, open| (Some(Endpoint { at: -at.clone(), open }), Some(Endpoint { at, open }));
         let (low, high) = match (ty, ty.integer_range()) {
             (_, Some((least, greatest))) => (closed(least.into()), closed(greatest.into())),
             (Type::Decimal(Some(Digits { precision, scale })), _) => {
@@ -77,26 +78,26 @@ impl Line {
             Type::Float { .. } | Type::Decimal(None) | Type::Number => None,
             _ => Some(1.into()),
         };
-        Line { ty, low, high, step, void: false, anchor: BigDecimal::zero() }
+        NumericSet { ty, low, high, step, is_empty: false, anchor: BigDecimal::zero() }
     }
 
-    pub fn of(domain: &Domain) -> Line {
-        let mut line = Line::of_type(domain.ty);
+    pub fn of(domain: &Domain) -> NumericSet {
+        let mut set = NumericSet::of_type(domain.ty);
         for rule in domain.rules() {
             match rule {
-                ValueRule::Minimum(bound) => line.cut(&bound.value, true, false),
-                ValueRule::ExclusiveMinimum(bound) => line.cut(&bound.value, true, true),
-                ValueRule::Maximum(bound) => line.cut(&bound.value, false, false),
-                ValueRule::ExclusiveMaximum(bound) => line.cut(&bound.value, false, true),
+                ValueRule::Minimum(bound) => set.cut(&bound.value, true, false),
+                ValueRule::ExclusiveMinimum(bound) => set.cut(&bound.value, true, true),
+                ValueRule::Maximum(bound) => set.cut(&bound.value, false, false),
+                ValueRule::ExclusiveMaximum(bound) => set.cut(&bound.value, false, true),
                 ValueRule::MultipleOf(step) => {
                     if let Some(step) = step.value.as_exact().filter(Signed::is_positive) {
-                        line.step = Some(line.coarsened(&step));
+                        set.step = Some(set.coarsened(&step));
                     }
                 }
                 _ => {}
             }
         }
-        line
+        set
     }
 
     /// Keeps the points on the wrong side of a bound, and looks for examples right beside it.
@@ -112,12 +113,12 @@ impl Line {
         self.anchor = bound.value.as_exact().unwrap_or_default();
     }
 
-    /// The parts of this line above and below `other`.
-    pub fn beyond(&self, other: &Line) -> Vec<Line> {
-        let part = |end: &Option<End>, from_below| {
-            let (end, mut line) = (end.as_ref()?, self.clone());
-            line.cut(&Value::Exact(end.at.clone()), from_below, !end.open);
-            Some(line)
+    /// The parts of this set above and below `other`.
+    pub fn beyond(&self, other: &NumericSet) -> Vec<NumericSet> {
+        let part = |end: &Option<Endpoint>, from_below| {
+            let (end, mut set) = (end.as_ref()?, self.clone());
+            set.cut(&Value::Exact(end.at.clone()), from_below, !end.open);
+            Some(set)
         };
         part(&other.high, true).into_iter().chain(part(&other.low, false)).collect()
     }
@@ -139,12 +140,12 @@ impl Line {
             _ => (bound.clone(), open),
         };
         let Some(at) = bound.as_exact() else {
-            self.void |= matches!(bound, Value::Float(infinite) if (infinite > 0.0) == from_below);
+            self.is_empty |= matches!(bound, Value::Float(infinite) if (infinite > 0.0) == from_below);
             return;
         };
         let end = if from_below { &mut self.low } else { &mut self.high };
         if end.as_ref().is_none_or(|end| if at == end.at { open } else { (at > end.at) == from_below }) {
-            *end = Some(End { at, open });
+            *end = Some(Endpoint { at, open });
         }
     }
 
@@ -153,11 +154,11 @@ impl Line {
     }
 
     /// Tries up to `tries` points on each of several grids, round numbers first.
-    /// On a dense line, one of the grids has more than `decimals` decimals.
+    /// On a dense set, one of the grids has more than `decimals` decimals.
     pub fn find(&self, tries: usize, decimals: i64, wanted: &dyn Fn(&Value) -> bool) -> Search {
         let test = |point: &BigDecimal| self.value(point).filter(wanted).map(Search::Found);
         match (&self.low, &self.high) {
-            _ if self.void => return Search::Empty,
+            _ if self.is_empty => return Search::Empty,
             (Some(low), Some(high)) if low.at >= high.at => {
                 let is_a_point = low.at == high.at && !low.open && !high.open;
                 return test(&low.at).filter(|_| is_a_point).unwrap_or(Search::Empty);

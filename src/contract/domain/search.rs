@@ -7,8 +7,8 @@ use std::collections::HashSet;
 
 use bigdecimal::Zero;
 
-use super::numeric_set::Line;
-use super::string_set::Language;
+use super::numeric_set::NumericSet;
+use super::string_set::StringSet;
 use super::{Domain, ValueRule};
 use crate::contract::{Literal, Type, Value, Zone};
 
@@ -78,9 +78,9 @@ pub fn find_outside_type(domain: &Domain, ty: Type) -> Option<Value> {
     if let Some(members) = &domain.allowed {
         return members.iter().map(|member| member.value.clone()).find(wanted);
     }
-    let (line, room, tries) = (Line::of(domain), Line::of_type(ty), tries(domain, 0));
-    let beyond = line.beyond(&room).into_iter().find_map(|part| part.find(tries, 0, &wanted).value());
-    let between = || line.find(tries, room.decimals(), &wanted).value();
+    let (set, room, tries) = (NumericSet::of(domain), NumericSet::of_type(ty), tries(domain, 0));
+    let beyond = set.beyond(&room).into_iter().find_map(|part| part.find(tries, 0, &wanted).value());
+    let between = || set.find(tries, room.decimals(), &wanted).value();
     beyond.or_else(between).or_else(|| non_finite(domain.ty).into_iter().find(wanted))
 }
 
@@ -102,27 +102,27 @@ fn tries(domain: &Domain, listed: usize) -> usize {
 }
 
 fn ordered(domain: &Domain, rule: Option<ValueRule>, wanted: &dyn Fn(&Value) -> bool) -> Search {
-    let (mut line, mut listed, mut decimals) = (Line::of(domain), 0, 0);
+    let (mut set, mut listed, mut decimals) = (NumericSet::of(domain), 0, 0);
     match rule {
         Some(ValueRule::Allowed(members)) => listed = members.len(),
         Some(ValueRule::MultipleOf(step)) => {
             let Some(step) = step.value.as_exact().filter(|step| !step.is_zero()) else { return Search::Undecided };
-            if line.is_on_grid(&step) {
+            if set.is_on_grid(&step) {
                 return Search::Empty;
             }
             decimals = step.normalized().fractional_digit_count();
         }
-        Some(bound) => line.keep_breaking(bound),
+        Some(bound) => set.keep_breaking(bound),
         None => {}
     }
-    line.find(tries(domain, listed), decimals, wanted)
+    set.find(tries(domain, listed), decimals, wanted)
 }
 
 fn text(domain: &Domain, rule: Option<ValueRule>, avoid: &[String]) -> Search {
     let texts = |members: &[Literal]| members.iter().map(|member| member.value.to_string()).collect::<Vec<_>>();
     let format_limit = domain.format.and_then(|format| format.max_length());
     let pattern = domain.pattern.as_ref().map(|pattern| pattern.regex.as_str());
-    let own = Language {
+    let own = StringSet {
         matching: pattern.into_iter().chain(domain.format.map(|format| format.regex().as_str())).collect(),
         not_matching: None,
         except: texts(&domain.forbidden),
@@ -130,23 +130,23 @@ fn text(domain: &Domain, rule: Option<ValueRule>, avoid: &[String]) -> Search {
         longest: domain.max_length.into_iter().chain(format_limit).min().unwrap_or(u64::MAX),
     };
     let longer = |limit: Option<u64>| match limit.and_then(|limit| limit.checked_add(1)) {
-        Some(least) => Language { shortest: own.shortest.max(least), ..own.clone() }.find(avoid),
+        Some(least) => StringSet { shortest: own.shortest.max(least), ..own.clone() }.find(avoid),
         None => Search::Empty,
     };
     let shorter = |limit: Option<u64>| match limit.and_then(|limit| limit.checked_sub(1)) {
-        Some(most) => Language { longest: own.longest.min(most), ..own.clone() }.find(avoid),
+        Some(most) => StringSet { longest: own.longest.min(most), ..own.clone() }.find(avoid),
         None => Search::Empty,
     };
     let unmatched = |regex: &str| match own.matching.contains(&regex) {
         true => Search::Empty,
-        false => Language { not_matching: Some(regex), ..own.clone() }.find(avoid),
+        false => StringSet { not_matching: Some(regex), ..own.clone() }.find(avoid),
     };
     match rule {
         Some(ValueRule::Pattern(pattern)) => unmatched(pattern.regex.as_str()),
         Some(ValueRule::Format(format)) => unmatched(format.regex().as_str()).or_else(|| longer(format.max_length())),
         Some(ValueRule::Length(min, max)) => shorter(min).or_else(|| longer(max)),
         Some(ValueRule::Allowed(members)) => {
-            Language { except: [own.except.clone(), texts(members)].concat(), ..own.clone() }.find(avoid)
+            StringSet { except: [own.except.clone(), texts(members)].concat(), ..own.clone() }.find(avoid)
         }
         // Any other rule refuses all text.
         _ => own.find(avoid),

@@ -8,27 +8,28 @@ use super::automaton::{Matcher, Progress, Words};
 use crate::contract::Value;
 
 /// The budget: the states of the product, the steps taken to find them, and those taken to reach a length.
-const MOST_STATES: usize = 20_000;
-const MOST_STEPS: usize = 1_000_000;
-const MOST_LENGTH_STEPS: usize = 4_000_000;
+const MAX_STATES: usize = 20_000;
+const MAX_STEPS: usize = 1_000_000;
+const MAX_LENGTH_STEPS: usize = 4_000_000;
 
 const LONGEST_WITNESS: u64 = 100_000;
 
 /// No space at either end, where a reader would not see it.
 const TRIMMED: &str = "^[^ ](?:[^\n]*[^ ])?$";
 
+/// The strings that match some patterns, fail another, are not among some words, and have a length in a range.
 #[derive(Debug, Clone)]
-pub struct Language<'a> {
+pub struct StringSet<'a> {
     /// Patterns are in the syntax of the regex crate.
     pub matching: Vec<&'a str>,
     pub not_matching: Option<&'a str>,
     pub except: Vec<String>,
-    /// In characters.
+    /// The least and the greatest length, in characters.
     pub shortest: u64,
     pub longest: u64,
 }
 
-impl Language<'_> {
+impl StringSet<'_> {
     /// A shortest member. One that is blank, unprintable or among `avoid` is given only for want of another.
     pub fn find(&self, avoid: &[String]) -> Search {
         let is_plain = |text: &String| {
@@ -40,8 +41,9 @@ impl Language<'_> {
         match self.search(u8::MAX) {
             Search::Found(Value::Text(text)) if !is_plain(&text) => {
                 let except = [&self.except, avoid].concat();
-                let plainer = Language { shortest: self.shortest.max(1), except, ..self.clone() };
-                let trimmed = Language { matching: [self.matching.as_slice(), &[TRIMMED]].concat(), ..plainer.clone() };
+                let plainer = StringSet { shortest: self.shortest.max(1), except, ..self.clone() };
+                let trimmed =
+                    StringSet { matching: [self.matching.as_slice(), &[TRIMMED]].concat(), ..plainer.clone() };
                 let found =
                     plainer.search(SPACE - 1).or_else(|| trimmed.search(SPACE)).or_else(|| plainer.search(SPACE));
                 Search::Found(found.value().unwrap_or(Value::Text(text)))
@@ -71,22 +73,23 @@ impl Language<'_> {
 /// Each pattern's progress, and the place among the excepted words.
 type State = (Vec<Progress>, Option<usize>);
 
+/// The product automaton: all of a set's machines, stepped together.
 struct Product {
-    /// With whether it must match.
+    /// Each pattern's matcher, and whether a member must match it or must not.
     matchers: Vec<(Matcher, bool)>,
     words: Words,
     alphabet: Vec<char>,
 }
 
 impl Product {
-    fn new(language: &Language, worst: u8) -> Option<Self> {
-        let patterns = language.matching.iter().chain(&language.not_matching);
+    fn new(set: &StringSet, worst: u8) -> Option<Self> {
+        let patterns = set.matching.iter().chain(&set.not_matching);
         let parsed: Vec<_> = patterns.map(|pattern| regex_syntax::parse(pattern).ok()).collect::<Option<_>>()?;
-        let matcher = |(place, pattern)| Some((Matcher::new(pattern)?, place < language.matching.len()));
-        let mut alphabet = alphabet::representatives(&parsed, &language.except);
+        let matcher = |(place, pattern)| Some((Matcher::new(pattern)?, place < set.matching.len()));
+        let mut alphabet = alphabet::representatives(&parsed, &set.except);
         alphabet.retain(|&c| readability(c) <= worst);
         let matchers = parsed.iter().enumerate().map(matcher).collect::<Option<_>>()?;
-        Some(Self { matchers, words: Words::new(&language.except), alphabet })
+        Some(Self { matchers, words: Words::new(&set.except), alphabet })
     }
 
     fn start(&mut self) -> Option<State> {
@@ -131,20 +134,20 @@ struct Node {
 
 impl Graph {
     /// Stops early at a member of the right length. `None` if the budget ends first.
-    fn explore(&mut self, product: &mut Product, language: &Language) -> Option<Option<String>> {
+    fn explore(&mut self, product: &mut Product, set: &StringSet) -> Option<Option<String>> {
         let start = product.start()?;
         self.nodes.push(Node { accepts: product.accepts(&start)?, depth: 0, from: None, edges: Vec::new() });
         let (mut states, mut numbers) = (vec![start.clone()], HashMap::from([(start, 0)]));
         let (alphabet, mut current) = (product.alphabet.clone(), 0);
         while let Some(&Node { accepts, depth, .. }) = self.nodes.get(current) {
-            if accepts && depth >= language.shortest {
+            if accepts && depth >= set.shortest {
                 return Some(Some(self.shortest_path(current)));
             }
-            if states.len() > MOST_STATES || current * alphabet.len() > MOST_STEPS {
+            if states.len() > MAX_STATES || current * alphabet.len() > MAX_STEPS {
                 return None;
             }
             let mut edges = Vec::new();
-            for &c in alphabet.iter().filter(|_| depth < language.longest) {
+            for &c in alphabet.iter().filter(|_| depth < set.longest) {
                 let Some(next) = product.step(&states[current], c)? else { continue };
                 let number = *numbers.entry(next.clone()).or_insert(states.len());
                 if number == states.len() {
@@ -187,7 +190,7 @@ impl Graph {
             match end {
                 Some(end) => return self.spell(end, length, |length| &layers[length as usize]),
                 None if length == longest => return Search::Empty,
-                None if steps > MOST_LENGTH_STEPS => return Search::Undecided,
+                None if steps > MAX_LENGTH_STEPS => return Search::Undecided,
                 None => {}
             }
             next.sort_unstable();
@@ -214,7 +217,7 @@ impl Graph {
         let (mut text, mut steps) = (Vec::new(), 0);
         for before in (0..length).rev().map(layer) {
             steps += before.len();
-            if length > LONGEST_WITNESS || steps > MOST_LENGTH_STEPS {
+            if length > LONGEST_WITNESS || steps > MAX_LENGTH_STEPS {
                 return Search::Exists;
             }
             let ways = before.iter().filter_map(|&node| {

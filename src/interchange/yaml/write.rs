@@ -131,3 +131,21 @@ fn block(value: &Value, depth: usize, out: &mut String) {
         block(item, depth + 1, out);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn any_text_reads_back_as_itself(text in "(?s).{0,8}|[-:#'\" ~,0-9a-z]{0,5}") {
+            let value = json!({"one": text, "many": [text, {"inner": [text]}]});
+            prop_assert_eq!(serde_yaml::from_str::<Value>(&document(&value)).unwrap(), value);
+        }
+    }
+}

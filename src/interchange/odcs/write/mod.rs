@@ -48,36 +48,54 @@ struct Writer {
 }
 
 pub fn export(contract: &Contract) -> Export {
+    let Contract {
+        name,
+        namespace,
+        id,
+        version,
+        owner,
+        description: purpose,
+        tables,
+        deprecated,
+        servers,
+        metadata,
+        // `promises` writes these.
+        on_violation: _,
+        compatibility: _,
+        policy: _,
+        deprecation_notice: _,
+        requires: _,
+    } = contract;
     let mut writer = Writer { carried: BTreeSet::new() };
     let mut root = Element { own: native::write::promises(contract), ..Element::default() };
-    let is_deprecated = contract.deprecated.is_some();
-    let status = contract.metadata.get("status").and_then(Value::as_str);
+    let is_deprecated = deprecated.is_some();
+    let status = metadata.get("status").and_then(Value::as_str);
     let status = status.unwrap_or(if is_deprecated { "deprecated" } else { "active" });
     if ["deprecated", "retired"].contains(&status) {
         root.own.0.retain(|key, value| key != "deprecated" || value != true);
     }
     let mut description = Keys::default();
-    description.put("purpose", contract.description.clone()).0.extend(section(&contract.metadata, "description."));
+    description.put("purpose", purpose.clone()).0.extend(section(metadata, "description."));
     let mut team = Keys::default();
-    team.put("name", contract.owner.team.clone()).put("members", team::members_of(&contract.owner));
-    team.0.extend(section(&contract.metadata, "team."));
+    team.put("name", owner.team.clone()).put("members", team::members_of(owner));
+    team.0.extend(section(metadata, "team."));
     let team = team.done();
-    if team::owner_of(&team) != contract.owner {
-        root.own.put("owner", native::write::owner(&contract.owner));
+    if team::owner_of(&team) != *owner {
+        root.own.put("owner", native::write::owner(owner));
     }
     root.keys
         .put("apiVersion", "v3.2.0")
         .put("kind", "DataContract")
-        .put("id", contract.id.as_deref().unwrap_or(&contract.name))
-        .put("name", contract.name.as_str())
-        .put("version", contract.version.as_ref().map_or("0.0.0", |version| &version.text))
+        .put("id", id.as_deref().unwrap_or(name))
+        .put("name", name.as_str())
+        .put("version", version.as_ref().map_or("0.0.0", |version| &version.text))
         .put("status", status)
-        .put("domain", contract.namespace.clone())
+        .put("domain", namespace.clone())
         .put("description", description.done())
         .put("team", team)
-        .put("servers", contract.servers.iter().map(server).collect::<Value>())
-        .put("schema", contract.tables.iter().map(|table| writer.object(table)).collect::<Value>());
-    root.describe(&contract.metadata);
+        .put("servers", servers.iter().map(server).collect::<Value>())
+        .put("schema", tables.iter().map(|table| writer.object(table)).collect::<Value>());
+    root.describe(metadata);
     root.keys.put("slaProperties", service_levels(contract));
     let text = yaml::write::document(&writer.finish(root));
 
@@ -86,7 +104,7 @@ pub fn export(contract: &Contract) -> Export {
         let keys = Vec::from_iter(writer.carried).join(", ");
         left_out.push(format!("{keys}: kept in the custom property `cvc`, which other tools ignore"));
     }
-    if contract.version.is_none() && !contract.metadata.contains_key("version") {
+    if version.is_none() && !metadata.contains_key("version") {
         left_out.push("a contract without a version: the export says 0.0.0".into());
     }
     Export { text, left_out }
@@ -157,32 +175,53 @@ impl Writer {
     }
 
     fn object(&mut self, table: &Table) -> Value {
+        let Table {
+            name,
+            physical_name,
+            description,
+            columns,
+            strict,
+            ordered,
+            grain,
+            unique,
+            foreign_keys,
+            late_arrival,
+            timezone,
+            sla,
+            csv,
+            deprecated,
+            metadata,
+            // The properties and the quality rules hold these.
+            primary_key: _,
+            checks: _,
+        } = table;
+        let column_without_latency = if sla.freshness.is_none() { sla.freshness_column.clone() } else { None };
         let mut object = Element::default();
         object
             .keys
-            .put("name", table.name.as_str())
-            .put("physicalName", table.physical_name.clone())
+            .put("name", name.as_str())
+            .put("physicalName", physical_name.clone())
             .put("logicalType", "object")
             .put("physicalType", "table")
-            .put("description", table.description.clone())
-            .put("dataGranularityDescription", table.grain.clone())
-            .flag("deprecated", table.deprecated.is_some());
-        object.describe(&table.metadata);
-        object.add_custom("timezone", table.timezone.as_ref().map(|timezone| timezone.text.as_str().into()));
+            .put("description", description.clone())
+            .put("dataGranularityDescription", grain.clone())
+            .flag("deprecated", deprecated.is_some());
+        object.describe(metadata);
+        object.add_custom("timezone", timezone.as_ref().map(|timezone| timezone.text.as_str().into()));
         object
             .own
-            .flag("strict", table.strict)
-            .flag("ordered", table.ordered)
-            .put("late_arrival", table.late_arrival.clone())
-            .put("freshness_column", table.sla.freshness_column.clone().filter(|_| table.sla.freshness.is_none()))
-            .put("csv", native::write::csv(&table.csv))
-            .put("deprecated", table.deprecated.as_ref().map(native::write::deprecation).filter(Value::is_object));
+            .flag("strict", *strict)
+            .flag("ordered", *ordered)
+            .put("late_arrival", late_arrival.clone())
+            .put("freshness_column", column_without_latency)
+            .put("csv", native::write::csv(csv))
+            .put("deprecated", deprecated.as_ref().map(native::write::deprecation).filter(Value::is_object));
         // As a metric, a key of one column would load as that column's own `unique`.
-        object.own.put("unique", table.unique.iter().filter(|key| key.len() == 1).cloned().collect::<Value>());
-        let properties = table.columns.iter().map(|column| self.property(table, column, &column.name, true));
+        object.own.put("unique", unique.iter().filter(|key| key.len() == 1).cloned().collect::<Value>());
+        let properties = columns.iter().map(|column| self.property(table, column, &column.name, true));
         object.keys.put("properties", properties.collect::<Value>());
-        let relationships = table.foreign_keys.iter().map(|key| {
-            let from: Vec<String> = key.columns.iter().map(|column| format!("{}.{column}", table.name)).collect();
+        let relationships = foreign_keys.iter().map(|key| {
+            let from: Vec<String> = key.columns.iter().map(|column| format!("{name}.{column}")).collect();
             relationship(table, &key.columns, &key.target, Some(from))
         });
         object.keys.put("relationships", relationships.collect::<Value>()).put("quality", self.table_rules(table));

@@ -126,6 +126,8 @@ pub struct DateFormat {
     items: Vec<Item<'static>>,
     /// chrono takes `1` for `01`, which is a guess where fields run together: 2026111 is in January or in November.
     least_digits: usize,
+    /// The pattern has `%2y`, a year of two digits from 2000 to 2099. Plain `%y` is from 1970 to 2069.
+    years_from_2000: bool,
 }
 
 /// The digits of a pattern's fixed-width fields, if any two of them have nothing in between.
@@ -150,8 +152,15 @@ impl DateFormat {
             )
         };
         // Python's `.%f` is a fraction of a second, where chrono's counts nanoseconds.
-        let items = StrftimeItems::new(&text.replace(".%f", "%.f")).parse_to_owned().map_err(|_| invalid())?;
-        let format = DateFormat { text: text.into(), least_digits: packed_digits(&items), items };
+        let items = StrftimeItems::new(&text.replace(".%f", "%.f").replace("%2y", "%y"))
+            .parse_to_owned()
+            .map_err(|_| invalid())?;
+        let format = DateFormat {
+            text: text.into(),
+            least_digits: packed_digits(&items),
+            years_from_2000: text.contains("%2y"),
+            items,
+        };
         let sample =
             Value::parse(if ty == Type::Time { "17:30" } else { "2026-11-23" }, ty, Zone::UTC).ok_or_else(invalid)?;
         let spelt = format.spell(&sample, Zone::UTC).ok_or_else(invalid)?;
@@ -171,6 +180,9 @@ impl DateFormat {
         // chrono's `%Y` also takes `26`, as the year 26.
         if parsed.year().is_some_and(|year| year < 1000 && !text.contains(&format!("{year:04}"))) {
             return None;
+        }
+        if self.years_from_2000 {
+            parsed.set_year_div_100(20).ok()?;
         }
         if let Some(seconds) = parsed.timestamp().filter(|_| ty == Type::Timestamp) {
             return Some(Value::Timestamp(i128::from(seconds) * SECOND + i128::from(parsed.nanosecond().unwrap_or(0))));

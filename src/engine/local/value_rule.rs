@@ -238,6 +238,7 @@ fn on_strings(rule: &ValueRule) -> Option<Expr> {
             let texts: Vec<String> = members.iter().map(|member| member.value.to_string()).collect();
             Some(among(Series::new("".into(), texts), matches!(rule, ValueRule::Allowed(_))))
         }
+        ValueRule::Pattern(pattern) if pattern.is_large => None,
         ValueRule::Pattern(pattern) => Some(unmatched(&pattern.regex)),
         ValueRule::Format(format) => Some(
             format

@@ -1,11 +1,13 @@
 //! The keys about a contract's life: compatibility, versioning and deprecation.
 
-use super::raw::{RawCompatibility, RawDeprecation, RawDeprecationPolicy, RawVersioning, Scalar, TextOr};
 use super::reader::{Reader, prose, truth};
 use crate::contract::diagnostics::{Invalid, choose};
 use crate::contract::temporal::{DAY, date_of, parse_date};
 use crate::contract::{Compatibility, Contract, Deprecation, Metadata, Policy, Version, duration};
 use crate::diagnostics::rules::Rule;
+use crate::interchange::native::raw::{
+    RawCompatibility, RawDeprecation, RawDeprecationPolicy, RawVersioning, Scalar, TextOr,
+};
 
 pub fn compatibility(
     reader: &mut Reader,

@@ -3,7 +3,6 @@
 use bigdecimal::Signed;
 
 use super::promises::deprecation;
-use super::raw::{RawColumn, Scalar, TextOr};
 use super::reader::{Reader, prose};
 use crate::contract::diagnostics::Invalid;
 use crate::contract::domain::Domain;
@@ -12,6 +11,7 @@ use crate::contract::{
     Type, Zone,
 };
 use crate::diagnostics::rules::Rule;
+use crate::interchange::native::raw::{RawColumn, Scalar, TextOr};
 use crate::interchange::yaml::Kind;
 
 /// What a column takes from what surrounds it.

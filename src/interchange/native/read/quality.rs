@@ -2,13 +2,13 @@
 
 use bigdecimal::BigDecimal;
 
-use super::raw::{RawCheck, RawRange, RawSla, Scalar, TextOr};
 use super::reader::{Reader, prose, whole_number};
 use crate::contract::diagnostics::{Invalid, check_path};
 use crate::contract::sql::{Query, RowExpression};
 use crate::contract::value::parse_exact;
 use crate::contract::{CheckKind, Condition, Metadata, QualityCheck, Severity, Sla, Tolerance, duration};
 use crate::diagnostics::rules::Rule;
+use crate::interchange::native::raw::{RawCheck, RawRange, RawSla, Scalar, TextOr};
 
 pub fn check(reader: &mut Reader, raw: TextOr<RawCheck>, table: &str) -> Option<QualityCheck> {
     let check = match raw {

@@ -2,10 +2,10 @@
 
 use schemars::JsonSchema;
 
-use super::raw::{Flag, Rest, Scalar};
 use crate::contract::Metadata;
 use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::diagnostics::rules::Rule;
+use crate::interchange::native::raw::{Flag, Rest, Scalar};
 use crate::interchange::yaml::{Kind, Node};
 
 pub struct Reader<'a> {

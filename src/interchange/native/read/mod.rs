@@ -1,0 +1,152 @@
+//! A native contract into the model.
+
+mod column;
+mod promises;
+mod quality;
+mod reader;
+
+pub use promises::compatibility_mode;
+
+use self::column::Outer;
+use self::reader::{Reader, prose};
+use super::raw::{self, RawContract, RawCsv, RawOwner, RawSemantics, TextOr};
+use crate::contract::diagnostics::{Diagnostics, Invalid};
+use crate::contract::{Contract, CsvOptions, Metadata, OnViolation, Owner, Table, Timezone, Version};
+use crate::diagnostics::rules::Rule;
+use crate::interchange::yaml::{self, Node};
+
+pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
+    let raw: RawContract = yaml::deserialize(root, diagnostics)?;
+    let reader = &mut Reader { node: root, diagnostics };
+    let mut metadata = reader.free_keys::<RawContract>(&raw.rest);
+    reader.record("", "");
+    let name = prose(reader.either(("dataset", raw.dataset), ("name", raw.name)).1).unwrap_or_default();
+    if name.is_empty() {
+        reader.error(Rule::MissingKey, "dataset", "the contract does not name its dataset", "add `dataset: orders`");
+    }
+
+    let mut table = Table {
+        name: name.clone(),
+        strict: reader.flag("strict", raw.strict).unwrap_or(false),
+        ordered: reader.flag("ordered", raw.ordered).unwrap_or(false),
+        unique: unique_keys(reader, raw.unique.unwrap_or_default()),
+        sla: raw.sla.map(|raw| quality::sla(&mut reader.inside("sla"), raw, &mut metadata)).unwrap_or_default(),
+        csv: raw.csv.map(|raw| csv(&mut reader.inside("csv"), raw, &mut metadata)).unwrap_or_default(),
+        ..Table::default()
+    };
+    if let Some(raw) = raw.semantics {
+        semantics(&mut reader.inside("semantics"), raw, &mut table, &mut metadata);
+    }
+    let (columns_key, columns) = reader.either(("schema", raw.schema), ("fields", raw.fields));
+    table.columns = column::columns(
+        reader,
+        columns_key,
+        columns.unwrap_or_default(),
+        Outer { table: &name, path: "", zone: table.zone() },
+    );
+    if table.columns.is_empty() {
+        reader.error(
+            Rule::MissingKey,
+            columns_key,
+            "the contract has no columns",
+            "list them under `schema:`, as `- {name: id, type: integer}`",
+        );
+    }
+    require_key_columns(reader, columns_key, &mut table);
+    let checks = raw.quality_checks.unwrap_or_default().into_iter().enumerate();
+    table.checks = checks
+        .filter_map(|(index, raw)| quality::check(&mut reader.item("quality_checks", index), raw, &name))
+        .collect();
+
+    let (version_key, version) = reader.either(("contract_version", raw.contract_version), ("version", raw.version));
+    let range = |text: &str| {
+        text.parse().map_err(|_| {
+            Invalid::new(format!("`{text}` is not a range of versions"), "write one such as ^2.1 or '>=1.2, <3'")
+        })
+    };
+    let mut contract = Contract {
+        name,
+        namespace: prose(raw.namespace),
+        version: reader.parse(version_key, version, Version::parse),
+        owner: raw.owner.map(|raw| owner(&mut reader.inside("owner"), raw, &mut metadata)).unwrap_or_default(),
+        description: prose(raw.description),
+        tables: vec![table],
+        on_violation: reader.parse("on_violation", raw.on_violation, OnViolation::parse).unwrap_or_default(),
+        compatibility: promises::compatibility(reader, raw.compatibility, &mut metadata),
+        deprecated: promises::deprecation(reader, raw.deprecated, &mut metadata),
+        requires: reader.parse("requires", raw.requires, range),
+        metadata,
+        ..Contract::default()
+    };
+    promises::versioning(reader, raw.versioning, raw.deprecation_policy, &mut contract);
+    Some(contract)
+}
+
+fn owner(reader: &mut Reader, raw: TextOr<RawOwner>, metadata: &mut Metadata) -> Owner {
+    match raw {
+        TextOr::Text(text) => Owner { team: prose(Some(raw::Scalar(text))), ..Owner::default() },
+        TextOr::Full(raw) => {
+            reader.section_keys::<RawOwner>("owner", &raw.rest, metadata);
+            Owner { team: prose(raw.team), person: prose(raw.person), email: prose(raw.email) }
+        }
+    }
+}
+
+fn semantics(reader: &mut Reader, raw: RawSemantics, table: &mut Table, metadata: &mut Metadata) {
+    reader.section_keys::<RawSemantics>("semantics", &raw.rest, metadata);
+    reader.record("", "");
+    table.grain = prose(raw.grain);
+    table.primary_key = raw.primary_key.map(TextOr::into_list).unwrap_or_default();
+    table.late_arrival = prose(raw.late_arrival);
+    table.timezone = reader.parse("timezone", raw.timezone, Timezone::parse);
+}
+
+fn unique_keys(reader: &mut Reader, raw: Vec<TextOr<Vec<raw::Scalar>>>) -> Vec<Vec<String>> {
+    // `unique: [a, b]` is one key of two columns, as it is in Pandera.
+    let flat = !raw.is_empty() && raw.iter().all(|key| matches!(key, TextOr::Text(_)));
+    let keys: Vec<Vec<String>> = raw.into_iter().map(TextOr::into_list).collect();
+    if keys.iter().any(Vec::is_empty) {
+        reader.error(Rule::InvalidValue, "unique", "a key under `unique` has no columns", "write `unique: [[a, b]]`");
+    }
+    if flat { vec![keys.concat()] } else { keys }
+}
+
+/// The columns of the primary key are neither nullable nor optional, and may not say that they are.
+fn require_key_columns(reader: &mut Reader, columns_key: &str, table: &mut Table) {
+    for (index, column) in
+        table.columns.iter_mut().enumerate().filter(|(_, column)| table.primary_key.contains(&column.name))
+    {
+        let mut item = reader.item(columns_key, index);
+        let says_nullable =
+            ["nullable", "required"].into_iter().find(|key| column.nullable && item.node.get(key).is_some());
+        if let Some(key) = says_nullable.or((column.optional == Some(true)).then_some("optional")) {
+            let message = format!("`{}` is in the primary key, so it can be neither null nor absent", column.name);
+            item.error(Rule::Contradiction, key, message, format!("remove `{key}`, or take the column out of the key"));
+        }
+        column.nullable = false;
+        column.optional = column.default.is_some().then_some(false);
+    }
+}
+
+fn csv(reader: &mut Reader, raw: RawCsv, metadata: &mut Metadata) -> CsvOptions {
+    reader.section_keys::<RawCsv>("csv", &raw.rest, metadata);
+    let null_values = match raw.null_values {
+        None => Vec::new(),
+        Some(TextOr::Text(one)) => vec![one],
+        // To YAML, a bare NULL is null. Here it is the text that was written.
+        Some(TextOr::Full(many)) => {
+            let written = |node: &Node| reader.diagnostics.source.text[node.span.start..node.span.end].to_owned();
+            many.into_iter()
+                .zip(reader.node.at("null_values").items())
+                .map(|(text, node)| text.map_or_else(|| written(node), |text| text.0))
+                .collect()
+        }
+    };
+    CsvOptions {
+        delimiter: reader.parse("delimiter", raw.delimiter, CsvOptions::parse_delimiter),
+        decimal: reader.parse("decimal", raw.decimal, CsvOptions::parse_decimal),
+        encoding: reader.parse("encoding", raw.encoding, CsvOptions::parse_encoding),
+        skip_rows: reader.count("skip_rows", raw.skip_rows),
+        null_values,
+    }
+}

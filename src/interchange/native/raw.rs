@@ -1,5 +1,4 @@
 //! The native format as it is written, aliases and all. `cvc schema` is generated from these structs.
-#![expect(dead_code, reason = "a `Free` field only declares its key; the value is read from the tree")]
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -54,6 +53,7 @@ pub struct RawContract {
     /// In a consumer's contract, the producer versions that it accepts, such as ^2.1.
     pub requires: Option<Scalar>,
     /// Free-form, as is any key that starts with x-.
+    #[expect(dead_code, reason = "it only declares the key, whose value is read from the tree")]
     pub metadata: Option<Free>,
     #[serde(flatten)]
     #[schemars(skip)]
@@ -77,6 +77,7 @@ pub struct RawColumn {
     /// Whether the whole column may be absent. By default, if it is nullable or has a default.
     pub optional: Option<Flag>,
     /// Fills the column when it is absent. It never replaces a null.
+    #[expect(dead_code, reason = "it only declares the key, whose value is read from the tree")]
     pub default: Option<Free>,
     pub unique: Option<Flag>,
     pub minimum: Option<Scalar>,
@@ -116,6 +117,7 @@ pub struct RawColumn {
     /// public, internal, confidential or pii. Reports hide the values of the last two.
     pub classification: Option<Scalar>,
     pub description: Option<Scalar>,
+    #[expect(dead_code, reason = "it only declares the key, whose value is read from the tree")]
     pub examples: Option<Free>,
     /// The version that brought the column.
     pub added_in: Option<Scalar>,
@@ -124,6 +126,7 @@ pub struct RawColumn {
     pub renamed_from: Option<TextOr<Vec<Scalar>>>,
     /// A SQL expression that computes the column from the previous version's.
     pub migrate: Option<Scalar>,
+    #[expect(dead_code, reason = "it only declares the key, whose value is read from the tree")]
     pub metadata: Option<Free>,
     #[serde(flatten)]
     #[schemars(skip)]
@@ -173,6 +176,7 @@ pub struct RawCheck {
     /// Rows that may fail `expr` and only warn: 10 or 0.5%.
     pub tolerance: Option<Scalar>,
     pub description: Option<Scalar>,
+    #[expect(dead_code, reason = "it only declares the key, whose value is read from the tree")]
     pub metadata: Option<Free>,
     #[serde(flatten)]
     #[schemars(skip)]

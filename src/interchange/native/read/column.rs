@@ -63,8 +63,50 @@ fn column(reader: &mut Reader, mut raw: RawColumn, step: Step, outer: Outer) -> 
         column.default = default(reader, ty, zone);
     }
     nested(reader, &mut raw, &mut column, Outer { path: &path, zone, ..outer });
-    let nullable = reader.flag("nullable", raw.nullable);
-    let required = reader.flag("required", raw.required);
+    let RawColumn {
+        id,
+        nullable,
+        required,
+        optional,
+        unique,
+        unit,
+        references,
+        severity,
+        tolerance,
+        classification,
+        description,
+        added_in,
+        deprecated,
+        renamed_from,
+        migrate,
+        // These were taken above, or are read from the tree.
+        name: _,
+        ty: _,
+        timezone: _,
+        format: _,
+        minimum: _,
+        exclusive_minimum: _,
+        maximum: _,
+        exclusive_maximum: _,
+        multiple_of: _,
+        allowed_values: _,
+        members: _,
+        forbidden_values: _,
+        pattern: _,
+        min_length: _,
+        max_length: _,
+        min_items: _,
+        max_items: _,
+        unique_items: _,
+        items: _,
+        fields: _,
+        rest: _,
+        default: _,
+        examples: _,
+        metadata: _,
+    } = raw;
+    let nullable = reader.flag("nullable", nullable);
+    let required = reader.flag("required", required);
     if nullable.is_some() && nullable == required {
         reader.error(
             Rule::Contradiction,
@@ -87,20 +129,20 @@ fn column(reader: &mut Reader, mut raw: RawColumn, step: Step, outer: Outer) -> 
         one => one.into_iter().filter(|example| !example.is_null()).collect(),
     };
     Column {
-        id: prose(raw.id),
-        optional: reader.flag("optional", raw.optional),
-        unique: reader.flag("unique", raw.unique).unwrap_or(false),
-        references: reader.parse("references", raw.references, Reference::parse),
-        severity: reader.parse("severity", raw.severity, Severity::parse).unwrap_or_default(),
-        tolerance: reader.parse("tolerance", raw.tolerance, Tolerance::parse).flatten(),
-        unit: prose(raw.unit),
-        classification: reader.parse("classification", raw.classification, Classification::parse),
-        description: prose(raw.description),
+        id: prose(id),
+        optional: reader.flag("optional", optional),
+        unique: reader.flag("unique", unique).unwrap_or(false),
+        references: reader.parse("references", references, Reference::parse),
+        severity: reader.parse("severity", severity, Severity::parse).unwrap_or_default(),
+        tolerance: reader.parse("tolerance", tolerance, Tolerance::parse).flatten(),
+        unit: prose(unit),
+        classification: reader.parse("classification", classification, Classification::parse),
+        description: prose(description),
         examples,
-        added_in: prose(raw.added_in),
-        deprecated: deprecation(reader, raw.deprecated, &mut metadata),
-        renamed_from: raw.renamed_from.map(TextOr::into_list).unwrap_or_default(),
-        migrate: reader.parse("migrate", raw.migrate, |text| {
+        added_in: prose(added_in),
+        deprecated: deprecation(reader, deprecated, &mut metadata),
+        renamed_from: renamed_from.map(TextOr::into_list).unwrap_or_default(),
+        migrate: reader.parse("migrate", migrate, |text| {
             crate::contract::sql::RowExpression::parse(text).map(|_| text.trim().to_owned())
         }),
         metadata,

@@ -1,4 +1,6 @@
 //! A native contract into the model.
+//!
+//! Each raw struct is taken apart without `..`, so that a new key cannot be accepted and never read.
 
 mod column;
 mod promises;
@@ -17,27 +19,54 @@ use crate::interchange::yaml::{self, Node};
 
 pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
     let raw: RawContract = yaml::deserialize(root, diagnostics)?;
+    let RawContract {
+        contract_version,
+        version,
+        dataset,
+        name: name_alias,
+        namespace,
+        owner: raw_owner,
+        description,
+        schema,
+        fields,
+        strict,
+        ordered,
+        semantics: raw_semantics,
+        unique,
+        quality_checks,
+        sla,
+        on_violation,
+        compatibility,
+        versioning,
+        deprecation_policy,
+        deprecated,
+        csv: raw_csv,
+        requires,
+        rest,
+        // `free_keys` reads this from the tree.
+        metadata: _,
+    } = raw;
     let reader = &mut Reader { node: root, diagnostics };
-    let mut metadata = reader.free_keys::<RawContract>(&raw.rest);
+    let mut metadata = reader.free_keys::<RawContract>(&rest);
     reader.record("", "");
-    let name = prose(reader.either(("dataset", raw.dataset), ("name", raw.name)).1).unwrap_or_default();
+    let name = prose(reader.either(("dataset", dataset), ("name", name_alias)).1).unwrap_or_default();
     if name.is_empty() {
         reader.error(Rule::MissingKey, "dataset", "the contract does not name its dataset", "add `dataset: orders`");
     }
 
     let mut table = Table {
         name: name.clone(),
-        strict: reader.flag("strict", raw.strict).unwrap_or(false),
-        ordered: reader.flag("ordered", raw.ordered).unwrap_or(false),
-        unique: unique_keys(reader, raw.unique.unwrap_or_default()),
-        sla: raw.sla.map(|raw| quality::sla(&mut reader.inside("sla"), raw, &mut metadata)).unwrap_or_default(),
-        csv: raw.csv.map(|raw| csv(&mut reader.inside("csv"), raw, &mut metadata)).unwrap_or_default(),
+        strict: reader.flag("strict", strict).unwrap_or(false),
+        ordered: reader.flag("ordered", ordered).unwrap_or(false),
+        unique: unique_keys(reader, unique.unwrap_or_default()),
+        sla: sla.map(|raw| quality::sla(&mut reader.inside("sla"), raw, &mut metadata)).unwrap_or_default(),
+        csv: raw_csv.map(|raw| csv(&mut reader.inside("csv"), raw, &mut metadata)).unwrap_or_default(),
         ..Table::default()
     };
-    if let Some(raw) = raw.semantics {
+    if let Some(raw) = raw_semantics {
         semantics(&mut reader.inside("semantics"), raw, &mut table, &mut metadata);
     }
-    let (columns_key, columns) = reader.either(("schema", raw.schema), ("fields", raw.fields));
+    let (columns_key, columns) = reader.either(("schema", schema), ("fields", fields));
     table.columns = column::columns(
         reader,
         columns_key,
@@ -53,12 +82,12 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
         );
     }
     require_key_columns(reader, columns_key, &mut table);
-    let checks = raw.quality_checks.unwrap_or_default().into_iter().enumerate();
+    let checks = quality_checks.unwrap_or_default().into_iter().enumerate();
     table.checks = checks
         .filter_map(|(index, raw)| quality::check(&mut reader.item("quality_checks", index), raw, &name))
         .collect();
 
-    let (version_key, version) = reader.either(("contract_version", raw.contract_version), ("version", raw.version));
+    let (version_key, version) = reader.either(("contract_version", contract_version), ("version", version));
     let range = |text: &str| {
         text.parse().map_err(|_| {
             Invalid::new(format!("`{text}` is not a range of versions"), "write one such as ^2.1 or '>=1.2, <3'")
@@ -66,19 +95,19 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
     };
     let mut contract = Contract {
         name,
-        namespace: prose(raw.namespace),
+        namespace: prose(namespace),
         version: reader.parse(version_key, version, Version::parse),
-        owner: raw.owner.map(|raw| owner(&mut reader.inside("owner"), raw, &mut metadata)).unwrap_or_default(),
-        description: prose(raw.description),
+        owner: raw_owner.map(|raw| owner(&mut reader.inside("owner"), raw, &mut metadata)).unwrap_or_default(),
+        description: prose(description),
         tables: vec![table],
-        on_violation: reader.parse("on_violation", raw.on_violation, OnViolation::parse).unwrap_or_default(),
-        compatibility: promises::compatibility(reader, raw.compatibility, &mut metadata),
-        deprecated: promises::deprecation(reader, raw.deprecated, &mut metadata),
-        requires: reader.parse("requires", raw.requires, range),
+        on_violation: reader.parse("on_violation", on_violation, OnViolation::parse).unwrap_or_default(),
+        compatibility: promises::compatibility(reader, compatibility, &mut metadata),
+        deprecated: promises::deprecation(reader, deprecated, &mut metadata),
+        requires: reader.parse("requires", requires, range),
         metadata,
         ..Contract::default()
     };
-    promises::versioning(reader, raw.versioning, raw.deprecation_policy, &mut contract);
+    promises::versioning(reader, versioning, deprecation_policy, &mut contract);
     Some(contract)
 }
 
@@ -86,19 +115,21 @@ fn owner(reader: &mut Reader, raw: TextOr<RawOwner>, metadata: &mut Metadata) ->
     match raw {
         TextOr::Text(text) => Owner { team: prose(Some(raw::Scalar(text))), ..Owner::default() },
         TextOr::Full(raw) => {
-            reader.section_keys::<RawOwner>("owner", &raw.rest, metadata);
-            Owner { team: prose(raw.team), person: prose(raw.person), email: prose(raw.email) }
+            let RawOwner { team, person, email, rest } = raw;
+            reader.section_keys::<RawOwner>("owner", &rest, metadata);
+            Owner { team: prose(team), person: prose(person), email: prose(email) }
         }
     }
 }
 
 fn semantics(reader: &mut Reader, raw: RawSemantics, table: &mut Table, metadata: &mut Metadata) {
-    reader.section_keys::<RawSemantics>("semantics", &raw.rest, metadata);
+    let RawSemantics { grain, primary_key, late_arrival, timezone, rest } = raw;
+    reader.section_keys::<RawSemantics>("semantics", &rest, metadata);
     reader.record("", "");
-    table.grain = prose(raw.grain);
-    table.primary_key = raw.primary_key.map(TextOr::into_list).unwrap_or_default();
-    table.late_arrival = prose(raw.late_arrival);
-    table.timezone = reader.parse("timezone", raw.timezone, Timezone::parse);
+    table.grain = prose(grain);
+    table.primary_key = primary_key.map(TextOr::into_list).unwrap_or_default();
+    table.late_arrival = prose(late_arrival);
+    table.timezone = reader.parse("timezone", timezone, Timezone::parse);
 }
 
 fn unique_keys(reader: &mut Reader, raw: Vec<TextOr<Vec<raw::Scalar>>>) -> Vec<Vec<String>> {
@@ -129,8 +160,9 @@ fn require_key_columns(reader: &mut Reader, columns_key: &str, table: &mut Table
 }
 
 fn csv(reader: &mut Reader, raw: RawCsv, metadata: &mut Metadata) -> CsvOptions {
-    reader.section_keys::<RawCsv>("csv", &raw.rest, metadata);
-    let null_values = match raw.null_values {
+    let RawCsv { delimiter, decimal, encoding, skip_rows, null_values, rest } = raw;
+    reader.section_keys::<RawCsv>("csv", &rest, metadata);
+    let null_values = match null_values {
         None => Vec::new(),
         Some(TextOr::Text(one)) => vec![one],
         // To YAML, a bare NULL is null. Here it is the text that was written.
@@ -143,10 +175,10 @@ fn csv(reader: &mut Reader, raw: RawCsv, metadata: &mut Metadata) -> CsvOptions 
         }
     };
     CsvOptions {
-        delimiter: reader.parse("delimiter", raw.delimiter, CsvOptions::parse_delimiter),
-        decimal: reader.parse("decimal", raw.decimal, CsvOptions::parse_decimal),
-        encoding: reader.parse("encoding", raw.encoding, CsvOptions::parse_encoding),
-        skip_rows: reader.count("skip_rows", raw.skip_rows),
+        delimiter: reader.parse("delimiter", delimiter, CsvOptions::parse_delimiter),
+        decimal: reader.parse("decimal", decimal, CsvOptions::parse_decimal),
+        encoding: reader.parse("encoding", encoding, CsvOptions::parse_encoding),
+        skip_rows: reader.count("skip_rows", skip_rows),
         null_values,
     }
 }

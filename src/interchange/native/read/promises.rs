@@ -19,11 +19,12 @@ pub fn compatibility(
         None => Compatibility::default(),
         Some(TextOr::Text(mode)) => reader.parse("", Some(Scalar(mode)), compatibility_mode).unwrap_or_default(),
         Some(TextOr::Full(raw)) => {
-            reader.section_keys::<RawCompatibility>("compatibility", &raw.rest, metadata);
+            let RawCompatibility { backward, forward, transitive, rest } = raw;
+            reader.section_keys::<RawCompatibility>("compatibility", &rest, metadata);
             Compatibility {
-                backward: reader.flag("backward", raw.backward).unwrap_or(false),
-                forward: reader.flag("forward", raw.forward).unwrap_or(false),
-                transitive: reader.flag("transitive", raw.transitive).unwrap_or(false),
+                backward: reader.flag("backward", backward).unwrap_or(false),
+                forward: reader.flag("forward", forward).unwrap_or(false),
+                transitive: reader.flag("transitive", transitive).unwrap_or(false),
             }
         }
     }
@@ -57,17 +58,19 @@ pub fn versioning(
         })
     };
     if let Some(raw) = versioning {
+        let RawVersioning { policy, deprecation_notice, rest } = raw;
         let mut reader = reader.inside("versioning");
-        reader.section_keys::<RawVersioning>("versioning", &raw.rest, &mut contract.metadata);
+        reader.section_keys::<RawVersioning>("versioning", &rest, &mut contract.metadata);
         reader.record("", "");
-        contract.policy = reader.parse("policy", raw.policy, Policy::parse);
-        contract.deprecation_notice = reader.parse("deprecation_notice", raw.deprecation_notice, notice);
+        contract.policy = reader.parse("policy", policy, Policy::parse);
+        contract.deprecation_notice = reader.parse("deprecation_notice", deprecation_notice, notice);
     }
     let Some(raw) = policy else { return };
+    let RawDeprecationPolicy { removal_notice_minimum_days, rest } = raw;
     let (mut reader, key) = (reader.inside("deprecation_policy"), "removal_notice_minimum_days");
-    reader.section_keys::<RawDeprecationPolicy>("deprecation_policy", &raw.rest, &mut contract.metadata);
+    reader.section_keys::<RawDeprecationPolicy>("deprecation_policy", &rest, &mut contract.metadata);
     reader.record("", "");
-    if let Some(days) = reader.parse(key, raw.removal_notice_minimum_days, notice)
+    if let Some(days) = reader.parse(key, removal_notice_minimum_days, notice)
         && contract.deprecation_notice.replace(days).is_some_and(|other| other != days)
     {
         reader.error(
@@ -95,14 +98,15 @@ pub fn deprecation(
             };
         }
     };
+    let RawDeprecation { since, replacement, removal_version, guidance, rest } = raw;
     let mut reader = reader.inside("deprecated");
-    reader.section_keys::<RawDeprecation>("deprecated", &raw.rest, metadata);
+    reader.section_keys::<RawDeprecation>("deprecated", &rest, metadata);
     Some(Deprecation {
-        since: reader.parse("since", raw.since, |text| {
+        since: reader.parse("since", since, |text| {
             date(text).ok_or_else(|| Invalid::new(format!("`{text}` is not a date"), "write one such as 2026-03-01"))
         }),
-        replacement: prose(raw.replacement),
-        removal_version: reader.parse("removal_version", raw.removal_version, Version::parse),
-        guidance: prose(raw.guidance),
+        replacement: prose(replacement),
+        removal_version: reader.parse("removal_version", removal_version, Version::parse),
+        guidance: prose(guidance),
     })
 }

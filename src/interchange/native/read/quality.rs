@@ -39,16 +39,31 @@ pub fn check(reader: &mut Reader, raw: TextOr<RawCheck>, table: &str) -> Option<
 }
 
 fn full_check(reader: &mut Reader, raw: RawCheck) -> Option<QualityCheck> {
-    let metadata = reader.free_keys::<RawCheck>(&raw.rest);
-    let description = prose(raw.description);
-    let name = prose(raw.name).or_else(|| prose(raw.expr.clone().or(raw.query.clone()))).or(description.clone());
-    let severity = reader.parse("severity", raw.severity, Severity::parse).unwrap_or_default();
-    let tolerance = reader.parse("tolerance", raw.tolerance, Tolerance::parse).flatten();
+    let RawCheck {
+        name,
+        expr,
+        query,
+        minimum,
+        exclusive_minimum,
+        maximum,
+        exclusive_maximum,
+        severity,
+        tolerance,
+        description,
+        rest,
+        // `free_keys` reads this from the tree.
+        metadata: _,
+    } = raw;
+    let metadata = reader.free_keys::<RawCheck>(&rest);
+    let description = prose(description);
+    let name = prose(name).or_else(|| prose(expr.clone().or(query.clone()))).or(description.clone());
+    let severity = reader.parse("severity", severity, Severity::parse).unwrap_or_default();
+    let tolerance = reader.parse("tolerance", tolerance, Tolerance::parse).flatten();
     let bounds = [
-        ("minimum", raw.minimum, Condition::AtLeast as fn(BigDecimal) -> Condition),
-        ("exclusive_minimum", raw.exclusive_minimum, Condition::Above),
-        ("maximum", raw.maximum, Condition::AtMost),
-        ("exclusive_maximum", raw.exclusive_maximum, Condition::Below),
+        ("minimum", minimum, Condition::AtLeast as fn(BigDecimal) -> Condition),
+        ("exclusive_minimum", exclusive_minimum, Condition::Above),
+        ("maximum", maximum, Condition::AtMost),
+        ("exclusive_maximum", exclusive_maximum, Condition::Below),
     ];
     let first_bound = bounds.iter().find(|bound| bound.1.is_some()).map(|bound| bound.0);
     let number = |text: &str| {
@@ -61,7 +76,7 @@ fn full_check(reader: &mut Reader, raw: RawCheck) -> Option<QualityCheck> {
         reader.error(Rule::Contradiction, key, message, help);
         None
     };
-    let kind = match (raw.expr, raw.query, first_bound) {
+    let kind = match (expr, query, first_bound) {
         (Some(_), Some(_), _) => return refuse("query", "a check has either `expr` or `query`", "make it two checks"),
         (_, None, Some(key)) => {
             return refuse(
@@ -82,7 +97,7 @@ fn full_check(reader: &mut Reader, raw: RawCheck) -> Option<QualityCheck> {
         (expr @ Some(_), None, None) => CheckKind::Row(reader.parse("expr", expr, RowExpression::parse)?),
         (None, None, None) => match &description {
             Some(text) => CheckKind::Prose(text.clone()),
-            None if !raw.rest.is_empty() && metadata.is_empty() => return None,
+            None if !rest.is_empty() && metadata.is_empty() => return None,
             None => {
                 return refuse(
                     "name",
@@ -97,10 +112,11 @@ fn full_check(reader: &mut Reader, raw: RawCheck) -> Option<QualityCheck> {
 }
 
 pub fn sla(reader: &mut Reader, raw: RawSla, metadata: &mut Metadata) -> Sla {
-    reader.section_keys::<RawSla>("sla", &raw.rest, metadata);
+    let RawSla { freshness_hours, freshness, freshness_column, row_count, completeness, availability, rest } = raw;
+    reader.section_keys::<RawSla>("sla", &rest, metadata);
     reader.record("", "");
-    let mut sla = Sla { freshness_column: raw.freshness_column.map(|name| name.0), ..Sla::default() };
-    match reader.either(("freshness_hours", raw.freshness_hours), ("freshness", raw.freshness)) {
+    let mut sla = Sla { freshness_column: freshness_column.map(|name| name.0), ..Sla::default() };
+    match reader.either(("freshness_hours", freshness_hours), ("freshness", freshness)) {
         (_, None) => {}
         (key @ "freshness_hours", hours) => {
             let invalid = |text: &str| {
@@ -127,11 +143,11 @@ pub fn sla(reader: &mut Reader, raw: RawSla, metadata: &mut Metadata) -> Sla {
             ),
         },
     }
-    let mut completeness = raw.completeness;
+    let mut completeness = completeness;
     if let Some(TextOr::Text(text)) = completeness.take_if(|raw| matches!(raw, TextOr::Text(_))) {
         in_words(reader, &mut sla, "completeness", &text, "to have it checked, write `{min: 5, max: 50}`");
     }
-    match reader.either(("row_count", raw.row_count), ("completeness", completeness)) {
+    match reader.either(("row_count", row_count), ("completeness", completeness)) {
         (_, None) => {}
         (key, Some(TextOr::Text(text))) => match whole_number(&text) {
             Some(exactly) => (sla.min_rows, sla.max_rows) = (Some(exactly), Some(exactly)),
@@ -142,13 +158,13 @@ pub fn sla(reader: &mut Reader, raw: RawSla, metadata: &mut Metadata) -> Sla {
                 "write `{min: 5, max: 50}`; prose goes under `completeness`",
             ),
         },
-        (key, Some(TextOr::Full(range))) => {
+        (key, Some(TextOr::Full(RawRange { min, max, rest }))) => {
             let mut reader = reader.inside(key);
-            reader.section_keys::<RawRange>("sla.row_count", &range.rest, metadata);
-            (sla.min_rows, sla.max_rows) = (reader.count("min", range.min), reader.count("max", range.max));
+            reader.section_keys::<RawRange>("sla.row_count", &rest, metadata);
+            (sla.min_rows, sla.max_rows) = (reader.count("min", min), reader.count("max", max));
         }
     }
-    sla.prose.extend(prose(raw.availability).map(|text| ("availability".into(), text)));
+    sla.prose.extend(prose(availability).map(|text| ("availability".into(), text)));
     sla
 }
 

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::rules::Rule;
+
 /// The text of a contract, under the name that the user knows it by.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Source {
@@ -47,8 +49,9 @@ pub enum Level {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
     pub level: Level,
-    /// A stable id: a lint or diff rule, or the name of a check.
-    pub rule: String,
+    pub rule: Rule,
+    /// The name of a check of validation, such as `greater_than(0)`, which reports show in place of the rule's id.
+    pub check: Option<String>,
     /// The column or table that it is about, if any.
     pub subject: Option<String>,
     pub message: String,
@@ -57,8 +60,17 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(level: Level, rule: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { level, rule: rule.into(), subject: None, message: message.into(), help: None, location: None }
+    pub fn new(level: Level, rule: Rule, message: impl Into<String>) -> Self {
+        Self { level, rule, check: None, subject: None, message: message.into(), help: None, location: None }
+    }
+
+    pub fn of_check(level: Level, name: &str, message: impl Into<String>) -> Self {
+        Self { check: Some(name.into()), ..Self::new(level, Rule::of_check(name), message) }
+    }
+
+    /// What reports print as its rule.
+    pub fn id(&self) -> &str {
+        self.check.as_deref().unwrap_or(self.rule.id())
     }
 
     pub fn about(mut self, subject: impl Into<String>) -> Self {
@@ -81,21 +93,9 @@ impl Serialize for Finding {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let at = self.location.as_ref();
         let json = serde_json::json!({
-            "level": self.level, "rule": self.rule, "subject": self.subject, "message": self.message, "help": self.help,
+            "level": self.level, "rule": self.id(), "subject": self.subject, "message": self.message, "help": self.help,
             "file": at.map(|at| &at.source.name), "line": at.map(|at| at.span.line), "column": at.map(|at| at.span.column),
         });
         json.serialize(serializer)
-    }
-}
-
-impl From<super::rules::Rule> for String {
-    fn from(rule: super::rules::Rule) -> String {
-        rule.id().into()
-    }
-}
-
-impl PartialEq<super::rules::Rule> for String {
-    fn eq(&self, rule: &super::rules::Rule) -> bool {
-        self == rule.id()
     }
 }

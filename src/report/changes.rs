@@ -44,7 +44,7 @@ pub fn finding(finding: &Finding) -> String {
     let place = finding.location.as_ref().map(|at| format!(", {}:{}", at.source.name, at.span.line));
     labelled(style, label, &finding.message)
         + &finding.help.as_ref().map(|help| beneath(Style::new(), help)).unwrap_or_default()
-        + &beneath(FAINT, &format!("{}{}", finding.rule, place.unwrap_or_default()))
+        + &beneath(FAINT, &format!("{}{}", finding.id(), place.unwrap_or_default()))
 }
 
 /// Set off by an empty line, unless there is nothing in it.

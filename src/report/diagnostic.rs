@@ -21,7 +21,7 @@ pub fn render(finding: &Finding) -> String {
         Level::Pass | Level::Note => Severity::Advice,
     };
     let mut diagnostic =
-        MietteDiagnostic::new(printable(&finding.message)).with_code(printable(&finding.rule)).with_severity(severity);
+        MietteDiagnostic::new(printable(&finding.message)).with_code(printable(finding.id())).with_severity(severity);
     diagnostic.help = finding.help.as_deref().map(printable);
     let report = match finding.location.as_ref().map(|location| (location, excerpt(location))) {
         Some((_, Some((line, label)))) => miette::Report::new(diagnostic.with_label(label)).with_source_code(line),

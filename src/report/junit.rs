@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::{Report, checkout_path, decisive_findings, title};
 use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::rules::Rule;
 use crate::diagnostics::text::printable;
 
 pub fn render(report: &dyn Report) -> String {
     let mut findings = decisive_findings(report);
     if findings.is_empty() {
         // Most CI systems refuse a report that has no test.
-        findings.push(Finding::new(Level::Pass, "verdict", report.summary()));
+        findings.push(Finding::new(Level::Pass, Rule::Verdict, report.summary()));
     }
     let mut suites: BTreeMap<&str, Vec<&Finding>> = BTreeMap::new();
     for finding in &findings {
@@ -49,7 +50,7 @@ fn case(suite: &str, name: &str, finding: &Finding) -> String {
     let inside = match finding.level {
         Level::Pass => return open + "/>\n",
         Level::Error => {
-            format!("<failure type=\"{}\" message=\"{message}\">{message}{help}</failure>", escape(&finding.rule))
+            format!("<failure type=\"{}\" message=\"{message}\">{message}{help}</failure>", escape(finding.id()))
         }
         Level::Skipped => format!("<skipped message=\"{message}\"/>"),
         Level::Warning => format!("<system-out>warning: {message}{help}</system-out>"),

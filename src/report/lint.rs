@@ -5,6 +5,7 @@ use serde_json::json;
 use super::style::{BAD, DOUBT, GOOD, paint};
 use super::{Report, diagnostic};
 use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::rules::Rule;
 use crate::diagnostics::text::counted;
 
 #[derive(Default)]
@@ -61,7 +62,9 @@ impl Report for LintReport {
         let clean = self.files.iter().filter(|(_, findings)| findings.is_empty());
         self.all()
             .cloned()
-            .chain(clean.map(|(name, _)| Finding::new(Level::Pass, "lint", "the contract has no mistakes").about(name)))
+            .chain(clean.map(|(name, _)| {
+                Finding::new(Level::Pass, Rule::LintPassed, "the contract has no mistakes").about(name)
+            }))
             .collect()
     }
 }

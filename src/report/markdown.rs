@@ -49,7 +49,7 @@ pub fn findings_table(mut findings: Vec<Finding>, budget: usize) -> String {
             icon(finding.level).into(),
             place.unwrap_or_default(),
             finding.subject.as_deref().map(code).unwrap_or_default(),
-            code(&finding.rule),
+            code(finding.id()),
             text(&finding.message) + &help.unwrap_or_default(),
         ]
     });

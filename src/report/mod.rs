@@ -17,6 +17,7 @@ mod validation;
 use std::path::{Component, Path, PathBuf};
 
 use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::rules::Rule;
 
 pub trait Report {
     /// Whether the exit code is 0.
@@ -56,7 +57,7 @@ fn decisive_findings(report: &dyn Report) -> Vec<Finding> {
     let mut findings = report.findings();
     if !report.holds() && findings.iter().all(|finding| finding.level != Level::Error) {
         let location = findings.iter().max_by_key(|finding| finding.level).and_then(|worst| worst.location.clone());
-        let verdict = Finding::new(Level::Error, "fail-on", format!("refused by --fail-on: {}", report.summary()));
+        let verdict = Finding::new(Level::Error, Rule::FailOn, format!("refused by --fail-on: {}", report.summary()));
         findings.push(Finding { location, ..verdict });
     }
     findings
@@ -65,8 +66,8 @@ fn decisive_findings(report: &dyn Report) -> Vec<Finding> {
 /// `quantity: greater_than(0)`.
 fn title(finding: &Finding) -> String {
     match &finding.subject {
-        Some(subject) if !subject.is_empty() => format!("{subject}: {}", finding.rule),
-        _ => finding.rule.clone(),
+        Some(subject) if !subject.is_empty() => format!("{subject}: {}", finding.id()),
+        _ => finding.id().into(),
     }
 }
 

@@ -11,10 +11,10 @@ use crate::diagnostics::text::printable;
 pub fn render(report: &dyn Report) -> String {
     let mut findings = decisive_findings(report);
     findings.retain(|finding| finding.level != Level::Pass);
-    let ids: Vec<&str> = Vec::from_iter(findings.iter().map(|finding| &*finding.rule).collect::<BTreeSet<_>>());
+    let ids: Vec<&str> = Vec::from_iter(findings.iter().map(|finding| finding.id()).collect::<BTreeSet<_>>());
     let rules: Vec<Value> = ids.iter().map(|id| json!({"id": printable(id)})).collect();
     let results: Vec<Value> =
-        findings.iter().map(|finding| result(finding, ids.partition_point(|id| **id < *finding.rule))).collect();
+        findings.iter().map(|finding| result(finding, ids.partition_point(|id| *id < finding.id()))).collect();
     let log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -37,7 +37,7 @@ fn result(finding: &Finding, rule_index: usize) -> Value {
     // Even in a plain message, viewers make a link of `[text](target)`.
     let text = format!("{}: {}{help}", printable(&title(finding)), printable(&finding.message)).replace("](", "] (");
     json!({
-        "ruleId": printable(&finding.rule),
+        "ruleId": printable(finding.id()),
         "ruleIndex": rule_index,
         "level": level,
         "message": {"text": text},

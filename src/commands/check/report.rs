@@ -158,9 +158,7 @@ impl Checked {
                     + &finding.help.as_ref().map(|help| beneath(STRONG, help)).unwrap_or_default()
             }
             // The gate's findings are about the file as a whole, and a deleted one has no line to show.
-            _ if self.state == State::Deleted
-                || Rule::from_id(&finding.rule).map(Rule::group) == Some(RuleGroup::Repository) =>
-            {
+            _ if self.state == State::Deleted || finding.rule.group() == RuleGroup::Repository => {
                 changes::finding(finding)
             }
             _ => diagnostic::render(finding),

@@ -186,11 +186,8 @@ fn deprecations(producer: &ContractDocument, consumer: &ContractDocument, column
             }
             _ => return None,
         };
-        let warning = Finding::new(
-            Level::Warning,
-            Rule::UsesDeprecated.id(),
-            deprecation.notice(&format!("the {kind} `{name}`")),
-        );
+        let warning =
+            Finding::new(Level::Warning, Rule::UsesDeprecated, deprecation.notice(&format!("the {kind} `{name}`")));
         Some(warning.about(name).at(consumer.locate(table, &part.path, "dataset")))
     };
     diff::deprecations(&producer.contract).into_iter().filter_map(warn).collect()

@@ -8,6 +8,7 @@ mod terminal;
 use self::digest::{CheckSummary, Digest};
 use super::Report;
 use crate::diagnostics::finding::{Finding, Level, Location, Span};
+use crate::diagnostics::rules::Rule;
 use crate::diagnostics::text::counted;
 use crate::engine::outcome::{CheckStatus, Outcome, Status};
 
@@ -42,10 +43,10 @@ impl Report for Outcome {
     fn findings(&self) -> Vec<Finding> {
         let digest = Digest::new(self);
         let top = self.checks.first().map(|check| Location { span: Span::START, ..check.location.clone() });
-        let warnings = digest
-            .warnings()
-            .into_iter()
-            .map(|warning| Finding { location: top.clone(), ..Finding::new(Level::Warning, "warning", warning) });
+        let warnings = digest.warnings().into_iter().map(|warning| Finding {
+            location: top.clone(),
+            ..Finding::new(Level::Warning, Rule::RunWarning, warning)
+        });
         digest.summaries.iter().map(|summary| finding(&digest, summary)).chain(warnings).collect()
     }
 
@@ -91,7 +92,7 @@ fn finding(digest: &Digest, summary: &CheckSummary) -> Finding {
             (digest.level(summary), format!("{}{examples}", summary.extent()))
         }
     };
-    let mut finding = Finding::new(level, &summary.check.check, message).at(summary.check.location.clone());
+    let mut finding = Finding::of_check(level, &summary.check.check, message).at(summary.check.location.clone());
     finding.subject = summary.subject.clone();
     if summary.failures > 0 {
         finding.help = summary.remark();

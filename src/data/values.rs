@@ -176,7 +176,8 @@ pub fn json(array: &dyn Array, at: usize) -> String {
     }
 }
 
-fn member_json(field: &Field, array: &dyn Array, at: usize) -> String {
+/// Like [`json`], for a cell inside a nested one, which may be held as its JSON already.
+pub fn member_json(field: &Field, array: &dyn Array, at: usize) -> String {
     let is_json_already = field.metadata().contains_key(super::UNTYPED);
     is_json_already.then(|| text(array, at)).flatten().unwrap_or_else(|| json(array, at))
 }

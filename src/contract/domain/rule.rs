@@ -57,7 +57,7 @@ impl ValueRule<'_> {
             }
             (Self::UniqueItems, Value::Nested(serde_json::Value::Array(items))) => {
                 let mut seen = HashSet::new();
-                items.iter().all(|item| item.is_null() || seen.insert(item))
+                items.iter().all(|item| item.is_null() || seen.insert(by_value(item)))
             }
             (Self::Pattern(_) | Self::Format(_) | Self::Length(..) | Self::ItemCount(..) | Self::UniqueItems, _) => {
                 false
@@ -121,6 +121,20 @@ impl ValueRule<'_> {
             Self::Length(min, max) | Self::ItemCount(min, max) => format!("{key}: {}", min.or(*max).unwrap_or(0)),
             Self::UniqueItems => format!("{key}: true"),
         }
+    }
+}
+
+/// JSON in which equal numbers are spelt alike, since serde_json tells 1 from 1.0.
+fn by_value(json: &serde_json::Value) -> serde_json::Value {
+    use serde_json::Value::{Array, Number, Object};
+    match json {
+        Number(number) => match number.as_f64() {
+            Some(float) if number.is_f64() && float == (float as i64) as f64 => (float as i64).into(),
+            _ => json.clone(),
+        },
+        Array(items) => items.iter().map(by_value).collect(),
+        Object(entries) => Object(entries.iter().map(|(key, value)| (key.clone(), by_value(value))).collect()),
+        _ => json.clone(),
     }
 }
 

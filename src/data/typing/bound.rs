@@ -53,6 +53,11 @@ impl Batch {
         self.faults.bad.get(&slot).map_or(&[], Vec::as_slice)
     }
 
+    /// Whether a value of type `any` is JSON, such as the number `1`, rather than a string with the same text.
+    pub fn is_json(&self, slot: SlotId, position: usize) -> bool {
+        self.faults.json_cells.get(&slot).is_some_and(|positions| positions.binary_search(&position).is_ok())
+    }
+
     pub fn key_stats(&self) -> &JsonKeyStats {
         &self.faults.key_stats
     }

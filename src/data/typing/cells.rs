@@ -30,6 +30,8 @@ pub struct Faults {
     /// By slot.
     pub bad: hashbrown::HashMap<SlotId, Vec<BadCell>>,
     pub key_stats: JsonKeyStats,
+    /// For each slot of type `any`, the positions whose text is JSON rather than a string, in order.
+    pub json_cells: hashbrown::HashMap<SlotId, Vec<usize>>,
 }
 
 pub struct Typer<'a> {
@@ -299,6 +301,8 @@ impl Typer<'_> {
             let keeps = takes_anything || (self.lenient && column.cell(row).kind() == Kind::Json);
             if !keeps {
                 self.reject(slot, row, raw);
+            } else if takes_anything {
+                self.faults.json_cells.entry(slot).or_default().push(row);
             }
             keeps
         })

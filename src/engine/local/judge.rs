@@ -58,6 +58,7 @@ impl<'a> Judge<'a> {
                 mask_of(read[0].array.len(), view.batch.bad_cells(*slot).iter().map(|bad| bad.position))
             }
             RuleKind::NotNull(_) => missing(read[0], declared()),
+            RuleKind::Value(slot, ValueRule::UniqueItems) => super::keys::repeated_items(view, *slot),
             RuleKind::Value(slot, rule) => self.breaking(view, index, *slot, rule)?,
             RuleKind::Row(..) => self.false_rows(view, index)?,
             RuleKind::Metric { metric, slots, .. } => match metric {

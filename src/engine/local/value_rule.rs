@@ -3,8 +3,6 @@
 //! Bounds and members are first moved, exactly, onto the whole numbers or floats that the array holds,
 //! so that Polars never casts. What has no such form is judged by [`ValueRule::admits`], value by value.
 
-use std::collections::HashSet;
-
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type as ArrowFloat64, Int32Type as ArrowInt32};
 use arrow_array::{Array, ArrayRef, Int32DictionaryArray, StringViewArray};
@@ -271,12 +269,6 @@ fn one_by_one(rule: &ValueRule, declared: Type, array: &ArrayRef) -> Option<Bool
     let passes = |at: usize| match (rule, offsets) {
         (ValueRule::ItemCount(min, max), Some(offsets)) => {
             (min.unwrap_or(0)..=max.unwrap_or(u64::MAX)).contains(&((offsets[at + 1] - offsets[at]) as u64))
-        }
-        (ValueRule::UniqueItems, Some(_)) => {
-            let (items, mut seen) = (array.as_list::<i32>().value(at), HashSet::new());
-            (0..items.len())
-                .filter_map(|at| values::value(&items, at))
-                .all(|item| seen.insert(super::keys::canonical(&item)))
         }
         _ => quick_multiple.as_ref().and_then(|(multiple, floats)| multiple.admits(floats.value(at))).unwrap_or_else(
             || {

@@ -108,3 +108,69 @@ fn no_spill_file_outlives_an_error() {
     spilling(&sandbox, "spill", &["cut.csv", "--memory-limit", "1"]).exits(2);
     assert_eq!(std::fs::read_dir(sandbox.path("spill")).unwrap().count(), 0);
 }
+
+#[test]
+fn nested_and_untyped_keys_are_compared_by_value() {
+    let cases = [
+        ("any", r#"{"a":1,"b":[2]}"#, r#"{ "b": [2.0], "a": 1 }"#, 2),
+        ("any", "100", "1e2", 2),
+        ("any", r#""1.10""#, r#""1.1""#, 0),
+        ("any", r#"{"a":1}"#, r#"{"a":"1"}"#, 0),
+        ("any", "[9007199254740993]", "[9007199254740992]", 0),
+        ("struct", r#"{"a":1,"b":2}"#, r#"{"b":2,"a":1}"#, 2),
+        ("map, items: float", r#"{"a":NaN,"b":-0.0}"#, r#"{"b":0,"a":NaN}"#, 2),
+        ("list", "[1,2]", "[2,1]", 0),
+    ];
+    for (ty, one, other, failures) in cases {
+        let sandbox = with_contract("", &[&format!("name: x, unique: true, type: {ty}")]);
+        let run = sandbox.judge("d.jsonl", format!("{{\"x\":{one}}}\n{{\"x\":{other}}}\n"));
+        assert_eq!(run.json()["failure_count"], failures, "{ty}: {one} and {other}");
+    }
+}
+
+#[test]
+fn an_untyped_key_is_the_same_in_every_format() {
+    let sandbox = with_contract("", &["name: x, type: any, unique: true"]);
+    let point = StructArray::from(batch(vec![
+        ("a", array(Int32Array::from(vec![1]))),
+        ("b", array(Float64Array::from(vec![2.0]))),
+    ]));
+    sandbox.write("1.csv", "x\n\"{\"\"b\"\": 2, \"\"a\"\": 1}\"\n7\n1.10\n1.1\n");
+    sandbox.write("2.parquet", parquet(vec![("x", array(point))])).write("3.jsonl", "{\"x\":7.0}\n");
+    assert_eq!(sandbox.validate(&["1.csv", "2.parquet", "3.jsonl"]).json()["failure_count"], 4);
+}
+
+#[test]
+fn items_are_compared_by_value() {
+    let cases = [
+        ("", r#"[1, 1.0]"#, true),
+        ("", r#"[{"a":1,"b":2}, {"b":2,"a":1}]"#, true),
+        ("", r#"["a", "\u0061"]"#, true),
+        ("", r#"[1, "1", true, "true", {}, "{}", [1], null, null]"#, false),
+        (", items: any", r#"[[1], [1.0]]"#, true),
+        (", items: any", r#"[1, "1", true, "true", {}, "{}", "1.0"]"#, false),
+        (", items: number", "[0.12345678901234567890123, 0.123456789012345678901230]", true),
+        (", items: timestamp", r#"["2026-01-01T01:00:00+01:00", "2026-01-01T00:00:00Z"]"#, true),
+        (", items: {type: map, items: integer}", r#"[{"a":1,"b":2}, {"b":2,"a":1}]"#, true),
+        (", items: {type: struct, fields: [{name: v, type: any}]}", r#"[{"v":1}, {"v":"1"}]"#, false),
+        (", items: {type: struct, fields: [{name: v, type: any}]}", r#"[{"v":1}, {"v":1.0}]"#, true),
+    ];
+    for (items, list, repeats) in cases {
+        let sandbox = with_contract("", &[&format!("name: x, type: list, unique_items: true{items}")]);
+        let run = sandbox.judge("d.jsonl", format!("{{\"x\":[]}}\n{{\"x\":{list}}}\n"));
+        assert_eq!(run.status_of("unique_items"), if repeats { "failed" } else { "passed" }, "{items}: {list}");
+    }
+}
+
+/// Keys of 512 KiB, so that a few in one partition overflow the smallest table and it is split.
+#[test]
+fn keys_that_overflow_their_table_are_all_settled() {
+    let sandbox = with_contract("", &["name: s, type: string, unique: true, references: known.s"]);
+    let key = |number: usize| format!("{number}{}", "k".repeat(1 << 19));
+    let keys =
+        |numbers: Vec<usize>| parquet(vec![("s", array(StringArray::from_iter_values(numbers.into_iter().map(key))))]);
+    sandbox.write("d.parquet", keys((0..60).chain(0..60).collect())).write("known.parquet", keys((1..60).collect()));
+    std::fs::create_dir(sandbox.path("spill")).unwrap();
+    let run = spilling(&sandbox, "spill", &["--memory-limit", "1", "--max-cases", "0"]);
+    assert_eq!(run.json()["failure_count"], 120 + 2);
+}

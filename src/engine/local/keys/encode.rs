@@ -9,6 +9,7 @@ use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 use foldhash::quality::RandomState;
 
+use super::identity::canonical;
 use crate::contract::{Type, Value};
 use crate::data::typing::stored;
 use crate::data::values;
@@ -39,18 +40,8 @@ impl Records {
     }
 }
 
-/// Text that is the same for equal values: 0.0 and -0.0, or 1.5 and 1.50.
-pub fn canonical(value: &Value) -> String {
-    match value {
-        Value::Exact(_) | Value::Float(_) => {
-            value.as_exact().map_or_else(|| value.to_string(), |number| number.normalized().to_plain_string())
-        }
-        Value::Binary(bytes) => bytes.escape_ascii().to_string(),
-        _ => value.to_string(),
-    }
-}
-
-/// `None` if the records of one batch would not fit 32-bit offsets. `with_nulls` makes null a value like any other.
+/// Encodes the keys at the `present` positions. `with_nulls` makes null a value like any other.
+/// It gives `None` if the records would not fit 32-bit offsets.
 pub fn encode(
     columns: &[(&ArrayRef, Type)],
     present: Option<&BooleanBuffer>,
@@ -59,7 +50,8 @@ pub fn encode(
 ) -> Option<Records> {
     let length = columns[0].0.len();
     let (packed, too_wide) = if with_nulls { Default::default() } else { pack(columns, length) };
-    let nulls: Vec<_> = columns.iter().map(|(array, _)| array.logical_nulls().filter(|_| with_nulls)).collect();
+    let nulls: Vec<_> =
+        columns.iter().map(|(array, _)| if with_nulls { array.logical_nulls() } else { None }).collect();
     let is_present = |at: &usize| present.is_none_or(|present| present.value(*at));
     let is_short = |at: &usize| !packed.is_empty() && too_wide.get(*at) != Some(&true);
     let short_partition = |key: u64| (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize;
@@ -115,7 +107,7 @@ pub fn encode(
     Some(records)
 }
 
-/// Integers and dates share 64 bits equally. The second result flags the keys that need more; whether
+/// Packs each key into 64 bits, which integers and dates share equally. The second result flags the keys that need more; whether
 /// a key does depends on its value alone, so equal keys always take the same form.
 fn pack(columns: &[(&ArrayRef, Type)], length: usize) -> (Vec<u64>, Vec<bool>) {
     if let [(array, Type::Float { .. })] = columns {
@@ -141,13 +133,17 @@ fn pack(columns: &[(&ArrayRef, Type)], length: usize) -> (Vec<u64>, Vec<bool>) {
             any_excess |= excess(tick);
         });
     }
-    let mut too_wide = vec![false; if any_excess == 0 { 0 } else { length }];
-    for (array, _) in columns.iter().filter(|_| any_excess != 0) {
+    if any_excess == 0 {
+        return (packed, Vec::new());
+    }
+    let mut too_wide = vec![false; length];
+    for (array, _) in columns {
         values::each_tick(array, |at, tick| too_wide[at] |= excess(tick) != 0);
     }
     (packed, too_wide)
 }
 
+/// Appends one column's part of a long key. A part that others follow carries its length, so that `ab`, `c` is not `a`, `bc`.
 fn append(array: &ArrayRef, ty: Type, at: usize, more_follow: bool, out: &mut Vec<u8>) {
     let mut bytes = |bytes: &[u8]| {
         if more_follow {
@@ -157,9 +153,7 @@ fn append(array: &ArrayRef, ty: Type, at: usize, more_follow: bool, out: &mut Ve
     };
     let has_ticks = matches!(ty, Type::Integer { .. } | Type::Date | Type::Time | Type::Timestamp | Type::Duration);
     match array.data_type() {
-        DataType::Utf8View if matches!(ty, Type::String | Type::Any) => {
-            bytes(array.as_string_view().value(at).as_bytes())
-        }
+        DataType::Utf8View if ty == Type::String => bytes(array.as_string_view().value(at).as_bytes()),
         DataType::BinaryView => bytes(array.as_binary_view().value(at)),
         DataType::Dictionary(..) => {
             let dictionary = array.as_dictionary::<Int32Type>();
@@ -177,7 +171,7 @@ fn append(array: &ArrayRef, ty: Type, at: usize, more_follow: bool, out: &mut Ve
     }
 }
 
-/// A zigzag varint.
+/// Appends a number as a zigzag varint.
 fn append_number(number: i128, out: &mut Vec<u8>) {
     let mut rest = ((number << 1) ^ (number >> 127)) as u128;
     while rest >= 0x80 {
@@ -185,4 +179,39 @@ fn append_number(number: i128, out: &mut Vec<u8>) {
         rest >>= 7;
     }
     out.push(rest as u8);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use arrow_array::{Int8Array, Int64Array, StringViewArray};
+
+    use super::*;
+
+    const INT64: Type = Type::Integer { signed: true, bits: 64 };
+
+    #[test]
+    fn an_integer_has_one_record_in_any_width() {
+        let hasher = RandomState::default();
+        let records = |array: ArrayRef| encode(&[(&array, INT64)], None, false, &hasher).unwrap().bytes;
+        assert_eq!(records(Arc::new(Int8Array::from(vec![-7]))), records(Arc::new(Int64Array::from(vec![-7]))));
+    }
+
+    #[test]
+    fn only_keys_that_need_more_bits_are_long() {
+        let (left, right): (ArrayRef, ArrayRef) =
+            (Arc::new(Int64Array::from(vec![1, 1 << 32, -1])), Arc::new(Int64Array::from(vec![2, 0, 0])));
+        let (packed, too_wide) = pack(&[(&left, INT64), (&right, INT64)], 3);
+        assert_eq!((packed[0], too_wide), (2 << 32 | 1, vec![false, true, true]));
+    }
+
+    #[test]
+    fn each_present_key_is_in_exactly_one_partition() {
+        let keys: ArrayRef = Arc::new(StringViewArray::from_iter_values((100..1000).map(|key| key.to_string())));
+        let even = BooleanBuffer::collect_bool(900, |at| at % 2 == 0);
+        let records = encode(&[(&keys, Type::String)], Some(&even), false, &RandomState::default()).unwrap();
+        let bytes: usize = (0..2 * SHORT_PARTITIONS).map(|partition| records.partition(partition).len()).sum();
+        assert_eq!(bytes, 450 * (LONG_HEADER + 3));
+    }
 }

@@ -12,7 +12,7 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
 use super::encode::{LONG_HEADER, SHORT_PARTITIONS, SHORT_RECORD};
-use super::store::{KeyStore, Partition, Side, Stored, spill_failed, word};
+use super::store::{FinishedStore, KeyStore, Partition, Side, spill_failed, word};
 use crate::data::scan::BatchId;
 use crate::diagnostics::error::{Error, Result};
 
@@ -66,7 +66,7 @@ impl KeyStore {
 
 /// The failing positions of each block, which all the workers set.
 struct Marks<'a> {
-    stored: &'a Stored,
+    stored: &'a FinishedStore,
     bits: Vec<OnceLock<Vec<AtomicU64>>>,
 }
 

@@ -11,6 +11,7 @@ use bytes::Bytes;
 use foldhash::quality::RandomState;
 
 use super::encode::{self, Records, SHORT_PARTITIONS};
+use super::identity;
 use crate::contract::checklist::{RuleKind, SlotId};
 use crate::contract::{Metric, Type};
 use crate::data::scan::BatchId;
@@ -59,8 +60,8 @@ pub struct KeyStore {
     disk: Mutex<Disk>,
 }
 
-/// A store that is complete.
-pub struct Stored {
+/// A [`KeyStore`] to which no more keys will be added.
+pub struct FinishedStore {
     pub limit: u64,
     pub blocks: Vec<Block>,
     held: Held,
@@ -72,7 +73,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 pub fn spill_failed(cause: io::Error) -> Error {
-    Error::engine(format!("{}: cannot spill keys to this folder: {cause}", std::env::temp_dir().display()))
+    Error::output(format!("{}: cannot spill keys to this folder: {cause}", std::env::temp_dir().display()))
         .help("free some space, set TMPDIR to another folder, or raise --memory-limit")
 }
 
@@ -85,17 +86,24 @@ impl KeyStore {
     /// null, except where whole rows are compared.
     pub fn add(&self, rule: usize, side: Side, batch: BatchId, view: &View, slots: &[SlotId]) -> Result<()> {
         let Some(read) = view.all(slots) else { return Ok(()) };
-        let columns: Vec<(&ArrayRef, Type)> = read
-            .iter()
-            .zip(slots)
-            .map(|(values, &slot)| (&values.array, view.file.list.slots[slot].column.domain.ty))
-            .collect();
-        let with_nulls = side == Side::Checked
-            && matches!(view.file.list.rules[rule].kind, RuleKind::Metric { metric: Metric::RepeatedRows { .. }, .. });
+        // A target's view has a checklist of its own, which lacks the rule.
+        let kind = if side == Side::Checked { Some(&view.file.list.rules[rule].kind) } else { None };
+        // A reference may point into a file of another format, where only the same text finds a number of type `any`.
+        let reads_numbers = !matches!(kind, None | Some(RuleKind::References(..)));
+        let keys = |array: &ArrayRef, slot: SlotId| match view.file.list.slots[slot].column.domain.ty {
+            ty if ty == Type::Any || ty.is_nested() => {
+                (identity::as_keys(view, slot, array, reads_numbers), Type::String)
+            }
+            ty => (array.clone(), ty),
+        };
+        let keys: Vec<(ArrayRef, Type)> =
+            read.iter().zip(slots).map(|(values, &slot)| keys(&values.array, slot)).collect();
+        let columns: Vec<(&ArrayRef, Type)> = keys.iter().map(|(array, ty)| (array, *ty)).collect();
+        let with_nulls = matches!(kind, Some(RuleKind::Metric { metric: Metric::RepeatedRows { .. }, .. }));
         let counted = read.iter().map(|values| if with_nulls { values.judged.clone() } else { values.present() });
         let records = encode::encode(&columns, counted.fold(None, both).as_ref(), with_nulls, &self.hasher)
             .ok_or_else(|| {
-                Error::engine(format!("{}: the keys of one batch of rows exceed 4 GiB", view.file.file.name))
+                Error::data(format!("{}: the keys of one batch of rows exceed 4 GiB", view.file.file.name))
             })?;
         let mut memory = lock(&self.memory);
         let number = memory.blocks.len() as u32;
@@ -113,9 +121,14 @@ impl KeyStore {
         disk.write(&held).map_err(spill_failed)
     }
 
-    pub(super) fn finish(self) -> Stored {
+    pub(super) fn finish(self) -> FinishedStore {
         let Memory { blocks, held, .. } = self.memory.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Stored { limit: self.limit, blocks, held, disk: self.disk.into_inner().unwrap_or_else(PoisonError::into_inner) }
+        FinishedStore {
+            limit: self.limit,
+            blocks,
+            held,
+            disk: self.disk.into_inner().unwrap_or_else(PoisonError::into_inner),
+        }
     }
 }
 
@@ -153,13 +166,14 @@ pub struct Partition<'a> {
     pub number: usize,
     pub size: u64,
     in_memory: Vec<(u32, &'a [u8])>,
-    /// Segments that have been read back, and those that are read anew each time.
-    document: Vec<Bytes>,
+    /// The spilled segments that have been read back.
+    loaded: Vec<Bytes>,
+    /// The spilled segments that are read anew on each pass.
     on_disk: Vec<(&'a Arc<File>, Range<u64>)>,
 }
 
-impl Stored {
-    /// What was spilled of it is read back once, if it is no larger than `budget`.
+impl FinishedStore {
+    /// One partition. What was spilled of it is read back once, if that is no larger than `budget`.
     pub fn partition(&self, rule: usize, side: Side, number: usize, budget: u64) -> io::Result<Partition<'_>> {
         let held = self.held.get(&(rule, side)).into_iter().flatten();
         let in_memory: Vec<_> = held.map(|(block, records)| (*block, records.partition(number))).collect();
@@ -168,10 +182,13 @@ impl Stored {
             segments.filter_map(|segment| Some((self.disk.file.as_ref()?, segment.clone()))).collect();
         let spilled: u64 = on_disk.iter().map(|(_, segment)| segment.end - segment.start).sum();
         let size = spilled + in_memory.iter().map(|(_, records)| records.len() as u64).sum::<u64>();
-        let fitting = on_disk.extract_if(.., |_| spilled <= budget);
-        let document =
-            fitting.map(|(file, segment)| Window::new(file.clone(), segment).read_all()).collect::<io::Result<_>>()?;
-        Ok(Partition { number, size, in_memory, document, on_disk })
+        let mut loaded = Vec::new();
+        if spilled <= budget {
+            for (file, segment) in on_disk.drain(..) {
+                loaded.push(Window::new(file.clone(), segment).read_all()?);
+            }
+        }
+        Ok(Partition { number, size, in_memory, loaded, on_disk })
     }
 }
 
@@ -181,7 +198,7 @@ impl Partition<'_> {
     pub fn each(&self, mut visit: impl FnMut(u32, &[u8])) -> io::Result<()> {
         let unread =
             self.on_disk.iter().map(|(file, segment)| Window::new((*file).clone(), segment.clone()).read_all());
-        for segment in self.document.iter().cloned().map(Ok).chain(unread) {
+        for segment in self.loaded.iter().cloned().map(Ok).chain(unread) {
             let mut rest = &segment?[..];
             while !rest.is_empty() {
                 let (records, after) = rest[8..].split_at(word(&rest[4..]) as usize);
@@ -194,6 +211,7 @@ impl Partition<'_> {
     }
 }
 
+/// The little-endian number at the start of `bytes`.
 #[inline]
 pub fn word(bytes: &[u8]) -> u32 {
     u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]])

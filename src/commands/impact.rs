@@ -159,7 +159,14 @@ fn one_limit_to_a_rule(mut list: Checklist<'_>) -> Checklist<'_> {
         rule.kind = RuleKind::Value(slot, lower);
         let (column, name) = (rule.column.clone(), rule.name.clone());
         let declared = Declaration { path: rule.declared.path.clone(), key: upper.key() };
-        upper_ends.push(TableRule { kind: RuleKind::Value(slot, upper), column, name, declared, ..*rule });
+        upper_ends.push(TableRule {
+            kind: RuleKind::Value(slot, upper),
+            column,
+            name,
+            declared,
+            classified_structs: Default::default(),
+            ..*rule
+        });
     }
     list.rules.extend(upper_ends);
     list

@@ -2,9 +2,13 @@
 
 use super::diagnostics::check_path;
 use super::domain::ValueRule;
-pub use super::slot::{Slot, SlotId};
+pub use super::slot::{ClassifiedStructs, Slot, SlotId};
 use super::sql::{self, Query, RowExpression};
 use super::{CheckKind, Column, Condition, Metric, QualityCheck, Reference, Severity, Table, Tolerance, Type};
+use crate::diagnostics::text::shortened;
+
+/// A check's name is repeated in each of its failures, and an `isin` names every member. Longer names are cut.
+const LONGEST_NAME: usize = 500;
 
 pub struct Checklist<'a> {
     pub table: &'a Table,
@@ -26,6 +30,8 @@ pub struct TableRule<'a> {
     pub tolerance: Option<&'a Tolerance>,
     /// Its failure cases would show classified values.
     pub sensitive: bool,
+    /// The structs whose keys its failure cases must not name.
+    pub classified_structs: ClassifiedStructs,
     pub declared: Declaration,
 }
 
@@ -123,7 +129,8 @@ impl<'a> Checklist<'a> {
         let in_order = list.depth_first();
         list.add(RuleKind::NamesUnique, "column_names_unique", "schema");
         if table.strict {
-            list.add(RuleKind::NoUndeclared, "column_in_schema", "strict");
+            let classified = ClassifiedStructs::among(&list.slots);
+            list.add(RuleKind::NoUndeclared, "column_in_schema", "strict").classified_structs = classified;
         }
         if table.ordered {
             list.add(RuleKind::Ordered, "column_ordered", "ordered");
@@ -202,11 +209,12 @@ impl<'a> Checklist<'a> {
         self.rules.push_mut(TableRule {
             kind,
             column: None,
-            name: name.into(),
+            name: shortened(name, LONGEST_NAME),
             number: None,
             severity: Severity::Error,
             tolerance: None,
             sensitive,
+            classified_structs: ClassifiedStructs::default(),
             declared: Declaration { path: String::new(), key },
         })
     }

@@ -3,7 +3,8 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::{Column, Step, Table, Zone};
+use super::{Column, Step, Table, Type, Zone};
+use crate::diagnostics::text::REDACTED;
 
 /// A slot's number. The roots come first and in the table's order, so a root's id also indexes
 /// `Table::columns` and anything else that has one entry for each of them.
@@ -94,5 +95,25 @@ impl<'a> Slot<'a> {
     /// Whether showing one of its values would show something classified.
     pub fn is_sensitive(&self) -> bool {
         self.classified || self.column.holds_sensitive()
+    }
+}
+
+/// The paths of the structs that are pii or confidential. An undeclared key in one may be data, such as an address.
+#[derive(Debug, Clone, Default)]
+pub struct ClassifiedStructs(Vec<String>);
+
+impl ClassifiedStructs {
+    pub fn among(slots: &[Slot]) -> Self {
+        let structs = slots.iter().filter(|slot| slot.classified && slot.column.domain.ty == Type::Struct);
+        Self(structs.map(|slot| Step::Field.path(&slot.path, "")).collect())
+    }
+
+    /// The path of an undeclared field, without its key if that is inside one of these.
+    pub fn redact(&self, path: String) -> String {
+        // Inner structs come after outer ones.
+        match self.0.iter().rfind(|prefix| path.starts_with(*prefix)) {
+            Some(prefix) => format!("{prefix}{REDACTED}"),
+            None => path,
+        }
     }
 }

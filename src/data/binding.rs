@@ -202,6 +202,8 @@ impl Binding {
     fn absent(&mut self, list: &Checklist, slot: SlotId, none_found: bool, undeclared: &UndeclaredColumns) {
         let Slot { column, path, .. } = &list.slots[slot];
         let lookalike = undeclared.like(column).filter(|_| column.optional != Some(true));
+        let is_in_classified = list.slots[slot].parent.is_some_and(|(parent, _)| list.slots[parent].classified);
+        let lookalike = lookalike.map(|other| if is_in_classified { REDACTED } else { other });
         self.origins[slot] = Origin::Absent;
         if !column.may_be_absent() || none_found || lookalike.is_some() {
             self.missing.push(path.clone());

@@ -44,6 +44,18 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
+/// The text if it has at most `most_bytes`, or else its start and its end around `…`. A list is cut between members.
+pub fn shortened(text: &str, most_bytes: usize) -> String {
+    if text.len() <= most_bytes {
+        return text.into();
+    }
+    let start = &text[..text.floor_char_boundary(most_bytes / 3)];
+    let end = &text[text.ceil_char_boundary(text.len() - most_bytes / 8)..];
+    let start = start.rfind(", ").map_or(start, |comma| &start[..comma + 2]);
+    let end = end.find(", ").map_or(end, |comma| &end[comma..]);
+    format!("{start}…{end}")
+}
+
 /// Spells out control, direction and zero-width characters, which could otherwise rewrite a terminal or a log, or hide.
 pub fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());

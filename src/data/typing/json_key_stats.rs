@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::contract::checklist::{Checklist, Slot, SlotId};
 use crate::contract::{Step, UndeclaredColumns};
+use crate::diagnostics::text::REDACTED;
 
 /// Past this many, further undeclared keys are not remembered.
 const MOST_STRAYS: usize = 1000;
@@ -50,6 +51,8 @@ impl JsonKeyStats {
             let beside = self.strays.iter().filter(|stray| stray.0 == parent).map(|stray| stray.1.clone());
             let undeclared = UndeclaredColumns::new(&beside.collect::<Vec<_>>());
             let lookalike = undeclared.like(column).filter(|_| column.optional != Some(true));
+            let is_in_classified = parent.is_some_and(|parent| list.slots[parent].classified);
+            let lookalike = lookalike.map(|other| if is_in_classified { REDACTED } else { other });
             let absence = match lookalike {
                 // Each object that lacks it has already failed `not_nullable`.
                 _ if !column.nullable && column.default.is_none() => return None,

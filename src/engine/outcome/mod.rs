@@ -131,7 +131,11 @@ impl FailureCase {
 }
 
 fn redact(rule: &TableRule, value: String, terms: &RunOptions) -> String {
-    if rule.sensitive && !terms.show_sensitive { REDACTED.into() } else { value }
+    match (terms.show_sensitive, rule.sensitive) {
+        (true, _) => value,
+        (false, true) => REDACTED.into(),
+        (false, false) => rule.classified_structs.redact(value),
+    }
 }
 
 /// A rule's status, and the reason where one is owed.

@@ -35,3 +35,42 @@ fn no_format_lets_a_workflow_command_through() {
     let junit = roxmltree::Document::parse(&junit).unwrap();
     assert!(junit.descendants().filter_map(|node| node.text()).any(|text| text.contains("###[error]no")));
 }
+
+#[test]
+fn the_undeclared_keys_of_a_classified_struct_are_redacted() {
+    let columns = [
+        "name: who, type: struct, classification: pii, fields: [{name: home, type: string}]",
+        "name: what, type: struct, fields: [{name: kind, type: string}]",
+    ];
+    let sandbox = with_contract("strict: true", &columns);
+    sandbox.write(
+        "d.jsonl",
+        "{\"who\":{\"home\":\"x\"},\"what\":{\"kind\":\"a\",\"size\":1}}\n{\"who\":{\"home_of_kim\":1}}\n",
+    );
+    let run = sandbox.validate(&["d.jsonl", "--failures-out", "f.csv"]).never_says("kim");
+    run.finds(&["null column_in_schema null who.[redacted]", "null column_in_schema null what.size"]);
+    assert!(!sandbox.read("f.csv").contains("kim"));
+    sandbox.validate(&["d.jsonl", "--show-sensitive"]).says("who.home_of_kim");
+
+    let text = || array(arrow_array::StringArray::from(vec!["x"]));
+    let who = arrow_array::StructArray::from(batch(vec![("home_of_kim", text())]));
+    sandbox.judge("d.parquet", parquet(vec![("who", array(who))])).says("who.[redacted]").never_says("kim");
+
+    let lenient = with_contract("", &columns[..1]);
+    lenient.write("d.jsonl", r#"{"who":{"home":"x","kim":1}}"#);
+    lenient.validate(&["d.jsonl", "--valid-out", "v.parquet"]).exits(2).says("who.[redacted]").never_says("kim");
+}
+
+#[test]
+fn a_long_list_is_not_repeated_in_every_failure() {
+    let members: Vec<String> = (1..=2000).map(|number| format!("é{number}")).collect();
+    let sandbox = with_contract("", &[&format!("name: s, type: string, allowed_values: [{}]", members.join(", "))]);
+    sandbox.write("d.csv", "s\né1000\nother\n");
+    let report = sandbox.validate(&["d.csv", "--quarantine-out", "q.csv"]).exits(1).json();
+    let name = report["failure_cases"][0]["check"].as_str().unwrap();
+    assert!(
+        name.starts_with("isin(['é1', 'é2', ") && name.contains("', …, '") && name.ends_with("'é2000'])"),
+        "{name}"
+    );
+    assert!(report["failure_count"] == 1 && sandbox.read("q.csv").len() < 500);
+}

@@ -8,7 +8,7 @@ use arrow_schema::{DataType, Field, Schema};
 
 use super::cast::{self, Cast};
 use super::plan::{Plan, Source};
-use crate::contract::checklist::{Checklist, SlotId};
+use crate::contract::checklist::{Checklist, ClassifiedStructs, SlotId};
 use crate::contract::sql::RowExpression;
 use crate::contract::{Column, ContractDocument, Table, Type, Value};
 use crate::data::binding::HeaderPosition;
@@ -81,7 +81,7 @@ impl Rewriter<'_> {
     }
 
     pub fn rewrite(&self, file: &BoundFile, batch: &Batch) -> Result<(RecordBatch, Vec<Loss>)> {
-        let (places, mut losses) = (self.found.places_in(file), self.unreadable(file, batch));
+        let (places, mut losses) = (self.found.positions_in(file), self.unreadable(file, batch));
         let (mut fields, mut arrays) = (Vec::new(), Vec::new());
         for &target in self.targets {
             let (array, is_json) = match target {
@@ -120,7 +120,9 @@ impl Rewriter<'_> {
                 sensitive: slot.is_sensitive(),
             })
         });
-        let fields = batch.key_stats().undeclared_fields(&file.list.slots).map(|path| Loss {
+        let classified = ClassifiedStructs::among(&file.list.slots);
+        let paths = batch.key_stats().undeclared_fields(&file.list.slots).map(|path| classified.redact(path));
+        let fields = paths.map(|path| Loss {
             column: Some(path.clone()),
             why: "the old version does not declare this field".into(),
             value: path.clone(),

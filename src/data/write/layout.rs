@@ -17,6 +17,7 @@ pub fn widen(known: &mut Option<DataType>, next: Option<DataType>) {
     *known = Some(known.as_ref().map_or_else(|| next.clone(), |known| common(known, &next).unwrap_or(DataType::Utf8)));
 }
 
+/// A nested type with the type of each child replaced, or `None` if `child` gives none for one.
 fn with_children(nested: &DataType, mut child: impl FnMut(usize, &FieldRef) -> Option<DataType>) -> Option<DataType> {
     let mut field =
         |index: usize, field: &FieldRef| Some(Arc::new(Field::clone(field).with_data_type(child(index, field)?)));
@@ -30,7 +31,7 @@ fn with_children(nested: &DataType, mut child: impl FnMut(usize, &FieldRef) -> O
     })
 }
 
-/// Without the layouts that only serve speed, which other readers would be told to use too.
+/// The type without views and dictionaries. They only serve speed, and Parquet would tell other readers to use them too.
 fn plain(layout: &DataType) -> DataType {
     match layout {
         DataType::Utf8View | DataType::LargeUtf8 => DataType::Utf8,
@@ -41,7 +42,7 @@ fn plain(layout: &DataType) -> DataType {
     }
 }
 
-/// `None` where only text holds both.
+/// A type that holds the values of both, or `None` where only text does.
 fn common(one: &DataType, other: &DataType) -> Option<DataType> {
     use DataType::*;
     let holds = |outer: &DataType, inner: &DataType| {
@@ -123,7 +124,7 @@ pub fn layout_of(declared: Type) -> DataType {
     }
 }
 
-/// Into a type that [`widen`] found. A value that does not fit is an error, never a null.
+/// Converts an array into a type that [`widen`] found. A value that does not fit is an error, never a null.
 pub fn convert(array: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> {
     match (array.data_type(), to) {
         (from, to) if from == to => Ok(array.clone()),
@@ -136,5 +137,46 @@ pub fn convert(array: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> 
             Ok(Arc::new(widened))
         }
         _ => stored::cast(array, to),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use DataType::*;
+    use arrow_array::Int64Array;
+
+    use super::*;
+
+    fn widest(layouts: &[DataType]) -> Option<DataType> {
+        let mut known = None;
+        layouts.iter().for_each(|layout| widen(&mut known, Some(layout.clone())));
+        known
+    }
+
+    #[test]
+    fn the_common_type_holds_both_in_either_order() {
+        let list = |item| DataType::new_list(item, true);
+        let cases = [
+            (Int8, Int32, Int32),
+            (UInt32, Int8, Int64),
+            (UInt64, Int8, Utf8),
+            (Null, Date32, Date32),
+            (Decimal128(5, 2), Decimal128(6, 0), Decimal128(8, 2)),
+            (Duration(TimeUnit::Millisecond), Duration(TimeUnit::Nanosecond), Duration(TimeUnit::Nanosecond)),
+            (Timestamp(TimeUnit::Second, None), Timestamp(TimeUnit::Second, Some("UTC".into())), Utf8),
+            (list(Int8), list(Int16), list(Int16)),
+            (Utf8View, LargeUtf8, Utf8),
+        ];
+        for (one, other, both) in cases {
+            assert_eq!(widest(&[one.clone(), other.clone()]), Some(both.clone()));
+            assert_eq!(widest(&[other, one]), Some(both));
+        }
+    }
+
+    #[test]
+    fn a_value_that_does_not_fit_is_an_error_and_never_a_null() {
+        let array: ArrayRef = Arc::new(Int64Array::from(vec![300]));
+        assert!(convert(&array, &Int8).is_err());
+        assert_eq!(convert(&array, &Utf8).unwrap().as_string::<i32>().value(0), "300");
     }
 }

@@ -28,42 +28,34 @@ pub fn conclude(outcome: &mut Outcome, tables: &[ValidatedTable], on_violation: 
     if on_violation == OnViolation::Quarantine && outcome.status == Status::Failed && has_one_file {
         outcome.warnings.push("nothing was published: quarantine needs both --valid-out and --quarantine-out".into());
     }
-    // Under `warn` every row goes on, but for those that could not even be split into cells.
-    let splits = |rule: &usize| {
-        on_violation != OnViolation::Warn
-            || (outputs.quarantine.is_some() && matches!(table.list.rules[*rule].kind, RuleKind::WellFormed))
-    };
-    let split_by: Vec<usize> = row_rules.into_iter().filter(splits).collect();
-    let valid_path = outputs.valid.as_deref().filter(|_| outcome.holds);
-    let quarantine_path = outputs.quarantine.as_deref().filter(|_| outcome.holds || !split_by.is_empty());
+    // Under `warn` a failing row is published all the same.
+    let mut split_by = if on_violation == OnViolation::Warn { Vec::new() } else { row_rules };
+    if outputs.quarantine.is_some() {
+        // A typed table cannot hold these rows, so they go to quarantine even where the contract tolerates them.
+        let is_unreadable =
+            |rule: &usize| matches!(table.list.rules[*rule].kind, RuleKind::WellFormed | RuleKind::CellType(_));
+        split_by.extend(table.broken_row_rules().into_iter().filter(is_unreadable));
+        split_by.sort_unstable();
+        split_by.dedup();
+    }
+    let valid_path = if outcome.holds { outputs.valid.as_deref() } else { None };
+    let quarantine_path = if outcome.holds || !split_by.is_empty() { outputs.quarantine.as_deref() } else { None };
     let (mut valid, quarantine) = if valid_path.or(quarantine_path).is_some() {
         output::split_rows(table, &split_by, valid_path, quarantine_path)?
     } else {
         (None, None)
     };
 
-    let least = table.list.table.sla.min_rows.unwrap_or(0).max(1);
-    if let Some(survivors) = valid.take_if(|valid| outcome.status == Status::Quarantined && valid.rows < least) {
-        let why = if survivors.rows == 0 {
-            "no row is valid".into()
-        } else {
-            format!("only {} rows are valid, and row_count.min is {least}", survivors.rows)
-        };
-        outcome.warnings.push(format!("nothing was published: {why}"));
-        outcome.conclude(on_violation, false, &options.terms);
-    }
-
-    let about_all_rows = table.list.rules.iter().filter(|rule| match &rule.kind {
-        RuleKind::References(_, target) => table.list.table.is_called(&target.dataset),
-        kind => {
-            matches!(kind, RuleKind::Query(..) | RuleKind::Metric { .. } | RuleKind::Freshness { column: Some(_), .. })
+    let kept = valid.as_ref().map_or(evidence.rows, |valid| valid.rows);
+    if on_violation != OnViolation::Warn && kept < evidence.rows {
+        match too_few_rows(table, kept) {
+            Some(why) => {
+                valid = None;
+                outcome.warnings.push(format!("nothing was published: {why}"));
+                (outcome.status, outcome.holds) = (Status::Failed, false);
+            }
+            None => outcome.warnings.extend(judged_before_split(table, &split_by, kept)),
         }
-    });
-    let judged_before: Vec<&str> = about_all_rows.map(|rule| rule.name.as_str()).collect();
-    if outcome.status == Status::Quarantined && !judged_before.is_empty() {
-        outcome
-            .warnings
-            .push(format!("judged on all the rows, and not again on the valid ones: {}", judged_before.join(", ")));
     }
 
     let failures = outputs.failures.as_deref().map(|path| output::write_failures(path, tables)).transpose()?;
@@ -85,4 +77,36 @@ pub fn conclude(outcome: &mut Outcome, tables: &[ValidatedTable], on_violation: 
         outcome.outputs.insert(0, written);
     }
     Ok(())
+}
+
+/// Why the `kept` rows are too few to publish, if they are.
+fn too_few_rows(table: &ValidatedTable, kept: u64) -> Option<String> {
+    match table.list.table.sla.min_rows {
+        _ if kept == 0 => Some("no row is valid".into()),
+        Some(least) if kept < least => Some(format!("only {kept} rows are valid, and row_count.min is {least}")),
+        _ => None,
+    }
+}
+
+/// A warning that names the rules which held for all the rows, but may not for the `kept` ones alone.
+fn judged_before_split(table: &ValidatedTable, split_by: &[usize], kept: u64) -> Option<String> {
+    let mut names = Vec::new();
+    for (index, (rule, tally)) in table.list.rules.iter().zip(&table.ledger.evidence.tallies).enumerate() {
+        let is_about_all_rows = match &rule.kind {
+            RuleKind::References(_, target) => table.list.table.is_called(&target.dataset),
+            RuleKind::Query(..) | RuleKind::Metric { .. } | RuleKind::Freshness { column: Some(_), .. } => true,
+            _ => false,
+        };
+        // The same failures are a larger share of fewer rows.
+        let may_pass_tolerance = !split_by.contains(&index)
+            && rule
+                .tolerance
+                .zip(tally.as_ref())
+                .is_some_and(|(tolerance, tally)| !tolerance.allows(tally.failures, kept));
+        if is_about_all_rows || may_pass_tolerance {
+            names.push(rule.name.as_str());
+        }
+    }
+    (!names.is_empty())
+        .then(|| format!("judged on all the rows, and not again on the valid ones: {}", names.join(", ")))
 }

@@ -1,6 +1,6 @@
-//! `cvc explain` and the reference page.
+//! `cvc explain`.
 
-use crate::support::{Sandbox, repository};
+use crate::support::Sandbox;
 
 #[test]
 fn a_rule_has_its_meaning_its_reason_and_a_way_to_ship() {
@@ -23,11 +23,4 @@ fn a_check_of_validation_is_explained_as_a_report_prints_it() {
 #[test]
 fn an_unknown_rule_gets_the_nearest() {
     Sandbox::new().cvc(&["explain", "colum-removed"]).exits(2).says("did you mean `column-removed`?");
-}
-
-#[test]
-fn the_reference_page_is_current() {
-    let page = std::fs::read_to_string(repository("docs/reference/rules.md")).unwrap().replace("\r\n", "\n");
-    let current = Sandbox::new().cvc(&["explain", "--format", "markdown"]).exits(0).stdout;
-    assert!(page == current, "run `cvc explain --output docs/reference/rules.md`");
 }

@@ -13,12 +13,12 @@ use crate::data::write::layout::widen;
 #[derive(Default)]
 pub struct Columns {
     pub all: Vec<OutputColumn>,
-    places: HashMap<String, usize>,
+    index_by_name: HashMap<String, usize>,
 }
 
 pub struct OutputColumn {
     pub name: String,
-    /// The declared column that it is.
+    /// The contract's column, unless this one is undeclared.
     pub root: Option<SlotId>,
     /// A type that holds what the files have: text, or their stored type. `None` if none has it.
     pub original: Option<DataType>,
@@ -29,7 +29,7 @@ pub struct OutputColumn {
 impl Columns {
     pub fn add(&mut self, file: &BoundFile) {
         for (name, root, position) in sources(file) {
-            let index = *self.places.entry(name.clone()).or_insert(self.all.len());
+            let index = *self.index_by_name.entry(name.clone()).or_insert(self.all.len());
             if index == self.all.len() {
                 self.all.push(OutputColumn { name, root, original: None, stored_throughout: true });
             }
@@ -48,10 +48,10 @@ impl Columns {
     }
 
     /// For each column, its position in this file's header.
-    pub fn places_in(&self, file: &BoundFile) -> Vec<Option<HeaderPosition>> {
-        let mut places = vec![None; self.all.len()];
-        sources(file).into_iter().for_each(|(name, _, position)| places[self.places[&name]] = position);
-        places
+    pub fn positions_in(&self, file: &BoundFile) -> Vec<Option<HeaderPosition>> {
+        let mut positions = vec![None; self.all.len()];
+        sources(file).into_iter().for_each(|(name, _, position)| positions[self.index_by_name[&name]] = position);
+        positions
     }
 }
 
@@ -62,9 +62,9 @@ fn is_stored_whole(file: &BoundFile, slot: SlotId) -> bool {
 
 /// Each column's name in the output, the declared column that it is, and its position in the header.
 fn sources(file: &BoundFile) -> Vec<(String, Option<SlotId>, Option<HeaderPosition>)> {
-    let (columns, places) = (&file.list.table.columns, &file.binding.positions);
+    let (columns, positions) = (&file.list.table.columns, &file.binding.positions);
     let roots: HashMap<HeaderPosition, SlotId> =
-        file.list.roots().zip(places).filter_map(|(root, position)| Some(((*position)?, root))).collect();
+        file.list.roots().zip(positions).filter_map(|(root, position)| Some(((*position)?, root))).collect();
     let (mut sources, mut copies) = (Vec::new(), HashMap::new());
     for (position, column) in HeaderPosition::all(&file.file.header).zip(&file.file.header) {
         let root = roots.get(&position).copied();

@@ -2,6 +2,7 @@
 
 mod columns;
 mod failures;
+mod picker;
 mod rows;
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 pub use crate::data::write::layout::{as_declared, convert, layout_of, widen};
 pub use crate::data::write::spell::TextStyle;
 pub use crate::data::write::writer::{OutputFormat, TableWriter};
+use crate::diagnostics::error::Error;
 pub use columns::Columns;
 pub use failures::write_failures;
 pub use rows::split_rows;
@@ -28,4 +30,8 @@ impl Outputs {
     pub fn splits_rows(&self) -> bool {
         self.valid.is_some() || self.quarantine.is_some()
     }
+}
+
+fn internal(cause: impl std::fmt::Display) -> Error {
+    Error::internal(format!("internal error while splitting rows: {cause}"))
 }

@@ -4,26 +4,21 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use arrow_array::{
-    Array, ArrayRef, BooleanArray, Int64Array, RecordBatch, RecordBatchOptions, StringArray, new_null_array,
-};
+use arrow_array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, RecordBatchOptions, StringArray};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, Field, Schema};
-use arrow_select::filter::filter;
 
 use super::columns::OutputColumn;
+use super::internal;
+use super::picker::Picker;
 use crate::contract::Type;
-use crate::contract::checklist::{RuleKind, SlotId};
-use crate::data::binding::{HeaderPosition, Origin};
-use crate::data::grid::Kind;
+use crate::contract::checklist::{ClassifiedStructs, RuleKind, TableRule};
 use crate::data::write::layout::{as_declared, layout_of};
 use crate::data::write::spell::TextStyle;
 use crate::data::write::writer::{Encoder, OutputFormat, TableWriter};
-use crate::data::{Format, RawBatch, UNTYPED, values};
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::local::measure::ValidatedTable;
 use crate::engine::local::revisit::{Revisit, Revisited};
-use crate::engine::local::view::View;
 
 /// What quarantine adds to a row: the rules that it broke, its place, and its text if it was malformed.
 const ADDED: [(&str, DataType); 5] = [
@@ -62,7 +57,7 @@ pub fn split_rows(
     table.revisit(
         &Revisit { rules, slots: &[], only: None, everything: true, label: "writing rows" },
         |batch| {
-            let places = table.ledger.columns.places_in(batch.view.file);
+            let positions = table.ledger.columns.positions_in(batch.view.file);
             let rows =
                 |(rule, failing): &(usize, BooleanBuffer)| batch.view.rows(&table.list.rules[*rule].kind, failing);
             let failing = batch
@@ -74,11 +69,11 @@ pub fn split_rows(
                 let picker = Picker { view: &batch.view, encoder, quarantined, keep: BooleanArray::new(rows, None) };
                 let mut picked = columns
                     .iter()
-                    .zip(&places)
-                    .map(|(column, place)| picker.column(column, *place))
+                    .zip(&positions)
+                    .map(|(column, position)| picker.column(column, *position))
                     .collect::<Result<Vec<_>>>()?;
                 if quarantined {
-                    picked.extend(fields[columns.len()..].iter().cloned().zip(reasons(&batch, &picker.keep)));
+                    picked.extend(fields[columns.len()..].iter().cloned().zip(added_columns(&batch, &picker.keep)));
                 }
                 let (fields, arrays): (Vec<_>, Vec<_>) = picked.into_iter().unzip();
                 let options = RecordBatchOptions::new().with_row_count(Some(picker.keep.true_count()));
@@ -88,14 +83,11 @@ pub fn split_rows(
                 )
             };
             let kept = valid_encoder.as_ref().map(|encoder| side(encoder, !&failing, false)).transpose()?;
-            Ok((
-                kept,
-                quarantine_encoder
-                    .as_ref()
-                    .filter(|_| !batch.failing.is_empty())
-                    .map(|encoder| side(encoder, failing, true))
-                    .transpose()?,
-            ))
+            let split_off = match &quarantine_encoder {
+                Some(encoder) if !batch.failing.is_empty() => Some(side(encoder, failing, true)?),
+                _ => None,
+            };
+            Ok((kept, split_off))
         },
         |(kept, split_off)| {
             [valid.as_mut().zip(kept), quarantine.as_mut().zip(split_off)]
@@ -111,10 +103,7 @@ pub fn split_rows(
     Ok((valid, quarantine))
 }
 
-fn internal(cause: impl std::fmt::Display) -> Error {
-    Error::internal(format!("internal error while splitting rows: {cause}"))
-}
-
+/// The Arrow type of a column's values as the rules saw them.
 fn typed_layout(table: &ValidatedTable, column: &OutputColumn) -> DataType {
     let Some(root) = column.root else { return DataType::Utf8 };
     let layout =
@@ -122,6 +111,7 @@ fn typed_layout(table: &ValidatedTable, column: &OutputColumn) -> DataType {
     as_declared(&layout, &table.list.slots, root)
 }
 
+/// Opens the file of valid rows, or refuses if its format would lose something of them.
 fn valid_writer(table: &ValidatedTable, split_by: &[usize], path: &Path) -> Result<(Encoder, TableWriter)> {
     let would_lose = |what: String, help: &str| {
         Err(Error::output(format!("{}: writing it would lose {what}", path.display())).help(help))
@@ -137,6 +127,7 @@ fn valid_writer(table: &ValidatedTable, split_by: &[usize], path: &Path) -> Resu
         return would_lose("the malformed rows".into(), "add --quarantine-out, which keeps their text");
     }
     if let (Some(field), OutputFormat::Parquet) = (&table.ledger.undeclared_field, OutputFormat::of(path)?) {
+        let field = ClassifiedStructs::among(&table.list.slots).redact(field.clone());
         return would_lose(format!("the field `{field}`, which has no declared type"), "declare it, or write .jsonl");
     }
     let layout = |column: &OutputColumn| {
@@ -151,8 +142,9 @@ fn valid_writer(table: &ValidatedTable, split_by: &[usize], path: &Path) -> Resu
     };
     let fields: Vec<Field> =
         table.ledger.columns.all.iter().map(|column| Field::new(&column.name, layout(column), true)).collect();
-    let is_typed = OutputFormat::of(path)? == OutputFormat::Parquet;
-    for column in table.ledger.columns.all.iter().filter(|_| is_typed) {
+    let typed_columns =
+        if OutputFormat::of(path)? == OutputFormat::Parquet { &table.ledger.columns.all[..] } else { &[] };
+    for column in typed_columns {
         let Some(declared) = column.root.map(|root| table.list.slots[root].column) else { continue };
         let (why, help) = match declared.domain.ty {
             _ if typed_layout(table, column) != DataType::Utf8 => continue,
@@ -169,125 +161,11 @@ fn valid_writer(table: &ValidatedTable, split_by: &[usize], path: &Path) -> Resu
     TableWriter::create(path, Arc::new(Schema::new(fields)), TextStyle::of(table.list.table))
 }
 
-/// Takes one side's rows out of a batch, each column in the form that loses least in that output.
-struct Picker<'a> {
-    view: &'a View<'a>,
-    encoder: &'a Encoder,
-    quarantined: bool,
-    keep: BooleanArray,
-}
-
-impl Picker<'_> {
-    fn column(&self, column: &OutputColumn, place: Option<HeaderPosition>) -> Result<(Field, ArrayRef)> {
-        let typed = column.root.and_then(|root| self.view.batch.columns[root].as_ref());
-        let (array, is_json) = match (place, typed) {
-            (None, None) => (new_null_array(&DataType::Null, self.keep.true_count()), false),
-            (Some(place), _) if typed.is_none() || self.prefers_original(column) => self.original(place)?,
-            (_, typed) => {
-                let typed = typed.ok_or_else(|| internal("a column has no values"))?;
-                // A number that no layout has room for is held as its digits.
-                let is_number =
-                    column.root.is_some_and(|root| self.view.file.list.slots[root].column.domain.ty.is_numeric());
-                (filter(typed, &self.keep).map_err(internal)?, is_number && *typed.data_type() == DataType::Utf8View)
-            }
-        };
-        let metadata: HashMap<String, String> =
-            is_json.then(|| (UNTYPED.to_owned(), String::new())).into_iter().collect();
-        Ok((Field::new(&column.name, array.data_type().clone(), true).with_metadata(metadata), array))
-    }
-
-    fn prefers_original(&self, column: &OutputColumn) -> bool {
-        let (file, Some(root)) = (self.view.file, column.root) else { return true };
-        if self.quarantined || column.stored_throughout || self.keeps_bad_cell(root) {
-            return true;
-        }
-        let is_text = file.binding.origins[root] == Origin::Text
-            && matches!(file.file.format, Format::Csv | Format::Tsv | Format::Json)
-            && !file.has_own_spelling(root)
-            && !self.fills_defaults(root);
-        let ty = file.list.slots[root].column.domain.ty;
-        match self.encoder.format {
-            OutputFormat::Parquet => false,
-            OutputFormat::Csv(_) => {
-                is_text
-                    && !(file.file.format == Format::Json
-                        && ty.is_numeric()
-                        && self.encoder.style.csv.decimal == Some(b','))
-            }
-            OutputFormat::JsonLines | OutputFormat::JsonArray => {
-                is_text
-                    && (ty.is_nested()
-                        || (file.file.format == Format::Json
-                            && file.binding.positions[root]
-                                .is_some_and(|place| file.file.header[place].partition.is_none())))
-            }
-        }
-    }
-
-    /// Only the typed values have the defaults of fields, and only the text has undeclared fields, which matter more.
-    fn fills_defaults(&self, root: SlotId) -> bool {
-        let slots = &self.view.file.list.slots;
-        let mut inside = slots[root].children.iter().flat_map(|&child| slots[child].column.walk(String::new()));
-        inside.any(|(_, column)| column.default.is_some())
-            && self.view.batch.key_stats().undeclared_fields(slots).next().is_none()
-    }
-
-    fn keeps_bad_cell(&self, slot: SlotId) -> bool {
-        let kept = |position: usize| self.keep.value(self.view.row(&RuleKind::CellType(slot), position));
-        self.view.batch.bad_cells(slot).iter().any(|bad| kept(bad.position))
-            || self.view.file.list.slots[slot].children.iter().any(|&child| self.keeps_bad_cell(child))
-    }
-
-    /// The cells as the file has them, and whether they are JSON text.
-    fn original(&self, place: HeaderPosition) -> Result<(ArrayRef, bool)> {
-        let (file, rows) = (self.view.file, self.keep.values().set_indices());
-        let grid = match (&self.view.batch.raw, &file.file.header[place].partition) {
-            (_, Some(value)) => return Ok((Arc::new(rows.map(|_| value.as_deref()).collect::<StringArray>()), false)),
-            (RawBatch::Stored { arrays, .. }, _) => {
-                return Ok((
-                    filter(arrays[place].as_ref().ok_or_else(|| internal("a column was not decoded"))?, &self.keep)
-                        .map_err(internal)?,
-                    false,
-                ));
-            }
-            (RawBatch::Text(grid), _) => grid,
-        };
-        let as_json = matches!(self.encoder.format, OutputFormat::JsonLines | OutputFormat::JsonArray);
-        let is_nested = !self.quarantined
-            && file
-                .binding
-                .positions
-                .iter()
-                .zip(&file.list.slots)
-                .any(|(at, slot)| *at == Some(place) && slot.column.domain.ty.is_nested());
-        let column = grid.column(place.index());
-        let cell = |row: usize| {
-            // `NA` is null to the rules, and is still what the file said.
-            let said = || {
-                Some(&grid.text[column.cell(row).range()])
-                    .filter(|text| self.quarantined && !text.is_empty())
-                    .map(|text| (Kind::Text, String::from_utf8_lossy(text)))
-            };
-            let (kind, text) = column.get(row).or_else(said)?;
-            let is_json = kind == Kind::Json
-                || (is_nested
-                    && kind != Kind::JsonString
-                    && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok());
-            Some(if as_json && !is_json {
-                values::value_json(Some(&crate::contract::Value::Text(text.into_owned()))).into()
-            } else {
-                text
-            })
-        };
-        Ok((Arc::new(rows.map(cell).collect::<StringArray>()), as_json))
-    }
-}
-
 /// The [`ADDED`] columns for the rows in `keep`.
-fn reasons(batch: &Revisited, keep: &BooleanArray) -> [ArrayRef; 5] {
+fn added_columns(batch: &Revisited, keep: &BooleanArray) -> [ArrayRef; 5] {
     let (view, rows) = (&batch.view, || keep.values().set_indices());
     let mut broken: Vec<Vec<&str>> = vec![Vec::new(); keep.len()];
-    let label = |rule: &crate::contract::checklist::TableRule| {
+    let label = |rule: &TableRule| {
         rule.column.as_ref().map_or_else(|| rule.name.clone(), |column| format!("{column}: {}", rule.name))
     };
     let labels: Vec<String> = batch.failing.iter().map(|(rule, _)| label(&view.file.list.rules[*rule])).collect();

@@ -16,13 +16,14 @@ use crate::diagnostics::error::{Error, Result};
 
 /// Where a reference's dataset is: given with `--ref`, or itself under test.
 pub struct Target<'a> {
-    inputs: &'a [DataInput],
+    inputs: Vec<DataInput>,
     /// If it is one of the contract's own tables, which knows how its columns are named and spelt.
     table: Option<&'a Table>,
     read: ReadOptions,
 }
 
 impl<'a> Target<'a> {
+    /// `subjects` starts with the one that has the reference.
     pub fn find(
         reference: &Reference,
         mut subjects: impl Iterator<Item = &'a Subject<'a>>,
@@ -31,10 +32,14 @@ impl<'a> Target<'a> {
     ) -> Option<Self> {
         let table = tables.iter().find(|table| table.is_called(&reference.dataset));
         if let Some((_, inputs)) = options.references.iter().find(|(name, _)| reference.is_to(name)) {
-            return Some(Target { inputs: &inputs.files, table, read: ReadOptions::default() });
+            return Some(Target { inputs: inputs.files.clone(), table, read: ReadOptions::default() });
         }
-        let subject = subjects.find(|subject| subject.table.is_called(&reference.dataset))?;
-        Some(Target { inputs: &subject.inputs.files, table, read: options.read_for(subject.table) })
+        // Under `--each` the target is several subjects. A table that refers to itself is still taken file by file.
+        let own = subjects.next()?;
+        let is_target = |subject: &&Subject| subject.table.is_called(&reference.dataset);
+        let targets: Vec<&Subject> = if is_target(&own) { vec![own] } else { subjects.filter(is_target).collect() };
+        let inputs = targets.iter().flat_map(|subject| subject.inputs.files.iter().cloned()).collect();
+        Some(Target { inputs, table, read: options.read_for(targets.first()?.table) })
     }
 
     /// Reads the target's keys as the referring columns' types, so that equal values are equal keys.
@@ -68,7 +73,7 @@ impl<'a> Target<'a> {
         let scan = Scan {
             heavy: false,
             label: options.label("reading keys"),
-            ..Scan::new(self.inputs, &list, &read, options.threads)
+            ..Scan::new(&self.inputs, &list, &read, options.threads)
         };
         let mut malformed = BTreeMap::new();
         scan.run(

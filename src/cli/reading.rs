@@ -6,8 +6,6 @@ use std::{collections::BTreeMap, path::Path};
 use crate::contract::diagnostics::Invalid;
 use crate::contract::{CheckKind, ContractDocument, CsvOptions};
 #[cfg(feature = "data")]
-use crate::data::storage::remote;
-#[cfg(feature = "data")]
 use crate::data::tables::inputs::Inputs;
 #[cfg(feature = "data")]
 use crate::data::{Format, ReadOptions};
@@ -22,6 +20,9 @@ pub struct ReadArgs {
     /// Cast each cell of a Parquet or Arrow column whose stored type is not the declared one
     #[arg(long)]
     pub coerce: bool,
+    /// Read a Delta table at this version, or an Iceberg table at this snapshot id [default: the latest]
+    #[arg(long, value_name = "N")]
+    pub at_version: Option<u64>,
     /// The worksheet, by name or number [default: the one with the contract's columns]
     #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
@@ -72,13 +73,16 @@ impl ReadArgs {
 
     /// The files behind paths, globs and URLs.
     pub fn gather(&self, sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Inputs> {
+        self.gather_at(self.at_version, sources)
+    }
+
+    fn gather_at(&self, version: Option<u64>, sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Inputs> {
         let mut inputs = Inputs::default();
+        inputs.table_version = version;
         for source in sources {
-            match source.as_ref().to_str().filter(|text| remote::is_url(text)) {
-                Some(url) => inputs.add_remote(remote::expand(url, &self.objects.options())?, url)?,
-                None => inputs.add(source.as_ref())?,
-            }
+            inputs.add_argument(source.as_ref(), &self.objects.options())?;
         }
+        inputs.refuse_unused_version()?;
         super::process::huge_pages::allow_for(inputs.files.iter().map(|file| file.input.blob.size()).sum());
         Ok(inputs)
     }
@@ -87,7 +91,7 @@ impl ReadArgs {
     pub fn gather_references(&self, references: &[(String, String)]) -> Result<Vec<(String, Inputs)>> {
         let mut sources = BTreeMap::<&String, Vec<&String>>::new();
         references.iter().for_each(|(name, source)| sources.entry(name).or_default().push(source));
-        sources.into_iter().map(|(name, sources)| Ok((name.clone(), self.gather(sources)?))).collect()
+        sources.into_iter().map(|(name, sources)| Ok((name.clone(), self.gather_at(None, sources)?))).collect()
     }
 }
 

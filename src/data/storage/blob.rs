@@ -39,39 +39,69 @@ pub struct Input {
 /// A file that is opened for each read, so that thousands of them need no more descriptors than one.
 pub struct LocalFile {
     path: PathBuf,
-    stamp: (u64, Option<SystemTime>),
+    stamp: Stamp,
+}
+
+/// What shows that a file has been written to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stamp {
+    size: u64,
+    modified: Option<SystemTime>,
+}
+
+impl Stamp {
+    fn of(file: &File) -> io::Result<Self> {
+        file.metadata().map(|metadata| Stamp { size: metadata.len(), modified: metadata.modified().ok() })
+    }
+
+    fn verify(self, file: &File) -> io::Result<()> {
+        if Self::of(file)? == self { Ok(()) } else { Err(changed()) }
+    }
+}
+
+pub fn changed() -> io::Error {
+    io::Error::other("it changed while cvc was reading it")
 }
 
 impl LocalFile {
     pub fn new(path: &Path) -> io::Result<Self> {
-        Ok(Self { path: path.to_owned(), stamp: stamp(&File::open(path)?)? })
+        Ok(Self { path: path.to_owned(), stamp: Stamp::of(&File::open(path)?)? })
     }
 
-    fn open(&self) -> io::Result<File> {
+    fn open(&self) -> io::Result<Arc<File>> {
         let file = File::open(&self.path)?;
-        if stamp(&file)? == self.stamp {
-            Ok(file)
-        } else {
-            Err(io::Error::other("it changed while cvc was reading it"))
-        }
+        self.stamp.verify(&file)?;
+        Ok(Arc::new(file))
     }
-}
-
-fn stamp(file: &File) -> io::Result<(u64, Option<SystemTime>)> {
-    file.metadata().map(|metadata| (metadata.len(), metadata.modified().ok()))
 }
 
 impl Blob for LocalFile {
     fn size(&self) -> u64 {
-        self.stamp.0
+        self.stamp.size
     }
 
     fn read_range(&self, range: Range<u64>) -> io::Result<Bytes> {
-        Window::new(Arc::new(self.open()?), range).read_all()
+        Window::new(self.open()?, range).read_all()
     }
 
     fn stream_from(&self, start: u64) -> io::Result<Box<dyn Read + Send>> {
-        Ok(Box::new(Window::new(Arc::new(self.open()?), start..self.size())))
+        Ok(Box::new(WatchedStream { window: Window::new(self.open()?, start..self.size()), stamp: self.stamp }))
+    }
+}
+
+/// Looks at the file again on reaching its end, since rows that were appended meanwhile would pass unchecked.
+struct WatchedStream {
+    window: Window,
+    stamp: Stamp,
+}
+
+impl Read for WatchedStream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.window.read(buffer);
+        if read.is_err() || self.window.range.is_empty() {
+            self.stamp.verify(&self.window.file)?;
+        }
+        read
     }
 }
 
@@ -115,7 +145,7 @@ impl Blob for Spooled {
 
 struct UntilEndlessLine<R> {
     pipe: R,
-    /// A JSON array may be one long line, and binary formats have none.
+    /// Known from the first read. A JSON array may be one long line, and binary formats have no lines.
     has_lines: Option<bool>,
     line_bytes: usize,
 }
@@ -217,5 +247,34 @@ impl Seek for Seeker {
             (self.position, self.ahead) = (position, Bytes::new());
         }
         Ok(position)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_file_that_grows_while_it_is_streamed_is_refused() {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        file.write_all(b"n\n1\n").unwrap();
+        let mut stream = LocalFile::new(file.path()).unwrap().stream_from(0).unwrap();
+        stream.read_exact(&mut [0; 2]).unwrap();
+        file.write_all(b"-1\n").unwrap();
+        assert_eq!(stream.read_to_end(&mut Vec::new()).unwrap_err().to_string(), changed().to_string());
+    }
+
+    #[test]
+    fn a_seeker_reads_from_wherever_it_is_put() {
+        let content: Vec<u8> = (0..=255).cycle().take(10_000).collect();
+        let mut seeker = Seeker::new(Arc::new(Spooled::new(content.as_slice()).unwrap()));
+        for (to, start) in [(SeekFrom::End(-3), 9997), (SeekFrom::Start(4095), 4095), (SeekFrom::Current(-4), 4094)] {
+            let mut bytes = [0; 3];
+            seeker.seek(to).and_then(|_| seeker.read_exact(&mut bytes)).unwrap();
+            assert_eq!(bytes, content[start..start + 3]);
+        }
+        assert!(seeker.seek(SeekFrom::Current(-5000)).is_err());
     }
 }

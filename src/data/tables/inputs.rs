@@ -1,32 +1,36 @@
-//! From arguments to files: paths, globs, folders with Hive partitions, and standard input.
+//! The parts of a table, gathered from arguments: paths, globs, folders, URLs and standard input.
 
 use std::collections::HashSet;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use walkdir::WalkDir;
-
+use super::delta::DeltaTable;
+use super::snapshot::SnapshotFile;
 use super::source::TableSource;
-use super::table_format::{DELTA_LOG, ICEBERG_LOG, TableFormat};
+use super::table_format::TableFormat;
 use crate::contract::{Table, sql};
-use crate::data::formats::format::Format;
-use crate::data::storage::blob::{Blob, Input, LocalFile, Spooled};
+use crate::data::Format;
+use crate::data::storage::blob::Input;
+use crate::data::storage::remote::{self, RemoteOptions};
+use crate::data::storage::store::Store;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::text::REDACTED;
 
 /// In a folder, these lie beside data and are not data.
 const NOT_DATA: &[&str] = &[
     "md", "rst", "yaml", "yml", "toml", "crc", "log", "sql", "py", "sh", "html", "pdf", "png", "jpg", "lock", "md5",
-    "sha256",
+    "sha256", "avsc",
 ];
 
+/// One part of a table.
 #[derive(Clone)]
 pub struct DataInput {
     pub input: Input,
     /// Where it is, for a file on this machine.
     pub path: Option<PathBuf>,
     pub partitions: Vec<Partition>,
+    /// For a file of a lakehouse table, which of its rows are live and what its columns mean.
+    pub snapshot: Option<Arc<SnapshotFile>>,
 }
 
 /// A `key=value` folder on the way to a file.
@@ -39,16 +43,27 @@ pub struct Partition {
 }
 
 impl DataInput {
-    /// `argument` is the folder, glob or prefix that led to the file.
+    /// A part whose name says nothing about its columns.
+    pub fn plain(input: Input) -> Self {
+        DataInput { input, path: None, partitions: Vec::new(), snapshot: None }
+    }
+
+    /// A file whose `key=value` folders are columns. `argument` is the folder, glob or prefix that led to it.
     pub fn new(input: Input, argument: &str) -> Self {
         let named: Vec<&str> = argument.split(std::path::is_separator).collect();
-        let folders = input.name.rsplit(std::path::is_separator).skip(1).collect::<Vec<_>>().into_iter().rev();
-        let partitions = folders.filter_map(|folder| {
+        let mut folders: Vec<&str> = input.name.split(std::path::is_separator).collect();
+        folders.pop();
+        let partitions = folders.into_iter().filter_map(|folder| {
             let (key, value) = folder.split_once('=').filter(|(key, _)| !key.is_empty())?;
-            let value = (!matches!(value, "" | "__HIVE_DEFAULT_PARTITION__")).then(|| decoded(value));
+            let value = if matches!(value, "" | "__HIVE_DEFAULT_PARTITION__") { None } else { Some(decoded(value)) };
             Some(Partition { key: decoded(key), value, outer: named.contains(&folder) })
         });
-        DataInput { partitions: partitions.collect(), input, path: None }
+        let partitions = partitions.collect();
+        DataInput { partitions, ..Self::plain(input) }
+    }
+
+    fn is_in_table_of(&self, other: &DataInput) -> bool {
+        matches!((&self.snapshot, &other.snapshot), (Some(own), Some(other)) if Arc::ptr_eq(&own.table, &other.table))
     }
 }
 
@@ -56,34 +71,21 @@ impl DataInput {
 pub struct Inputs {
     pub files: Vec<DataInput>,
     pub warnings: Vec<String>,
-    seen: HashSet<PathBuf>,
-    plain_folders: HashSet<PathBuf>,
+    /// The version at which lakehouse tables are read, if not their latest.
+    pub table_version: Option<u64>,
+    /// The files and tables that have been added, so that one named twice is read once.
+    pub(super) seen: HashSet<PathBuf>,
+    /// The folders that are known not to be the top of a lakehouse table.
+    pub(super) plain_folders: HashSet<PathBuf>,
 }
 
 impl Inputs {
-    /// Each file as inputs of its own. The warnings stay with the first.
-    pub fn one_by_one(mut self) -> Vec<Inputs> {
-        let alone =
-            |file| Inputs { files: vec![file], warnings: std::mem::take(&mut self.warnings), ..Inputs::default() };
-        self.files.into_iter().map(alone).collect()
-    }
-
-    /// Takes the values of `table`'s pii and confidential columns out of the names that reports show.
-    pub fn redact_partitions(&mut self, table: &Table) {
-        let is_sensitive = |key: &str| {
-            sql::resolve(&decoded(key), &table.columns).is_some_and(|at| table.columns[at].holds_sensitive())
-        };
-        let folder = |part: &str| match part.split_once('=').zip(part.matches(std::path::is_separator).next()) {
-            Some(((key, _), separator)) if is_sensitive(key) => format!("{key}={REDACTED}{separator}"),
-            _ => part.to_owned(),
-        };
-        for name in self.files.iter_mut().map(|file| &mut file.input.name).chain(&mut self.warnings) {
-            *name = name.split_inclusive(std::path::is_separator).map(folder).collect();
+    /// Adds what a path, a glob, a URL or `-` stands for.
+    pub fn add_argument(&mut self, argument: &Path, options: &RemoteOptions) -> Result<()> {
+        match argument.to_str() {
+            Some(url) if remote::is_url(url) => self.add_url(url, options),
+            _ => self.add(argument),
         }
-    }
-
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().filter_map(|file| file.path.as_deref())
     }
 
     /// Adds the parts of one snapshot of a table.
@@ -92,144 +94,136 @@ impl Inputs {
         Ok(())
     }
 
-    pub fn add(&mut self, argument: &Path) -> Result<()> {
-        let text = argument.to_string_lossy();
-        if text == "-" {
-            return self.add_standard_input();
+    /// `path` is the table's top folder, or an Iceberg table's metadata file.
+    pub(super) fn add_lakehouse(&mut self, format: TableFormat, store: Store, path: &str) -> Result<()> {
+        let (name, version) = (store.name(path), self.table_version);
+        // No reader applies a snapshot's deletes yet.
+        if TableFormat::ALL.contains(&format) {
+            return Err(format.refusal(name));
         }
-        // A name that exists is never a glob, whatever brackets it has.
-        if argument.symlink_metadata().is_ok() || !text.contains(['*', '?', '[']) {
-            return self.add_path(argument, &text);
-        }
-        let matches = glob::glob(&text)
-            .map_err(|cause| Error::storage(format!("{text}: no such file, and not a valid glob: {}", cause.msg)))?;
-        let mut matched = false;
-        for path in matches {
-            let path = path.map_err(|cause| Error::cannot_read(cause.path().display(), cause.error()))?;
-            let asked_for = |name: &std::ffi::OsStr| {
-                text.split(std::path::is_separator)
-                    .any(|part| part.as_bytes().first() == name.as_encoded_bytes().first())
-            };
-            if path.iter().all(|name| !is_bookkeeping(&name.to_string_lossy()) || asked_for(name)) {
-                matched = true;
-                self.add_path(&path, &text)?;
+        let identity = Path::new(&name).canonicalize().unwrap_or_else(|_| name.clone().into());
+        match format {
+            _ if !self.seen.insert(identity) => Ok(()),
+            TableFormat::Delta => self.add_table(DeltaTable { store, folder: path.into(), version }),
+            #[cfg(feature = "iceberg")]
+            TableFormat::Iceberg => self.add_table(super::iceberg::IcebergTable { store, path: path.into(), version }),
+            #[cfg(not(feature = "iceberg"))]
+            TableFormat::Iceberg => {
+                Err(Error::usage(format!("{name}: this is an Iceberg table, which this build of cvc cannot read"))
+                    .help("install cvc again with `--features iceberg`"))
             }
-        }
-        if matched {
-            Ok(())
-        } else {
-            Err(Error::storage(format!("{text}: no file matches")).help("check the pattern and the working directory"))
+            TableFormat::Hudi => Err(format.refusal(name)),
         }
     }
 
-    /// Objects that `url` stands for. A URL may hold a token, so only their own names are shown.
-    pub fn add_remote(&mut self, objects: Vec<Input>, url: &str) -> Result<()> {
-        let (first, is_listing) =
-            (objects.first().map(|object| object.name.clone()).unwrap_or_default(), objects.len() > 1);
-        let (data, others): (Vec<_>, Vec<_>) =
-            objects.into_iter().partition(|object| !is_listing || is_data(Path::new(&object.name)));
-        if data.is_empty() {
-            return Err(Error::storage(format!("{first}: neither this nor any other object under the prefix is data")));
-        }
-        self.warnings.extend(others.iter().map(|object| format!("{} is not data, and was not read", object.name)));
-        // URLs that differ only in their query are different objects with the same name.
-        let query = url.split_once('?').map_or("", |(_, query)| query);
-        self.files.extend(
-            data.into_iter()
-                .filter(|object| self.seen.insert(format!("{}?{query}", object.name).into()))
-                .map(|object| DataInput::new(object, url)),
-        );
-        Ok(())
-    }
-
-    fn add_standard_input(&mut self) -> Result<()> {
-        if self.seen.insert("-".into()) {
-            let blob =
-                Spooled::of_pipe(io::stdin().lock()).map_err(|cause| Error::cannot_read("standard input", &cause))?;
-            self.files.push(DataInput::new(Input { name: "<stdin>".into(), blob: Arc::new(blob) }, "-"));
-        }
-        Ok(())
-    }
-
-    fn add_path(&mut self, path: &Path, argument: &str) -> Result<()> {
-        if !path.is_dir() {
-            return self.add_file(path, argument);
-        }
-        self.refuse_table_formats(path)?;
-        let mut found = false;
-        let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-        for entry in
-            entries.filter_entry(|entry| entry.depth() == 0 || !is_bookkeeping(&entry.file_name().to_string_lossy()))
-        {
-            let entry = entry.map_err(|cause| Error::storage(format!("{}: cannot read: {cause}", path.display())))?;
-            if entry.file_type().is_dir() {
-                self.refuse_table_formats(entry.path())?;
-            } else if !is_data(entry.path()) || !entry.file_type().is_file() {
-                self.warnings.push(format!("{} is not data, and was not read", entry.path().display()));
-            } else if is_empty_json(entry.path()) {
-                self.warnings.push(format!("{} is empty, and was left out", entry.path().display()));
-            } else {
-                found = true;
-                self.add_file(entry.path(), argument)?;
+    /// A version that was asked for and ignored would check other rows than the user meant.
+    pub fn refuse_unused_version(&self) -> Result<()> {
+        match self.files.iter().find(|file| file.snapshot.is_none()) {
+            Some(file) if self.table_version.is_some() => {
+                Err(Error::usage(format!("{}: this is no Delta or Iceberg table", file.input.name))
+                    .help("leave --at-version out"))
             }
-        }
-        if found {
-            Ok(())
-        } else {
-            Err(Error::storage(format!("{}: no data file is in this folder", path.display()))
-                .help("names that start with `_` or `.` are left out"))
+            _ => Ok(()),
         }
     }
 
-    fn add_file(&mut self, path: &Path, argument: &str) -> Result<()> {
-        let name = path.display().to_string();
-        let unreadable = |cause: io::Error| Error::cannot_read(&name, &cause);
-        let blob: Arc<dyn Blob> = if path.metadata().map_err(unreadable)?.is_file() {
-            let real = path.canonicalize().map_err(unreadable)?;
-            if real.extension().is_some_and(|extension| extension == "parquet") {
-                real.ancestors().skip(1).try_for_each(|folder| self.refuse_table_formats(folder))?;
-            }
-            if !self.seen.insert(real) {
-                return Ok(());
-            }
-            Arc::new(LocalFile::new(path).map_err(unreadable)?)
-        } else {
-            Arc::new(std::fs::File::open(path).and_then(Spooled::of_pipe).map_err(unreadable)?)
+    /// Each file, and each lakehouse table, as inputs of its own. The warnings stay with the first.
+    pub fn one_by_one(mut self) -> Vec<Inputs> {
+        let groups = self.files.chunk_by(DataInput::is_in_table_of);
+        let alone = |files: &[DataInput]| Inputs {
+            files: files.to_vec(),
+            warnings: std::mem::take(&mut self.warnings),
+            ..Inputs::default()
         };
-        self.files.push(DataInput { path: Some(path.into()), ..DataInput::new(Input { name, blob }, argument) });
-        Ok(())
+        groups.map(alone).collect()
     }
 
-    fn refuse_table_formats(&mut self, folder: &Path) -> Result<()> {
-        if !self.plain_folders.insert(folder.into()) {
-            return Ok(());
+    /// Takes the values of `table`'s pii and confidential columns out of the names that reports show.
+    pub fn redact_partitions(&mut self, table: &Table) {
+        let is_sensitive = |key: &str| {
+            sql::resolve(&decoded(key), &table.columns).is_some_and(|at| table.columns[at].holds_sensitive())
+        };
+        for file in &mut self.files {
+            // A lakehouse table's folder may have a column's old name, or that of a transform of it.
+            let hides_all =
+                file.snapshot.iter().flat_map(|file| &file.table.partitioned_by).any(|key| is_sensitive(key));
+            file.input.name = redacted(&file.input.name, |key| hides_all || is_sensitive(key));
         }
-        let mut metadata = std::fs::read_dir(folder.join(ICEBERG_LOG)).into_iter().flatten().flatten();
-        if folder.join(DELTA_LOG).is_dir() {
-            Err(TableFormat::Delta.refusal(folder.display()))
-        } else if metadata.any(|entry| TableFormat::is_iceberg_metadata(&entry.file_name().to_string_lossy())) {
-            Err(TableFormat::Iceberg.refusal(folder.display()))
-        } else {
-            Ok(())
+        for warning in &mut self.warnings {
+            *warning = redacted(warning, is_sensitive);
         }
     }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().filter_map(|file| file.path.as_deref())
+    }
+
+    /// Whether to read a file that was found in a folder or under a prefix. If not, a warning says so.
+    pub(super) fn is_data(&mut self, name: &str) -> bool {
+        let is_data = !NOT_DATA.contains(&extension(name).as_str());
+        if !is_data {
+            self.warnings.push(format!("{name} is not data, and was not read"));
+        }
+        is_data
+    }
+
+    /// Whether a file that was found, and not named, is one that Spark or Hive wrote for a task without rows.
+    /// If so, a warning says that it is left out. Any other empty file is a sign of a failed job, and is refused later.
+    pub(super) fn is_empty_part(&mut self, input: &Input) -> bool {
+        let name = input.name.rsplit(std::path::is_separator).next().unwrap_or_default();
+        let format = Format::named(&extension(name.trim_end_matches(".gz")));
+        let is_hive_task = name.split_once('_').is_some_and(|(task, _)| task.len() == 6 && task.parse::<u32>().is_ok());
+        let is_text_part = (name.starts_with("part-") || is_hive_task) && !format.is_some_and(Format::is_typed);
+        let is_empty_part = (is_text_part || format == Some(Format::Json)) && has_no_content(input);
+        if is_empty_part {
+            self.warnings.push(format!("{} is empty, and was left out", input.name));
+        }
+        is_empty_part
+    }
+}
+
+/// A gzip file ends with the checksum and the length of its content, and 20 bytes hold just one member.
+fn has_no_content(input: &Input) -> bool {
+    match input.blob.size() {
+        0 => true,
+        20 => input.blob.read_range(0..20).is_ok_and(|bytes| bytes.starts_with(&[0x1f, 0x8b]) && bytes[12..] == [0; 8]),
+        _ => false,
+    }
+}
+
+fn extension(name: &str) -> String {
+    Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// `text` without the values of the `key=value` folders whose keys are sensitive.
+fn redacted(text: &str, is_sensitive: impl Fn(&str) -> bool) -> String {
+    let folder = |part: &str| match part.split_once('=').zip(part.matches(std::path::is_separator).next()) {
+        Some(((key, _), separator)) if is_sensitive(key) => format!("{key}={REDACTED}{separator}"),
+        _ => part.to_owned(),
+    };
+    text.split_inclusive(std::path::is_separator).map(folder).collect()
 }
 
 fn decoded(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
-/// Spark writes one for a partition without rows.
-fn is_empty_json(path: &Path) -> bool {
-    let is_json = Format::named(&path.extension().unwrap_or_default().to_string_lossy()) == Some(Format::Json);
-    is_json && path.metadata().is_ok_and(|file| file.len() == 0)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::storage::blob::Spooled;
 
-fn is_data(path: &Path) -> bool {
-    !NOT_DATA.contains(&path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str())
-}
+    #[test]
+    fn folders_are_partitions_and_the_file_is_not() {
+        let name = "lake/env=prod/t/city=S%C3%A3o/day=__HIVE_DEFAULT_PARTITION__/=x/a=1.csv".into();
+        let file = DataInput::new(Input { name, blob: Arc::new(Spooled::new(&b""[..]).unwrap()) }, "lake/env=prod/t");
+        let found: Vec<_> = file.partitions.iter().map(|it| (it.key.as_str(), it.value.as_deref(), it.outer)).collect();
+        assert_eq!(found, [("env", Some("prod"), true), ("city", Some("São"), false), ("day", None, false)]);
+    }
 
-/// `_SUCCESS`, `.crc` files and Office's lock files, but not a partition such as `_day=1`.
-pub fn is_bookkeeping(name: &str) -> bool {
-    (name.starts_with(['_', '.']) || name.starts_with("~$")) && !name.contains('=') && !matches!(name, "." | "..")
+    #[test]
+    fn only_the_values_of_sensitive_folders_are_redacted() {
+        let name = redacted("t/email=a@b.c/day=1/email=2.csv", |key| key == "email");
+        assert_eq!(name, format!("t/email={REDACTED}/day=1/email=2.csv"));
+    }
 }

@@ -1,35 +1,71 @@
-//! Delta and Iceberg tables. Their Parquet files include deleted rows, so they are never read as plain files.
+//! Recognises lakehouse tables. Their Parquet files include deleted rows, so they are never read as plain files.
+#![cfg_attr(not(feature = "data"), expect(dead_code))]
 
 use std::fmt::Display;
 
 use crate::diagnostics::error::Error;
 
-/// The folders, at a table's top, that hold its log.
 pub const DELTA_LOG: &str = "_delta_log";
-pub const ICEBERG_LOG: &str = "metadata";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TableFormat {
     Delta,
     Iceberg,
+    Hudi,
 }
 
 impl TableFormat {
+    pub const ALL: [Self; 3] = [Self::Delta, Self::Iceberg, Self::Hudi];
+
+    /// The folder, at a table's top, that holds its log.
+    pub fn log_folder(self) -> &'static str {
+        match self {
+            Self::Delta => DELTA_LOG,
+            Self::Iceberg => "metadata",
+            Self::Hudi => ".hoodie",
+        }
+    }
+
+    /// Whether a file of this name in the log's folder shows that it is one. `metadata` is too common a name to tell.
+    pub fn is_log_file(self, name: &str) -> bool {
+        self != Self::Iceberg || is_iceberg_metadata(name)
+    }
+
     /// The top folder and the format of the table in whose log this `/`-separated file is.
     pub fn of_log_file(path: &str) -> Option<(&str, Self)> {
         let (folder, name) = path.rsplit_once('/')?;
-        let within = |log: &str| folder.strip_suffix(log).filter(|top| top.is_empty() || top.ends_with('/'));
-        let iceberg = within(ICEBERG_LOG).filter(|_| Self::is_iceberg_metadata(name)).map(|top| (top, Self::Iceberg));
-        within(DELTA_LOG).map(|top| (top, Self::Delta)).or(iceberg)
+        Self::ALL.into_iter().find_map(|format| {
+            let top = folder.strip_suffix(format.log_folder())?;
+            ((top.is_empty() || top.ends_with('/')) && format.is_log_file(name)).then_some((top, format))
+        })
     }
 
-    pub fn is_iceberg_metadata(name: &str) -> bool {
-        name.contains(".metadata.json")
-    }
-
+    /// The error for reading this table's files as plain ones.
     pub fn refusal(self, folder: impl Display) -> Error {
-        let kind = if self == Self::Delta { "a Delta" } else { "an Iceberg" };
-        Error::storage(format!("{folder}: this is {kind} table, whose Parquet files also hold deleted rows"))
-            .help("export the current snapshot and check that, or use `--engine spark`")
+        let (kind, help) = match self {
+            Self::Delta => ("a Delta", "name the table's top folder by itself, and choose rows with --where"),
+            Self::Iceberg => ("an Iceberg", "name the table's top folder or its current *.metadata.json file"),
+            Self::Hudi => ("a Hudi", "cvc does not read Hudi tables: export the current snapshot and check that"),
+        };
+        Error::usage(format!("{folder}: this is {kind} table, whose Parquet files also hold deleted rows")).help(help)
+    }
+}
+
+pub fn is_iceberg_metadata(name: &str) -> bool {
+    name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::TableFormat::{self, *};
+
+    #[test]
+    fn a_log_file_shows_its_table() {
+        assert_eq!(TableFormat::of_log_file("a/t/_delta_log/0.json"), Some(("a/t/", Delta)));
+        assert_eq!(TableFormat::of_log_file("metadata/v1.gz.metadata.json"), Some(("", Iceberg)));
+        assert_eq!(TableFormat::of_log_file("t/.hoodie/hoodie.properties"), Some(("t/", Hudi)));
+        for path in ["t/metadata/notes.json", "t/my_delta_log/0.json", "_delta_log"] {
+            assert_eq!(TableFormat::of_log_file(path), None);
+        }
     }
 }

@@ -10,3 +10,5 @@ mod remote;
 mod server;
 mod spark;
 mod sql;
+#[cfg(feature = "data")]
+mod stores;

@@ -3,6 +3,7 @@
 mod bad_input;
 mod csv;
 mod examples;
+mod folders;
 mod inputs;
 mod keys;
 mod outputs;

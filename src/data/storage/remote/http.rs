@@ -10,9 +10,9 @@ use reqwest::blocking::{Client, Response};
 use reqwest::header::{ACCEPT_ENCODING, CONTENT_RANGE, ETAG, HeaderValue, LAST_MODIFIED, RANGE, TRANSFER_ENCODING};
 use reqwest::{StatusCode, Url, redirect};
 
-use super::object::{RemoteBlob, Version, changed, silence};
+use super::object::{RemoteBlob, Version, timed_out};
 use super::{RemoteOptions, root_cause};
-use crate::data::storage::blob::{Blob, Input, Spooled};
+use crate::data::storage::blob::{Blob, Input, Spooled, changed};
 use crate::diagnostics::error::{Error, Result};
 
 /// The pauses before further tries at a server that is busy.
@@ -21,7 +21,7 @@ const MAX_REDIRECTS: usize = 10;
 
 pub fn open(url: &str, options: &RemoteOptions) -> Result<Input> {
     let url = Url::parse(url).map_err(|cause| {
-        Error::storage(format!("an input is not a valid URL: {cause}"))
+        Error::usage(format!("an input is not a valid URL: {cause}"))
             .help("percent-encode `/`, `?` and `#` in a password")
     })?;
     // The user, the password and the query are where secrets go.
@@ -65,15 +65,15 @@ impl Server {
                 request = request.header(RANGE, format!("bytes={}-{}", range.start, range.end - 1));
             }
             let answer = request.send();
-            let may_pass = match &answer {
+            let is_transient = match &answer {
                 Ok(response) => {
                     response.status().is_server_error() || response.status() == StatusCode::TOO_MANY_REQUESTS
                 }
                 Err(cause) => cause.is_request() && !cause.is_timeout(),
             };
-            match pauses.next().filter(|_| may_pass) {
-                Some(pause) => std::thread::sleep(*pause),
-                None => return answer.map_err(failure),
+            match pauses.next() {
+                Some(pause) if is_transient => std::thread::sleep(*pause),
+                _ => return answer.map_err(failure),
             }
         }
     }
@@ -83,7 +83,7 @@ impl Server {
         let first = self.get(Some(&(0..1)))?;
         let whole = match (first.status(), content_range(&first), stamp(&first)) {
             (StatusCode::PARTIAL_CONTENT, Some((_, size)), Some(stamp)) => {
-                return Ok(Arc::new(RemoteBlob { version: Arc::new(Stamped { server: self, stamp, size }), size }));
+                return Ok(Arc::new(RemoteBlob { version: Arc::new(WebFile { server: self, stamp, size }), size }));
             }
             (StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE, ..) => self.get(None)?,
             _ => first,
@@ -105,13 +105,13 @@ impl Server {
 }
 
 /// The file as long as it has this entity tag or modification time, and this size.
-struct Stamped {
+struct WebFile {
     server: Server,
     stamp: HeaderValue,
     size: u64,
 }
 
-impl Version for Stamped {
+impl Version for WebFile {
     fn fetch(&self, range: Range<u64>) -> io::Result<Box<dyn Read + Send>> {
         let response = self.server.get(Some(&range))?;
         let (start, size) = match response.status() {
@@ -157,5 +157,5 @@ fn refusal(response: &Response) -> io::Error {
 }
 
 fn failure(cause: reqwest::Error) -> io::Error {
-    if cause.is_timeout() { silence() } else { io::Error::other(root_cause(&cause.without_url())) }
+    if cause.is_timeout() { timed_out() } else { io::Error::other(root_cause(&cause.without_url())) }
 }

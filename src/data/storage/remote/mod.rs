@@ -1,13 +1,20 @@
-//! Inputs that are not on this machine: objects in S3, and files on a web server.
+//! Inputs that are not on this machine: objects in S3, Azure or Google Cloud Storage, and files on a web server.
 
-mod credentials;
+mod address;
+mod aws;
+mod azure;
+mod bucket;
+mod gcs;
 mod http;
-mod listing;
 mod object;
-mod s3;
+mod search;
+mod truncation;
 
 use std::time::Duration;
 
+use self::address::{Address, Cloud};
+pub use self::bucket::{Bucket, explained, runtime};
+pub use self::search::Matches;
 use super::blob::Input;
 use crate::diagnostics::error::{Error, Result};
 
@@ -16,30 +23,52 @@ use crate::diagnostics::error::{Error, Result};
 pub struct RemoteOptions {
     pub s3_endpoint: Option<String>,
     /// Whether the machine's metadata server may be asked for credentials.
-    pub s3_instance_credentials: bool,
+    pub instance_credentials: bool,
     /// How long a server may stay silent.
     pub timeout: Duration,
 }
 
-fn scheme(argument: &str) -> Option<(String, &str)> {
-    let (scheme, rest) = argument.split_once("://")?;
-    let is_scheme = scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    is_scheme.then(|| (scheme.to_ascii_lowercase(), rest))
+/// What a URL leads to.
+pub enum Remote {
+    WebFile(Input),
+    /// `key` is that of an object, a prefix or a glob.
+    Objects {
+        bucket: std::sync::Arc<Bucket>,
+        key: String,
+    },
 }
 
 /// True of any scheme, so that one which cvc cannot read is refused as that, and is not echoed as a missing file.
 pub fn is_url(argument: &str) -> bool {
-    scheme(argument).is_some()
+    address::scheme(argument).is_some()
 }
 
-/// The files that a URL names, sorted by name. An `s3://` URL may be a prefix or a glob.
-pub fn expand(url: &str, options: &RemoteOptions) -> Result<Vec<Input>> {
-    match scheme(url).as_ref().map(|(scheme, rest)| (scheme.as_str(), *rest)) {
-        Some(("s3" | "s3a", location)) => listing::expand(location, options),
-        Some(("https" | "http", _)) => http::open(url, options).map(|input| vec![input]),
-        other => Err(Error::storage(format!("cvc cannot read {}:// URLs", other.unwrap_or_default().0))
-            .help("give a path, s3:// or https://; for another store, use its S3 endpoint or `--engine spark`")),
+pub fn connect(url: &str, options: &RemoteOptions) -> Result<Remote> {
+    let scheme = address::scheme(url).unwrap_or_default();
+    if matches!(scheme.as_str(), "https" | "http") {
+        return http::open(url, options).map(Remote::WebFile);
     }
+    let cloud = Cloud::of(&scheme).ok_or_else(|| {
+        Error::usage(format!("cvc cannot read {scheme}:// URLs")).help(
+            "give a path, s3://, gs://, az://, abfss:// or https://; \
+             for another store, use its S3 endpoint or `--engine spark`",
+        )
+    })?;
+    let address = Address::parse(url).ok_or_else(|| cloud.malformed_url())?;
+    Ok(Remote::Objects { bucket: Bucket::new(&address, options)?, key: address.key.into() })
+}
+
+/// An environment variable that is set and not blank.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// A secret goes into a header, which cannot hold any other character.
+fn check_secret(what: &str, secret: &str) -> Result<()> {
+    if secret.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Ok(());
+    }
+    Err(Error::usage(format!("{what} has a space or a character beyond ASCII in it")).help("copy it again"))
 }
 
 /// What went wrong at the bottom. The errors around it repeat the URL, which may hold a secret.

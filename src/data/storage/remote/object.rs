@@ -17,11 +17,7 @@ pub trait Version: Send + Sync + 'static {
     fn fetch(&self, range: Range<u64>) -> io::Result<Box<dyn Read + Send>>;
 }
 
-pub fn changed() -> io::Error {
-    io::Error::other("it changed while cvc was reading it")
-}
-
-pub fn silence() -> io::Error {
+pub fn timed_out() -> io::Error {
     io::Error::new(io::ErrorKind::TimedOut, "the server sent nothing within --read-timeout")
 }
 
@@ -60,6 +56,7 @@ impl Blob for RemoteBlob {
     }
 }
 
+/// The bytes of a range as they arrive. If the connection breaks, the rest is asked for again.
 struct Transfer {
     version: Arc<dyn Version>,
     rest: Range<u64>,

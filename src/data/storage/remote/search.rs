@@ -1,137 +1,111 @@
-//! From an `s3://` URL to objects: one key, everything under a prefix, or what a glob matches.
+//! From a key to objects: that one, everything under it as a prefix, or what it matches as a glob.
 
+use std::collections::HashSet;
 use std::io;
-use std::sync::Arc;
 
 use glob::{MatchOptions, Pattern};
 use object_store::ObjectMeta;
-use object_store::path::Path;
 
-use super::RemoteOptions;
-use super::s3::Bucket;
-use crate::data::storage::blob::Input;
-use crate::data::tables::inputs::is_bookkeeping;
-use crate::data::tables::table_format::{DELTA_LOG, ICEBERG_LOG, TableFormat};
+use super::Bucket;
+use crate::data::storage::names::{WILDCARDS, is_bookkeeping, is_hidden_from};
 use crate::diagnostics::error::{Error, Result};
 
-/// `location` is what follows `s3://`.
-pub fn expand(location: &str, options: &RemoteOptions) -> Result<Vec<Input>> {
-    let (name, key) = location.split_once('/').unwrap_or((location, ""));
-    let is_signed = key.split_once('?').is_some_and(|(_, query)| query.to_lowercase().contains("signature="));
-    if is_signed || name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
-    {
-        return Err(Error::storage("an input is not of the form s3://BUCKET/KEY")
-            .help("keys go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and a server's address in --s3-endpoint"));
-    }
-    let search = Search { bucket: Bucket::new(name, options)?, name, key };
-    let mut objects = search.objects()?;
-    objects.sort_by(|left, right| left.location.parts().cmp(right.location.parts()));
-    let input =
-        |meta: ObjectMeta| Input { name: search.url(meta.location.as_ref()), blob: Arc::new(search.bucket.blob(meta)) };
-    Ok(objects.into_iter().map(input).collect())
+pub struct Matches {
+    /// Sorted by key, and never empty.
+    pub objects: Vec<ObjectMeta>,
+    /// The start that their keys have in common.
+    pub prefix: String,
+    /// Every key that was seen on the way, hidden ones included. It is empty if the key is that of one object.
+    pub listed: Vec<ObjectMeta>,
 }
 
-struct Search<'a> {
-    bucket: Arc<Bucket>,
-    name: &'a str,
-    key: &'a str,
-}
-
-impl Search<'_> {
-    fn url(&self, key: &str) -> String {
-        format!("s3://{}/{key}", self.name)
+impl Bucket {
+    /// The object that has this very key, unless it stands for a folder. Only silence is an error here, since
+    /// credentials that may list a prefix need not be allowed to ask about it as an object.
+    pub fn object(&self, key: &str) -> Result<io::Result<ObjectMeta>> {
+        let path = self.path(key)?;
+        if key.is_empty() || key.ends_with('/') {
+            return Ok(Err(io::ErrorKind::NotFound.into()));
+        }
+        match self.head(&path) {
+            Err(cause) if cause.kind() == io::ErrorKind::TimedOut => Err(self.cannot_read(key, &cause)),
+            Ok(object) if object.size == 0 && self.is_folder(&object) => Ok(Err(io::ErrorKind::NotFound.into())),
+            answer => Ok(answer),
+        }
     }
 
-    fn refused(&self, why: &str) -> Error {
-        Error::storage(format!("{}: {why}", self.url(self.key)))
+    fn is_folder(&self, empty: &ObjectMeta) -> bool {
+        let below = || self.list(&format!("{}/", empty.location), |_| true);
+        is_named_like_a_folder(empty) || below().is_ok_and(|objects| !objects.is_empty())
     }
 
-    fn failed(&self, cause: &io::Error) -> Error {
-        self.refused(&format!("cannot read: {cause}")).help(self.bucket.advice(cause))
-    }
-
-    fn objects(&self) -> Result<Vec<ObjectMeta>> {
-        let path = Path::parse(self.key)
-            .map_err(|_| self.refused("a key cannot have an empty part, `.`, `..` or a control character"))?;
-        let key = path.as_ref();
-        // A key that exists is never a glob or a prefix. Some servers show a folder as an object of no bytes.
-        let exact = match (!key.is_empty() && !self.key.ends_with('/')).then(|| self.bucket.find(&path)) {
-            Some(Ok(object)) if !is_folder_marker(&object) => {
-                self.refuse_tables_around(key, std::slice::from_ref(&object))?;
-                return Ok(vec![object]);
-            }
-            Some(Err(cause)) if cause.kind() == io::ErrorKind::TimedOut => return Err(self.failed(&cause)),
-            other => other.and_then(io::Result::err),
-        };
-        let (prefix, pattern) = match key.find(['*', '?', '[']) {
+    /// Takes `key` as a prefix or a glob. `as_object` says why it is no object.
+    pub fn search(&self, key: &str, as_object: &io::Error) -> Result<Matches> {
+        let path = self.path(key)?;
+        let (text, url) = (path.as_ref(), self.url(key));
+        let (prefix, pattern) = match text.find(WILDCARDS) {
             Some(first) => {
-                let invalid = |cause: glob::PatternError| {
-                    self.refused(&format!("no such object, and not a valid glob: {}", cause.msg))
-                };
-                (key[..first].to_owned(), Some(Pattern::new(key).map_err(invalid)?))
+                let pattern = Pattern::new(text).map_err(|cause| {
+                    Error::usage(format!("{url}: no such object, and not a valid glob: {}", cause.msg))
+                })?;
+                (text[..first].to_owned(), Some(pattern))
             }
-            None if key.is_empty() => (String::new(), None),
-            None => (format!("{key}/"), None),
+            None if text.is_empty() => (String::new(), None),
+            None => (format!("{text}/"), None),
         };
-        let listed = self.bucket.list(&prefix, true).map_err(|cause| self.failed(&cause))?;
+        let listed = self.list(&prefix, |_| false).map_err(|cause| self.cannot_read(key, &cause))?;
+        let mut folders: HashSet<&str> =
+            listed.iter().flat_map(|object| folders_of(object.location.as_ref())).collect();
+        folders.extend(prefix.strip_suffix('/'));
         let is_wanted = |object: &&ObjectMeta| {
             let found = object.location.as_ref();
-            let below = found.get(prefix.rfind('/').map_or(0, |slash| slash + 1)..).unwrap_or_default();
-            !is_folder_marker(object)
-                && below.split('/').all(|name| !is_bookkeeping(name) || self.asks_for(name, pattern.is_some()))
-                && pattern.as_ref().is_none_or(|pattern| matches_or_is_below(pattern, found))
+            // Consoles and Hadoop make an empty object to stand for a folder.
+            let is_marker = object.size == 0 && (folders.contains(found) || is_named_like_a_folder(object));
+            let mut below = found.get(prefix.rfind('/').map_or(0, |slash| slash + 1)..).unwrap_or_default().split('/');
+            !is_marker
+                && match &pattern {
+                    Some(pattern) => !below.any(|name| is_hidden_from(key, name)) && is_within(pattern, found),
+                    None => !below.any(is_bookkeeping),
+                }
         };
-        let objects: Vec<ObjectMeta> = listed.iter().filter(is_wanted).cloned().collect();
-        self.refuse_tables_among(&listed, &objects)?;
-        self.refuse_tables_around(&prefix, &objects)?;
-        match exact {
-            _ if !objects.is_empty() => Ok(objects),
-            Some(cause) if cause.kind() == io::ErrorKind::PermissionDenied => Err(self.failed(&cause)),
-            _ => Err(self
-                .refused("no object matches")
-                .help("check the key; under a prefix, names that start with `_` or `.` are left out")),
+        let mut objects: Vec<ObjectMeta> = listed.iter().filter(is_wanted).cloned().collect();
+        objects.sort_by(|left, right| left.location.parts().cmp(right.location.parts()));
+        if !objects.is_empty() {
+            Ok(Matches { objects, prefix, listed })
+        } else if as_object.kind() == io::ErrorKind::PermissionDenied {
+            Err(self.cannot_read(key, as_object))
+        } else {
+            Err(Error::storage(format!("{url}: no object matches"))
+                .help("check the key; under a prefix, names that start with `_` or `.` are left out"))
         }
-    }
-
-    /// As in a shell, a glob finds a hidden name only by starting as it does.
-    fn asks_for(&self, name: &str, is_glob: bool) -> bool {
-        is_glob && self.key.split('/').any(|part| part.as_bytes().first() == name.as_bytes().first())
-    }
-
-    fn refuse_tables_among(&self, listed: &[ObjectMeta], wanted: &[ObjectMeta]) -> Result<()> {
-        let mut tables: Vec<_> =
-            listed.iter().filter_map(|object| TableFormat::of_log_file(object.location.as_ref())).collect();
-        tables.dedup();
-        let holds_data =
-            |(root, _): &(&str, TableFormat)| wanted.iter().any(|object| object.location.as_ref().starts_with(root));
-        tables.into_iter().find(holds_data).map_or(Ok(()), |(root, format)| Err(format.refusal(self.url(root))))
-    }
-
-    /// Looks in the folders above `prefix`, as far as the credentials may list them.
-    fn refuse_tables_around(&self, prefix: &str, wanted: &[ObjectMeta]) -> Result<()> {
-        if !wanted.iter().any(|object| object.location.extension() == Some("parquet")) {
-            return Ok(());
-        }
-        let folders = prefix.match_indices('/').map(|(slash, _)| &prefix[..=slash]).chain([""]);
-        for log in folders.flat_map(|folder| [DELTA_LOG, ICEBERG_LOG].map(|log| format!("{folder}{log}/"))) {
-            match self.bucket.list(&log, false) {
-                Ok(listed) => self.refuse_tables_among(&listed, wanted)?,
-                Err(cause) if cause.kind() == io::ErrorKind::TimedOut => return Err(self.failed(&cause)),
-                Err(_) => {}
-            }
-        }
-        Ok(())
     }
 }
 
-/// Consoles and Hadoop make an empty object to stand for a folder.
-fn is_folder_marker(object: &ObjectMeta) -> bool {
+fn folders_of(key: &str) -> impl Iterator<Item = &str> {
+    key.match_indices('/').map(|(slash, _)| &key[..slash])
+}
+
+/// An extension starts with a letter, so `v1.2` and `2026.03.01` have none.
+fn is_named_like_a_folder(object: &ObjectMeta) -> bool {
     let name = object.location.filename().unwrap_or_default();
-    object.size == 0 && (!name.contains('.') || name.contains('=') || name.ends_with("_$folder$"))
+    let has_extension = object.location.extension().is_some_and(|last| last.starts_with(char::is_alphabetic));
+    !has_extension || name.contains('=') || name.ends_with("_$folder$")
 }
 
 /// A glob that matches a folder takes in everything under it.
-fn matches_or_is_below(pattern: &Pattern, key: &str) -> bool {
+fn is_within(pattern: &Pattern, key: &str) -> bool {
     let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-    key.match_indices('/').map(|(slash, _)| &key[..slash]).chain([key]).any(|path| pattern.matches_with(path, options))
+    folders_of(key).chain([key]).any(|path| pattern.matches_with(path, options))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_stays_within_one_name_but_takes_in_a_folder() {
+        let within = |glob: &str, key: &str| is_within(&Pattern::new(glob).unwrap(), key);
+        assert!(within("t/*.csv", "t/a.csv") && !within("t/*.csv", "t/x/a.csv"));
+        assert!(within("t/**/*.csv", "t/x/a.csv") && within("t/day=*", "t/day=1/x/a.csv"));
+    }
 }

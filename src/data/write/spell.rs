@@ -13,11 +13,11 @@ use crate::data::{UNTYPED, values};
 #[derive(Clone, Default)]
 pub struct TextStyle {
     pub csv: CsvOptions,
-    /// By column name.
+    /// The date format and timezone of each column that pins one, by name.
     formats: HashMap<String, (DateFormat, Zone)>,
     /// The columns in which `""` is null.
     not_text: HashSet<String>,
-    /// For a report, which may be opened in a spreadsheet. Data is never altered.
+    /// Whether to put `'` before what a spreadsheet would run as a formula. Only reports do: data is never altered.
     pub defuses_formulas: bool,
 }
 
@@ -36,10 +36,14 @@ impl TextStyle {
         TextStyle { defuses_formulas: true, ..TextStyle::default() }
     }
 
+    /// A date, time or timestamp in its column's own format, if it has one that loses nothing.
     fn pinned_date(&self, field: &Field, array: &dyn Array, row: usize) -> Option<String> {
-        let (format, zone) = self.formats.get(field.name()).filter(|_| array.data_type().is_temporal())?;
-        let is_a_clock = matches!(array.data_type(), DataType::Timestamp(_, None));
-        let (value, zone) = (values::value(array, row)?, if is_a_clock { Zone::UTC } else { *zone });
+        let (format, zone) = self.formats.get(field.name())?;
+        if !array.data_type().is_temporal() {
+            return None;
+        }
+        let has_no_zone = matches!(array.data_type(), DataType::Timestamp(_, None));
+        let (value, zone) = (values::value(array, row)?, if has_no_zone { Zone::UTC } else { *zone });
         let ty = crate::data::typing::stored::contract_type(array.data_type())?;
         // A format without seconds must not drop them.
         format.spell(&value, zone).filter(|text| format.read(text, ty, zone).as_ref() == Some(&value))
@@ -75,7 +79,7 @@ impl TextStyle {
         cells: impl ExactSizeIterator<Item = Option<Cow<'a, str>>>,
         out: &mut String,
     ) {
-        let alone = cells.len() == 1;
+        let is_only_cell = cells.len() == 1;
         for (position, cell) in cells.enumerate() {
             if position > 0 {
                 out.push(delimiter as char);
@@ -89,7 +93,7 @@ impl TextStyle {
             }
             // Quotes tell the empty string from null.
             if text.is_empty()
-                || (alone && text.trim().is_empty())
+                || (is_only_cell && text.trim().is_empty())
                 || text.bytes().any(|byte| byte == delimiter || matches!(byte, b'"' | b'\n' | b'\r'))
             {
                 out.extend(["\"", &text.replace('"', "\"\""), "\""]);
@@ -110,7 +114,7 @@ impl TextStyle {
             self.csv_line(delimiter, cells, &mut out);
             // Readers take a row with nothing in it for a blank line if it has one cell, and for padding at the end.
             let could_vanish = out.len() - start == fields.len() && (fields.len() == 1 || row + 1 == batch.num_rows());
-            if let Some(place) = quotable.filter(|_| could_vanish) {
+            if could_vanish && let Some(place) = quotable {
                 out.insert_str(start + place, "\"\"");
             }
         }
@@ -135,5 +139,29 @@ impl TextStyle {
             out.push_str("}\n");
         }
         out
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn line(style: &TextStyle, cells: &[Option<&str>]) -> String {
+        let mut out = String::new();
+        style.csv_line(b',', cells.iter().map(|cell| cell.map(Cow::from)), &mut out);
+        out
+    }
+
+    #[test]
+    fn a_cell_is_quoted_only_where_it_would_be_misread() {
+        let cells = [Some("plain"), None, Some(""), Some("a,b"), Some("say \"x\""), Some("two\nlines")];
+        assert_eq!(line(&TextStyle::default(), &cells), "plain,,\"\",\"a,b\",\"say \"\"x\"\"\",\"two\nlines\"\n");
+    }
+
+    #[test]
+    fn a_formula_is_defused_in_a_report_and_never_in_data() {
+        let cells = [Some("=1+1"), Some("-5"), Some("@x")];
+        assert_eq!(line(&TextStyle::of_report(), &cells), "'=1+1,-5,'@x\n");
+        assert_eq!(line(&TextStyle::default(), &cells), "=1+1,-5,@x\n");
     }
 }

@@ -21,7 +21,7 @@ const ROW_GROUP_BYTES: usize = 32 << 20;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum OutputFormat {
     Parquet,
-    /// With its delimiter, unless the contract pins another.
+    /// Delimited text, with the delimiter to use unless the contract pins another.
     Csv(u8),
     JsonLines,
     JsonArray,
@@ -37,16 +37,17 @@ impl OutputFormat {
             Some(Format::Json) => {
                 Ok(if extension == "json" { OutputFormat::JsonArray } else { OutputFormat::JsonLines })
             }
-            _ => Err(Error::output(format!("{}: cvc cannot write this kind of file", path.display()))
+            _ => Err(Error::usage(format!("{}: cvc cannot write this kind of file", path.display()))
                 .help("end the name in .parquet, .csv, .tsv, .jsonl or .json")),
         }
     }
 }
 
+/// Turns batches into what a [`TableWriter`] writes. The workers share it.
 pub struct Encoder {
     name: String,
     pub format: OutputFormat,
-    /// Its types matter only to Parquet.
+    /// The output's columns. Their types matter only to Parquet.
     schema: SchemaRef,
     pub style: TextStyle,
 }
@@ -171,13 +172,13 @@ impl TableWriter {
                 let first_comma = usize::from(self.format == OutputFormat::JsonArray && self.rows == 0 && rows > 0);
                 file.write_all(&bytes[first_comma..]).map_err(|cause| failed(&cause))?
             }
-            _ => return Err(Error::output("internal error: rows were encoded for another file")),
+            _ => return Err(Error::internal("internal error: rows were encoded for another file")),
         }
         self.rows += rows;
         Ok(())
     }
 
-    /// The whole file, on disk and still under its temporary name.
+    /// Ends the file, which is then on disk and still under its temporary name.
     pub fn finish(self) -> Result<AtomicFile> {
         let failed = |cause: &dyn std::fmt::Display| Error::cannot_write(&self.name, cause);
         let mut file = match self.sink {

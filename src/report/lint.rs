@@ -1,10 +1,12 @@
 //! The report of `cvc lint`.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
 use super::style::{BAD, DOUBT, GOOD, paint};
 use super::{Report, diagnostic};
-use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::finding::{Finding, Level, Location, Source, Span};
 use crate::diagnostics::rules::Rule;
 use crate::diagnostics::text::counted;
 
@@ -60,8 +62,16 @@ impl Report for LintReport {
 
     fn findings(&self) -> Vec<Finding> {
         let clean = self.files.iter().filter(|(_, findings)| findings.is_empty());
-        self.all()
-            .cloned()
+        // A file that could not be read has no line to point at.
+        let located = self.files.iter().flat_map(|(name, findings)| {
+            let source = Arc::new(Source { name: name.clone(), text: String::new() });
+            let top = Location { source, span: Span::START };
+            findings.iter().cloned().map(move |mut finding| {
+                finding.location.get_or_insert_with(|| top.clone());
+                finding
+            })
+        });
+        located
             .chain(clean.map(|(name, _)| {
                 Finding::new(Level::Pass, Rule::LintPassed, "the contract has no mistakes").about(name)
             }))

@@ -86,8 +86,9 @@ pub fn text(message: &str) -> String {
 /// A name or a value, exactly as it is.
 pub fn code(value: &str) -> String {
     let value = clip(value, 200);
-    // Renderers disagree on what these mean inside a code span that is inside a table.
-    if value.contains(['`', '|', '<']) || value.contains("](") || value.ends_with('\\') {
+    // Renderers disagree on what these mean inside a code span that is inside a table. `##[` must be escaped
+    // for a job's log, and a code span takes no escapes.
+    if value.contains(['`', '|', '<']) || value.contains("](") || value.contains("##[") || value.ends_with('\\') {
         format!("<code>{}</code>", escape(&value))
     } else if value.is_empty() {
         value

@@ -92,8 +92,9 @@ pub fn run(
         },
     )?;
 
+    let location = contract.locate(&plan.new.name, "", "schema");
     let mut migration =
-        Migration { out: out.display().to_string(), rows, steps: steps(&rewriter), losses, validation: None };
+        Migration { out: out.display().to_string(), location, rows, steps: steps(&rewriter), losses, validation: None };
     if migration.losses.is_empty() {
         let file = writer.finish()?;
         let outcome = check(&file, &migration.out, contract, &guarded, options)?;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::plan::Step;
 use super::rewrite::Loss;
-use crate::diagnostics::finding::{Finding, Level};
+use crate::diagnostics::finding::{Finding, Level, Location};
 use crate::diagnostics::text::{REDACTED, counted};
 use crate::diff::{Rule, brief};
 use crate::engine::outcome::{Outcome, RunOptions, Status};
@@ -19,6 +19,8 @@ const EXAMPLES: usize = 3;
 
 pub struct Migration {
     pub out: String,
+    /// The new version's table, which the steps and losses are reported on.
+    pub location: Location,
     pub rows: u64,
     pub steps: Vec<Step>,
     pub losses: Losses,
@@ -118,6 +120,7 @@ impl Report for Migration {
                 .about(&step.column)
         };
         let validation = self.validation.iter().flat_map(Report::findings);
-        self.losses.findings().chain(self.steps.iter().map(step)).chain(validation).collect()
+        let own = self.losses.findings().chain(self.steps.iter().map(step));
+        own.map(|finding| finding.at(self.location.clone())).chain(validation).collect()
     }
 }

@@ -119,3 +119,41 @@ fn the_github_format_adds_to_the_job_summary() {
     Run::of(sandbox.command(&["lint", "c.yaml", "--format", "github"]).env("GITHUB_STEP_SUMMARY", "summary")).exits(0);
     assert!(sandbox.read("summary").starts_with("earlier\n### ✅ PASSED"));
 }
+
+/// Asserts what GitHub's code scanning demands beyond the schema, and gives each result's file.
+#[track_caller]
+fn files_in_code_scanning(run: Run) -> Vec<String> {
+    let sarif = run.json();
+    let (rules, results) = (&sarif["runs"][0]["tool"]["driver"]["rules"], &sarif["runs"][0]["results"]);
+    let file = |result: &serde_json::Value| {
+        let rule = &rules[result["ruleIndex"].as_u64().unwrap() as usize];
+        assert!(rule["id"] == result["ruleId"] && rule["id"].as_str().unwrap().len() <= 255, "{rule}");
+        for key in ["shortDescription", "fullDescription", "help"] {
+            assert!((1..=1024).contains(&rule[key]["text"].as_str().unwrap().len()), "{rule}");
+        }
+        result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].as_str().unwrap().to_owned()
+    };
+    results.as_array().unwrap().iter().map(file).collect()
+}
+
+#[test]
+fn sarif_describes_every_rule_and_places_every_result() {
+    let sandbox = Sandbox::new();
+    sandbox.write("c.yaml", whole("1.0.0") + "strcit: true\n");
+    let lint = sandbox.cvc(&["lint", "c.yaml", "absent.yaml", "--format", "sarif"]);
+    assert_eq!(files_in_code_scanning(lint), ["c.yaml", "absent.yaml"]);
+    assert!(files_in_code_scanning(sandbox.cvc(&["explain", "--format", "sarif"])).len() > 100);
+}
+
+#[cfg(feature = "data")]
+#[test]
+fn sarif_on_data_has_short_ids_and_places() {
+    let sandbox = Sandbox::new();
+    let column = format!("name: s, type: string, pattern: '{}'", "é".repeat(200));
+    sandbox.write("c.yaml", contract("1.0.0", "", &[&column])).write("d.csv", "s\nx\n");
+    assert_eq!(files_in_code_scanning(sandbox.cvc(&["validate", "c.yaml", "d.csv", "--format", "sarif"])), ["c.yaml"]);
+
+    sandbox.write("old.yaml", whole("1.0.0")).write("new.yaml", cut("2.0.0")).write("d.csv", "id,price\n1,2\n");
+    let migrate = sandbox.cvc(&["migrate", "old.yaml", "new.yaml", "d.csv", "--out", "o.csv", "--format", "sarif"]);
+    assert_eq!(files_in_code_scanning(migrate.exits(0)), ["new.yaml"]);
+}

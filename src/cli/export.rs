@@ -144,9 +144,9 @@ enum DialectName {
 impl DialectName {
     fn dialect(self) -> Dialect {
         match self {
-            DialectName::Duckdb => Dialect::Duckdb,
-            DialectName::Postgres => Dialect::Postgres,
-            DialectName::Spark => Dialect::Spark,
+            DialectName::Duckdb => sql::DUCKDB,
+            DialectName::Postgres => sql::POSTGRES,
+            DialectName::Spark => sql::SPARK,
         }
     }
 }

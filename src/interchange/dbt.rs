@@ -61,7 +61,7 @@ pub fn export(contract: &Contract, table: &Table, dialect: Dialect) -> Export {
             "`{}` may be any {}: the model must cast it to {}",
             column.name,
             column.domain.ty,
-            sql::column_type(column, dialect)
+            dialect.column_type(column)
         )
     }));
     left_out.extend(super::export::reading_options(contract, table));
@@ -118,7 +118,7 @@ fn column(column: &Column, guards: Guards, dialect: Dialect) -> Value {
     Keys::default()
         .put("name", verbatim(name))
         .flag("quote", !is_plain)
-        .put("data_type", verbatim(&sql::column_type(column, dialect)))
+        .put("data_type", verbatim(&dialect.column_type(column)))
         .put("description", column.description.as_deref().map(verbatim))
         .put("meta", meta(about))
         .put("constraints", guards.constraints)
@@ -168,7 +168,7 @@ impl Model<'_> {
             // An enforced contract checks the names and the types, and orders the columns.
             RuleKind::NamesUnique | RuleKind::NoUndeclared | RuleKind::Ordered | RuleKind::Present => return Some(()),
             RuleKind::WellFormed | RuleKind::CellType(_) | RuleKind::StoredType(_) => return Some(()),
-            RuleKind::UniqueKey(slots) if dialect != Dialect::Spark => {
+            RuleKind::UniqueKey(slots) if dialect.features().enforces_constraints => {
                 let columns = slots.iter().map(|&slot| list.slots[slot].column);
                 let is_primary = columns.clone().map(|column| &column.name).eq(&list.table.primary_key);
                 let names: Value = columns.map(|column| verbatim(&dialect.name(&column.name))).collect();

@@ -2,8 +2,8 @@
 
 use sqlparser::ast::{self, DataType, Expr};
 
+use super::Compiled;
 use super::expression::{Term, Translator, text_of};
-use super::{Compiled, Dialect};
 use crate::contract::{Type, Value, duration};
 
 impl Translator<'_> {
@@ -20,7 +20,7 @@ impl Translator<'_> {
                 format!("CAST({} AS INTEGER)", value.sql)
             }
             // Spark drops a fraction, as cvc does, where the others round it.
-            Type::Integer { .. } if !is_whole && value.ty != Type::Any && dialect != Dialect::Spark => {
+            Type::Integer { .. } if !is_whole && value.ty != Type::Any && dialect.pick(true, true, false) => {
                 format!("CAST(trunc({}) AS BIGINT)", value.sql)
             }
             Type::Integer { .. } => format!("CAST({} AS BIGINT)", value.sql),
@@ -30,7 +30,7 @@ impl Translator<'_> {
                 dialect.cast_to_text(&value.sql)
             }
             Type::Decimal(Some(_)) | Type::Date | Type::Boolean => format!("CAST({} AS {ty})", value.sql),
-            Type::Timestamp => format!("CAST({} AS {})", value.sql, dialect.clock_type()),
+            Type::Timestamp => format!("CAST({} AS {})", value.sql, dialect.types().clock),
             _ => return self.refuse(format!("CAST({expr} AS {target})")),
         };
         Ok(Term::new(sql, ty))

@@ -116,7 +116,7 @@ impl Builder<'_> {
             ));
         }
         // A copy of the table would be read in full, where each pass needs only some of its columns.
-        let inline = dialect.pick("NOT MATERIALIZED ", "NOT MATERIALIZED ", "");
+        let inline = dialect.features().not_materialized;
         let mut text = format!("WITH {DATA} AS {inline}(SELECT * FROM {relation})");
         for (name, query) in shape::relations(dialect).iter().chain(&measured) {
             text += &format!(",\n{name} AS (\n{query}\n)");
@@ -160,9 +160,5 @@ fn all_hold(measure: &str, conditions: &[Condition], spell: impl Fn(&BigDecimal)
 
 /// A float to 13 digits, as cvc judges it. The rest depend on the order in which it was added up.
 fn rounded(float: &str, dialect: Dialect) -> String {
-    let float = dialect.cast_to_double(float);
-    dialect.cast_to_double(&match dialect {
-        Dialect::Postgres => format!("to_char({float}, '9.999999999999EEEE')"),
-        Dialect::Duckdb | Dialect::Spark => format!("CASE WHEN {float} IS NOT NULL THEN printf('%.12e', {float}) END"),
-    })
+    dialect.cast_to_double(&dialect.thirteen_digits(&dialect.cast_to_double(float)))
 }

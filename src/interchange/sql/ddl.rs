@@ -4,7 +4,7 @@ use super::plan::{Compiler, Count, CountKind, Plan};
 use super::{Compiled, Dialect, Script, comment, heading, left_out, other_relation, own_relation};
 use crate::contract::checklist::{Checklist, RuleKind, SlotId, TableRule};
 use crate::contract::domain::ValueRule;
-use crate::contract::{Column, Contract, Digits, Reference, Severity, Table, Type, Value};
+use crate::contract::{Column, Contract, Reference, Severity, Table, Value};
 use crate::diagnostics::error::{Error, Result};
 
 pub fn ddl(contract: &Contract, table: &Table, dialect: Dialect, relation: Option<&str>) -> Result<Script> {
@@ -19,7 +19,7 @@ pub fn ddl(contract: &Contract, table: &Table, dialect: Dialect, relation: Optio
         Builder { compiler: &compiler, contract, relation: &relation, columns: Vec::new(), constraints: Vec::new() };
     let mut not_enforced = Vec::new();
     for column in &table.columns {
-        let mut definition = format!("{} {}", dialect.name(column.data_name()), column_type(column, dialect));
+        let mut definition = format!("{} {}", dialect.name(column.data_name()), dialect.column_type(column));
         match default(column, dialect) {
             Some(Ok(default)) => definition += &format!(" DEFAULT {default}"),
             Some(Err(reason)) => not_enforced.push(format!("{}: default: {reason}", column.name)),
@@ -35,8 +35,7 @@ pub fn ddl(contract: &Contract, table: &Table, dialect: Dialect, relation: Optio
     let mut text = comment(&format!("The table of {} for {dialect}, written by cvc", heading(contract, table)));
     text.extend(not_enforced.iter().map(|line| comment(&format!("Not enforced: {line}"))));
     let lines = [builder.columns, builder.constraints].concat().join(",\n  ");
-    // Without a format, Spark may make a Hive table.
-    text += &format!("CREATE TABLE {relation} (\n  {lines}\n){};\n", dialect.pick("", "", " USING parquet"));
+    text += &format!("CREATE TABLE {relation} (\n  {lines}\n){};\n", dialect.features().table_options);
     Ok(Script { text, left_out: not_enforced })
 }
 
@@ -61,7 +60,7 @@ impl Builder<'_> {
                 return Err(NOT_A_CONSTRAINT.into());
             }
         };
-        if !is_absolute(rule) {
+        if !allows_no_failure(rule) {
             return Err("it allows some failures, and a constraint allows none".into());
         }
         let top_level = |slot: SlotId| slot.index() < self.columns.len();
@@ -69,16 +68,18 @@ impl Builder<'_> {
             && top_level(slot)
         {
             self.columns[slot] += " NOT NULL";
-            if dialect != Dialect::Spark {
+            if dialect.features().enforces_constraints {
                 self.constraints.extend(self.compiler.is_nan(slot).map(|nan| format!("CHECK (NOT ({nan}))")));
                 return Ok(());
             }
         }
         let Count { lists, kind } = count;
         let constraint = match (kind, &rule.kind) {
-            _ if dialect == Dialect::Spark => return Err("Spark enforces no constraint on a Parquet table".into()),
+            _ if !dialect.features().enforces_constraints => {
+                return Err(format!("{dialect} enforces no constraint on a Parquet table"));
+            }
             _ if !lists.is_empty() => return Err("a constraint cannot look into a list or a map".into()),
-            (_, RuleKind::Value(_, ValueRule::UniqueItems)) if dialect == Dialect::Postgres => {
+            (_, RuleKind::Value(_, ValueRule::UniqueItems)) if dialect.features().nests_as_jsonb => {
                 return Err("a constraint cannot look into a list or a map".into());
             }
             (CountKind::Where(fails), RuleKind::Row(..)) if fails.contains("current_timestamp") => {
@@ -100,7 +101,7 @@ impl Builder<'_> {
         let list = self.compiler.list;
         let (dialect, ty) = (self.compiler.dialect, self.compiler.type_at(slot));
         let root = list.slots[list.slots[slot].root].column;
-        dialect == Dialect::Postgres && dialect.stand_in(ty) == ty && column_type(root, dialect).ends_with("[]")
+        dialect.features().nests_as_jsonb && dialect.stand_in(ty) == ty && dialect.column_type(root).ends_with("[]")
     }
 
     fn names(&self, slots: &[SlotId]) -> Compiled {
@@ -116,7 +117,7 @@ impl Builder<'_> {
     fn key(&self, slots: &[SlotId]) -> Compiled {
         let list = self.compiler.list;
         let is_primary = slots.iter().map(|&slot| &list.slots[slot].path).eq(&list.table.primary_key);
-        let refuses_nulls = slots.iter().all(|&slot| is_strict(list.slots[slot].column));
+        let refuses_nulls = slots.iter().all(|&slot| column_allows_no_failure(list.slots[slot].column));
         Ok(format!("{} ({})", if is_primary && refuses_nulls { "PRIMARY KEY" } else { "UNIQUE" }, self.names(slots)?))
     }
 
@@ -133,64 +134,24 @@ impl Builder<'_> {
     }
 }
 
-fn is_absolute(rule: &TableRule) -> bool {
+fn allows_no_failure(rule: &TableRule) -> bool {
     rule.severity == Severity::Error && rule.tolerance.is_none()
 }
 
-fn is_strict(column: &Column) -> bool {
+fn column_allows_no_failure(column: &Column) -> bool {
     column.severity == Severity::Error && column.tolerance.is_none()
 }
 
 fn has_key(table: &Table, columns: &[String]) -> bool {
     let list = Checklist::new(table);
     let mut keys = list.rules.iter().filter(|rule| matches!(rule.kind, RuleKind::Unique(_) | RuleKind::UniqueKey(_)));
-    keys.any(|rule| is_absolute(rule) && rule.kind.reads().iter().map(|&slot| &list.slots[slot].path).eq(columns))
+    keys.any(|rule| allows_no_failure(rule) && rule.kind.reads().iter().map(|&slot| &list.slots[slot].path).eq(columns))
 }
 
 fn default(column: &Column, dialect: Dialect) -> Option<Compiled> {
     let value = &column.default.as_ref()?.value;
     Some(match value {
-        Value::Timestamp(_) => Ok(format!("CAST('{value}' AS {})", column_type(column, dialect))),
+        Value::Timestamp(_) => Ok(format!("CAST('{value}' AS {})", dialect.column_type(column))),
         _ => dialect.literal(value),
     })
-}
-
-pub fn column_type(column: &Column, dialect: Dialect) -> String {
-    let inner = |inner: &Option<Box<Column>>| {
-        inner.as_ref().map_or(dialect.text_type().into(), |inner| column_type(inner, dialect))
-    };
-    let fields = |separator: &str| {
-        let field =
-            |field: &Column| format!("{}{separator}{}", dialect.name(field.data_name()), column_type(field, dialect));
-        column.fields.iter().map(field).collect::<Vec<_>>().join(", ")
-    };
-    let holds_scalars =
-        column.items.as_ref().is_some_and(|items| !items.domain.ty.is_nested() && items.domain.ty != Type::Any);
-    match (dialect.stand_in(column.domain.ty), dialect) {
-        (Type::Any | Type::String, _) => dialect.text_type().into(),
-        (Type::Boolean, _) => dialect.pick("BOOLEAN", "boolean", "BOOLEAN").into(),
-        (ty @ Type::Integer { .. }, Dialect::Postgres) => dialect.integer_name(ty).unwrap_or("bigint").into(),
-        (ty @ Type::Integer { .. }, _) => dialect.integer_name(ty).unwrap_or("bigint").to_uppercase(),
-        (Type::Float { bits: 32 }, _) => dialect.pick("FLOAT", "real", "FLOAT").into(),
-        (Type::Float { .. }, _) => dialect.double_type().into(),
-        (Type::Decimal(Some(Digits { precision, scale })), _) => {
-            format!("{}({precision},{scale})", dialect.pick("DECIMAL", "numeric", "DECIMAL"))
-        }
-        (Type::Decimal(None), _) => dialect.pick("DECIMAL(38,18)", "numeric", "DECIMAL(38,18)").into(),
-        (Type::Number, _) => dialect.pick("DOUBLE", "numeric", "DOUBLE").into(),
-        (Type::Date, _) => dialect.pick("DATE", "date", "DATE").into(),
-        (Type::Time, _) => dialect.pick("TIME", "time", "TIME").into(),
-        (Type::Timestamp, _) => dialect.pick("TIMESTAMPTZ", "timestamptz", "TIMESTAMP_LTZ").into(),
-        (Type::Duration, _) => dialect.pick("INTERVAL", "interval", "INTERVAL DAY TO SECOND").into(),
-        (Type::Binary, _) => dialect.pick("BLOB", "bytea", "BINARY").into(),
-        (Type::List, Dialect::Postgres) if holds_scalars => format!("{}[]", inner(&column.items)),
-        (Type::List | Type::Struct | Type::Map, Dialect::Postgres) => "jsonb".into(),
-        (Type::List, Dialect::Duckdb) => format!("{}[]", inner(&column.items)),
-        (Type::List, Dialect::Spark) => format!("ARRAY<{}>", inner(&column.items)),
-        (Type::Struct, _) if column.fields.is_empty() => dialect.pick("JSON", "jsonb", "VARIANT").into(),
-        (Type::Struct, Dialect::Duckdb) => format!("STRUCT({})", fields(" ")),
-        (Type::Struct, Dialect::Spark) => format!("STRUCT<{}>", fields(": ")),
-        (Type::Map, Dialect::Duckdb) => format!("MAP({}, {})", inner(&column.keys), inner(&column.items)),
-        (Type::Map, Dialect::Spark) => format!("MAP<{}, {}>", inner(&column.keys), inner(&column.items)),
-    }
 }

@@ -15,6 +15,16 @@ use crate::contract::{Step, Type, Value, Zone};
 /// Some operators repeat an operand, so nesting them could grow the text without bound.
 const MAX_BYTES: usize = 1 << 20;
 
+impl dyn super::SqlDialect {
+    pub(super) fn pick<T>(&self, duckdb: T, postgres: T, spark: T) -> T {
+        match self.features().title {
+            "DuckDB" => duckdb,
+            "PostgreSQL" => postgres,
+            _ => spark,
+        }
+    }
+}
+
 pub struct Translator<'a> {
     pub compiler: &'a Compiler<'a>,
     pub dialect: Dialect,
@@ -251,7 +261,7 @@ impl<'a> Translator<'a> {
             // Two dates differ by a length of time, which two of the engines would give as a number of days.
             (Type::Date, Type::Date) => {
                 let [left, right] =
-                    [left.sql, right.sql].map(|date| format!("CAST({date} AS {})", dialect.clock_type()));
+                    [left.sql, right.sql].map(|date| format!("CAST({date} AS {})", dialect.types().clock));
                 return Ok(Term {
                     counts_days: true,
                     ..Term::new(format!("({left} {operator} {right})"), Type::Duration)
@@ -259,7 +269,7 @@ impl<'a> Translator<'a> {
             }
             (Type::Timestamp | Type::Date, Type::Timestamp | Type::Date) => (left.sql, Type::Duration),
             (Type::Date, Type::Duration) => {
-                (format!("CAST({} AS {})", left.sql, dialect.clock_type()), Type::Timestamp)
+                (format!("CAST({} AS {})", left.sql, dialect.types().clock), Type::Timestamp)
             }
             // The engines compute in the width of the operands, and stop at an overflow.
             (Type::Integer { signed, bits }, _) if is_integer(&right) && (signed || bits < 64) => {
@@ -301,7 +311,7 @@ impl<'a> Translator<'a> {
     }
 
     pub fn remainder(&self, left: Term, right: Term) -> Compiled<Term> {
-        if self.dialect == Dialect::Postgres && (left.is_float() || right.is_float()) {
+        if self.dialect.pick(false, true, false) && (left.is_float() || right.is_float()) {
             return Err("PostgreSQL has no remainder of a float".into());
         }
         Ok(Term::new(format!("({} % nullif({}, 0))", left.sql, right.sql), left.ty))

@@ -5,8 +5,8 @@ use sqlparser::ast::{
     TrimWhereField, WindowType,
 };
 
+use super::Compiled;
 use super::expression::{Term, Translator, common_type, text_of};
-use super::{Compiled, Dialect};
 use crate::contract::Type;
 
 /// What Unicode calls white space, all of which `trim` removes in cvc. The engines remove only spaces.
@@ -115,7 +115,7 @@ impl Translator<'_> {
         let listed = terms.iter().map(spell).collect::<Vec<_>>().join(", ");
         let sql = match name {
             "count" if terms.is_empty() => "count(*)".into(),
-            "median" if dialect == Dialect::Postgres && distinct.is_empty() => {
+            "median" if dialect.pick(false, true, false) && distinct.is_empty() => {
                 format!("percentile_cont(0.5) WITHIN GROUP (ORDER BY {listed})")
             }
             _ => format!("{name}({distinct}{listed})"),
@@ -170,7 +170,7 @@ impl Translator<'_> {
             ("octet_length", [_]) if first != Type::Binary => (called(dialect.pick("strlen", name, name)), Type::INT64),
             ("array_length", [_]) => (called(dialect.pick("len", "jsonb_array_length", "array_size")), Type::INT64),
             // Under the collation "C", PostgreSQL changes the case of ASCII letters only.
-            ("lower" | "upper", [text]) if dialect == Dialect::Postgres => {
+            ("lower" | "upper", [text]) if dialect.pick(false, true, false) => {
                 (dialect.exact_text(&format!("{name}({text} COLLATE \"default\")")), Type::String)
             }
             ("lower" | "upper" | "reverse", [_]) | ("replace", [_, _, _]) => (called(name), Type::String),
@@ -228,10 +228,10 @@ impl Translator<'_> {
 
     fn extract(&self, field: &str, value: &Expr) -> Compiled<Term> {
         let (field, value) = (field.to_uppercase(), self.term(value)?);
-        let sql = match (field.as_str(), self.dialect) {
+        let sql = match (field.as_str(), self.dialect.pick(false, false, true)) {
             _ if value.ty == Type::Duration => return self.refuse(format!("EXTRACT({field} FROM an interval)")),
-            ("DOW", Dialect::Spark) => format!("dayofweek({}) - 1", value.sql),
-            ("ISODOW", Dialect::Spark) => format!("weekday({}) + 1", value.sql),
+            ("DOW", true) => format!("dayofweek({}) - 1", value.sql),
+            ("ISODOW", true) => format!("weekday({}) + 1", value.sql),
             (
                 "YEAR" | "QUARTER" | "MONTH" | "WEEK" | "DAY" | "DOY" | "DOW" | "ISODOW" | "HOUR" | "MINUTE" | "SECOND",
                 _,

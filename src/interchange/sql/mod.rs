@@ -9,6 +9,7 @@ mod ddl;
 mod dialect;
 mod expression;
 mod functions;
+mod jsonb;
 mod literal;
 mod pattern;
 pub mod plan;
@@ -16,12 +17,13 @@ mod query;
 mod reach;
 pub mod scans;
 mod shape;
-pub mod stored;
+mod stored;
+mod types;
 mod value_rules;
 
 pub use checks::checks;
-pub use ddl::{column_type, ddl};
-pub use dialect::Dialect;
+pub use ddl::ddl;
+pub use dialect::{DUCKDB, Dialect, POSTGRES, SPARK, SqlDialect};
 #[cfg(feature = "spark")]
 pub use query::projection;
 

@@ -5,23 +5,19 @@
 
 use regex_syntax::hir::{Class, ClassUnicode, Hir, HirKind, Look, Repetition};
 
-use super::{Compiled, Dialect};
+use super::dialect::RepeatLimit;
+use super::{Compiled, SqlDialect};
 
 const WORD: &str = "[0-9A-Z_a-z]";
 
-impl Dialect {
+impl dyn SqlDialect {
     /// Whether `regex`, in the syntax of the regex crate, is found in `text`.
-    pub fn matches(self, text: &str, regex: &str) -> Compiled {
+    pub fn matches(&self, text: &str, regex: &str) -> Compiled {
         let parsed = regex_syntax::parse(regex).map_err(|_| format!("`{regex}` is not a valid pattern"))?;
-        let pattern = self.text(&self.regex(&parsed)?);
-        Ok(match self {
-            Dialect::Duckdb => format!("regexp_matches({text}, {pattern})"),
-            Dialect::Postgres => format!("({text} ~ {pattern})"),
-            Dialect::Spark => format!("regexp_like({text}, {pattern})"),
-        })
+        Ok(self.regex_search(text, &self.text(&self.regex(&parsed)?)))
     }
 
-    fn regex(self, hir: &Hir) -> Compiled {
+    fn regex(&self, hir: &Hir) -> Compiled {
         let all = |parts: &[Hir]| parts.iter().map(|part| self.regex(part)).collect::<Compiled<Vec<_>>>();
         let not_text = || "the pattern matches bytes, not characters".to_owned();
         Ok(match hir.kind() {
@@ -31,7 +27,9 @@ impl Dialect {
             }
             HirKind::Class(Class::Unicode(class)) => self.class(class),
             HirKind::Class(Class::Bytes(class)) => self.class(&class.to_unicode_class().ok_or_else(not_text)?),
-            HirKind::Look(look) => self.look(*look)?,
+            HirKind::Look(look) => self
+                .regex_boundary(*look)
+                .ok_or_else(|| format!("the pattern has a kind of boundary that {self} lacks"))?,
             HirKind::Repetition(repetition) => self.repetition(repetition)?,
             HirKind::Capture(capture) => self.regex(&capture.sub)?,
             HirKind::Concat(parts) => all(parts)?.concat(),
@@ -39,18 +37,17 @@ impl Dialect {
         })
     }
 
-    fn character(self, c: char) -> String {
-        let code = u32::from(c);
-        match self {
-            _ if c.is_ascii_alphanumeric() || " _,:;@/=<>!%'\"#".contains(c) => c.into(),
-            _ if c.is_ascii_punctuation() => format!("\\{c}"),
-            Dialect::Postgres if code > 0xFFFF => format!("\\U{code:08X}"),
-            Dialect::Postgres => format!("\\u{code:04X}"),
-            Dialect::Duckdb | Dialect::Spark => format!("\\x{{{code:X}}}"),
+    fn character(&self, c: char) -> String {
+        if c.is_ascii_alphanumeric() || " _,:;@/=<>!%'\"#".contains(c) {
+            c.into()
+        } else if c.is_ascii_punctuation() {
+            format!("\\{c}")
+        } else {
+            self.regex_escape(c)
         }
     }
 
-    fn class(self, class: &ClassUnicode) -> String {
+    fn class(&self, class: &ClassUnicode) -> String {
         let mut others = class.clone();
         others.negate();
         let list = |class: &ClassUnicode| -> String {
@@ -69,26 +66,13 @@ impl Dialect {
         }
     }
 
-    fn look(self, look: Look) -> Compiled {
-        Ok(match (look, self) {
-            (Look::Start, _) => "^".into(),
-            (Look::End, _) => self.pick("$", "$", "\\z").into(),
-            (Look::StartLF, Dialect::Duckdb) => "(?m:^)".into(),
-            (Look::EndLF, Dialect::Duckdb) => "(?m:$)".into(),
-            (Look::WordAscii, Dialect::Duckdb) => "\\b".into(),
-            (Look::WordAsciiNegate, Dialect::Duckdb) => "\\B".into(),
-            (Look::StartLF, _) => "(?<![^\\n])".into(),
-            (Look::EndLF, _) => "(?![^\\n])".into(),
-            (Look::WordAscii, _) => format!("(?:(?<={WORD})(?!{WORD})|(?<!{WORD})(?={WORD}))"),
-            (Look::WordAsciiNegate, _) => format!("(?:(?<={WORD})(?={WORD})|(?<!{WORD})(?!{WORD}))"),
-            _ => return Err(format!("the pattern has a kind of boundary that {self} lacks")),
-        })
-    }
-
-    fn repetition(self, repetition: &Repetition) -> Compiled {
+    fn repetition(&self, repetition: &Repetition) -> Compiled {
         let Repetition { min, max, sub, .. } = repetition;
-        if self == Dialect::Duckdb && copies(sub).saturating_mul(max.unwrap_or(*min)) > RE2_COPIES {
-            return Err("the pattern repeats something more than 1,000 times, which DuckDB refuses".into());
+        let limit = self.features().repeat_limit;
+        if let RepeatLimit::NestedCounts(most) = limit
+            && copies(sub).saturating_mul(max.unwrap_or(*min)) > most
+        {
+            return Err(format!("the pattern repeats something more than {most} times, which {self} refuses"));
         }
         let unit = match (sub.kind(), self.regex(sub)?) {
             (HirKind::Class(_) | HirKind::Alternation(_), unit) => unit,
@@ -96,10 +80,12 @@ impl Dialect {
             (_, unit) => format!("(?:{unit})"),
         };
         let (mut min, mut max, mut out) = (*min, *max, String::new());
-        while self == Dialect::Postgres && max.unwrap_or(min) > POSTGRES_COPIES {
-            let taken = min.min(POSTGRES_COPIES);
-            out += &format!("{unit}{{{taken},{POSTGRES_COPIES}}}");
-            (min, max) = (min - taken, max.map(|max| max - POSTGRES_COPIES));
+        while let RepeatLimit::EachCount(most) = limit
+            && max.unwrap_or(min) > most
+        {
+            let taken = min.min(most);
+            out += &format!("{unit}{{{taken},{most}}}");
+            (min, max) = (min - taken, max.map(|max| max - most));
         }
         let count = match (min, max) {
             (0, None) => "*".into(),
@@ -113,15 +99,34 @@ impl Dialect {
     }
 }
 
-/// The greatest count in one pair of braces.
-const POSTGRES_COPIES: u32 = 255;
-/// The greatest product of nested counts.
-const RE2_COPIES: u32 = 1000;
+/// A boundary in a syntax that can look ahead and behind. The end of the text is each engine's own.
+pub fn by_lookaround(look: Look) -> Option<String> {
+    Some(match look {
+        Look::Start => "^".into(),
+        Look::StartLF => "(?<![^\\n])".into(),
+        Look::EndLF => "(?![^\\n])".into(),
+        Look::WordAscii => format!("(?:(?<={WORD})(?!{WORD})|(?<!{WORD})(?={WORD}))"),
+        Look::WordAsciiNegate => format!("(?:(?<={WORD})(?={WORD})|(?<!{WORD})(?!{WORD}))"),
+        _ => return None,
+    })
+}
 
+/// The greatest product of nested counts.
 fn copies(hir: &Hir) -> u32 {
     let inner = hir.kind().subs().iter().map(copies).max().unwrap_or(1);
     match hir.kind() {
         HirKind::Repetition(repetition) => inner.saturating_mul(repetition.max.unwrap_or(repetition.min).max(1)),
         _ => inner,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::interchange::sql::{DUCKDB, POSTGRES};
+
+    #[test]
+    fn a_long_repetition_is_split_or_refused() {
+        assert_eq!(POSTGRES.matches("s", "a{300,600}").unwrap(), "(s ~ 'a{255,255}a{45,255}a{0,90}')");
+        assert!(DUCKDB.matches("s", "(a{100}){10}").is_ok() && DUCKDB.matches("s", "(a{100}){11}").is_err());
     }
 }

@@ -20,16 +20,16 @@ pub struct Compiler<'a> {
 }
 
 pub enum Plan<'a> {
-    /// Only the rows and cells of a text file can break it.
+    /// A rule that only the rows and cells of a text file can break.
     ForTextFiles,
     Documented,
-    /// About the names and order of the columns.
+    /// A rule about the names and order of the columns.
     Names(NameRule),
-    /// With the values that its stored type admits and its declared type does not.
+    /// A slot's stored type, with a count of the values that it admits and the declared type does not.
     StoredType(SlotId, Option<Count>),
     /// Each thing counted is a failure.
     Failures(Count),
-    /// Without a count, it measures the rows.
+    /// A count that must meet conditions. Without `count`, it is that of the rows.
     Metric {
         count: Option<Count>,
         percent: bool,
@@ -151,9 +151,9 @@ impl<'a> Compiler<'a> {
             let root = &self.list.slots[slot].path;
             self.list.slots.iter().any(|inner| inner.column.domain.ty == Type::Map && inner.path.starts_with(root))
         };
-        if self.dialect == Dialect::Spark && slots.iter().any(|&slot| self.type_at(slot).is_nested() && holds_map(slot))
-        {
-            return Err("Spark cannot compare maps".into());
+        let has_maps = slots.iter().any(|&slot| self.type_at(slot).is_nested() && holds_map(slot));
+        if has_maps && !self.dialect.features().compares_maps {
+            return Err(format!("{} cannot compare maps", self.dialect));
         }
         Ok(Count {
             lists: self.shared_lists(slots)?,

@@ -64,7 +64,7 @@ impl Scans {
     pub fn count(&mut self, count: &Count) -> String {
         let (dialect, lists) = (self.dialect, count.lists.as_slice());
         match &count.kind {
-            CountKind::Where(condition) if lists.is_empty() => self.aggregate(dialect.count_where(condition)),
+            CountKind::Where(condition) if lists.is_empty() => self.aggregate(count_where(condition)),
             CountKind::Where(condition) => {
                 let in_row = dialect.sum_over(lists, format!("CASE WHEN {condition} THEN 1 ELSE 0 END"));
                 self.aggregate(format!("coalesce(sum({in_row}), 0)"))
@@ -75,7 +75,7 @@ impl Scans {
             CountKind::Orphans { key, target } if lists.is_empty() => {
                 let (join, orphaned) = lookup(key, target, self.joins.len());
                 self.joins.push(join);
-                self.aggregate(dialect.count_where(&orphaned))
+                self.aggregate(count_where(&orphaned))
             }
             CountKind::Orphans { key, target } => {
                 let (join, orphaned) = lookup(key, target, 0);
@@ -126,6 +126,10 @@ fn measure_name(number: usize) -> String {
     format!("m{number}")
 }
 
+pub fn count_where(condition: &str) -> String {
+    format!("count(CASE WHEN {condition} THEN 1 END)")
+}
+
 pub fn select_list(items: impl Iterator<Item = String>) -> String {
     format!("  SELECT\n    {}", items.collect::<Vec<_>>().join(",\n    "))
 }
@@ -157,12 +161,17 @@ impl Grouping {
             ),
         };
         let measures = self.keys.iter().map(|key| {
+            let mut conditions = Vec::new();
+            if !key.with_nulls {
+                conditions.push(none_null(&names(&key.columns)));
+            }
             // A column that a set leaves out is null in its groups, so only the flags tell the sets apart.
-            let flagged = every.iter().filter(|_| sets.len() > 1);
-            let in_its_set = flagged
-                .map(|column| format!("{}_unused = {}", key_name(*column), u8::from(!key.columns.contains(column))));
-            let whole = (!key.with_nulls).then(|| none_null(&names(&key.columns)));
-            match whole.into_iter().chain(in_its_set).collect::<Vec<_>>().join(" AND ").as_str() {
+            if sets.len() > 1 {
+                let is_unused = |column: usize| u8::from(!key.columns.contains(&column));
+                conditions
+                    .extend(every.iter().map(|&column| format!("{}_unused = {}", key_name(column), is_unused(column))));
+            }
+            match conditions.join(" AND ").as_str() {
                 "" => format!("coalesce(sum({}), 0) AS {}", key.weight, key.measure),
                 counted => format!("coalesce(sum(CASE WHEN {counted} THEN {} END), 0) AS {}", key.weight, key.measure),
             }

@@ -13,33 +13,16 @@ pub fn relations(dialect: Dialect) -> [(String, String); 2] {
         "  SELECT cvc_none.* FROM (SELECT 1 AS cvc_one) AS cvc_one\n  \
          LEFT JOIN (SELECT * FROM {DATA} LIMIT 0) AS cvc_none ON true"
     );
-    let names = match dialect {
-        Dialect::Duckdb => format!(
-            "SELECT unnest(names) AS name, generate_subscripts(names, 1) AS place\n  \
-             FROM (SELECT list_value(*COLUMNS(*)) AS names FROM (SELECT alias(COLUMNS(*)) FROM {SHAPE}))"
-        ),
-        Dialect::Postgres => format!(
-            "SELECT cvc_found.*\n  \
-             FROM {SHAPE}, json_object_keys(row_to_json({SHAPE}.*)) WITH ORDINALITY AS cvc_found(name, place)"
-        ),
-        Dialect::Spark => format!(
-            "SELECT posexplode(json_object_keys(to_json(struct(*), map('ignoreNullFields', 'false')))) \
-             AS (place, name)\n  FROM {SHAPE}"
-        ),
-    };
-    [(SHAPE.into(), shape), (NAMES.into(), format!("  {names}"))]
+    [(SHAPE.into(), shape), (NAMES.into(), format!("  {}", dialect.column_names(SHAPE)))]
 }
 
 impl Compiler<'_> {
     /// The failures of a rule, as an aggregate and the rest of its query.
     pub fn name_failures(&self, rule: NameRule) -> (String, String) {
         let (dialect, columns) = (self.dialect, &self.list.table.columns);
-        // DuckDB and Spark find a column in any letter case, which only `strict` forbids.
-        let fold = |name: String| match dialect {
-            Dialect::Postgres => format!("CAST({name} AS name)"),
-            _ if self.list.table.strict => name,
-            _ => format!("lower({name})"),
-        };
+        // An engine may find a column in any letter case, which only `strict` forbids.
+        let ignores_case = dialect.features().names_ignore_case && !self.list.table.strict;
+        let fold = |name: String| if ignores_case { format!("lower({name})") } else { dialect.text_as_name(&name) };
         let listed = |names: Vec<String>| if names.is_empty() { "''".into() } else { names.join(", ") };
         let declared = columns.iter().map(|column| fold(dialect.text(column.data_name())));
         let (name, from) = (fold("name".into()), format!("FROM {NAMES}"));

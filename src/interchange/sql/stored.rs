@@ -1,72 +1,34 @@
 //! Whether a column is stored as its declared type.
 //!
-//! Where an engine lacks the type (PostgreSQL has no `uint8`), the narrowest one that holds it will do,
-//! provided that every value fits.
+//! A type that stands in for one that the engine lacks will do, provided that every value fits.
 
-use super::Dialect;
 use super::plan::Compiler;
-use super::reach::{element, json_text};
+use super::reach::element;
+use super::types::UINT64_DIGITS;
+use super::{SqlDialect, jsonb};
 use crate::contract::checklist::SlotId;
 use crate::contract::{Digits, Type};
 
-const fn integer(signed: bool, bits: u8) -> Type {
-    Type::Integer { signed, bits }
-}
-
-/// What DuckDB, PostgreSQL and Spark call each integer type, narrowest first. Empty where they lack it.
-const INTEGERS: [(Type, [&str; 3]); 8] = [
-    (integer(true, 8), ["tinyint", "", "tinyint"]),
-    (integer(false, 8), ["utinyint", "", ""]),
-    (integer(true, 16), ["smallint", "smallint", "smallint"]),
-    (integer(false, 16), ["usmallint", "", ""]),
-    (integer(true, 32), ["integer", "integer", "int"]),
-    (integer(false, 32), ["uinteger", "", ""]),
-    (integer(true, 64), ["bigint", "bigint", "bigint"]),
-    (integer(false, 64), ["ubigint", "", ""]),
-];
-
-const UINT64_DIGITS: Type = Type::Decimal(Some(Digits { precision: 20, scale: 0 }));
-
-impl Dialect {
-    fn integers(self) -> impl Iterator<Item = (Type, &'static str)> {
-        INTEGERS.into_iter().map(move |(ty, names)| (ty, names[self as usize])).filter(|(_, name)| !name.is_empty())
-    }
-
-    pub fn integer_name(self, ty: Type) -> Option<&'static str> {
-        self.integers().find(|(known, _)| *known == ty).map(|(_, name)| name)
-    }
-
-    /// The type that this engine keeps `declared` in.
-    pub fn stand_in(self, declared: Type) -> Type {
-        match declared {
-            Type::Integer { .. } => {
-                self.integers().map(|(ty, _)| ty).find(|ty| ty.holds(declared)).unwrap_or(UINT64_DIGITS)
-            }
-            _ => declared,
-        }
-    }
-
+impl dyn SqlDialect {
     /// The names of the types that meet `declared`, as a regular expression.
-    fn type_names(self, declared: Type) -> String {
+    fn type_names(&self, declared: Type) -> String {
+        let (names, is_unbounded) = (self.stored_names(), self.features().unbounded_decimals);
         match declared {
             Type::Any => ".*".into(),
-            Type::String => self
-                .pick(
-                    r"varchar.*|enum\(.*|uuid|json",
-                    "text|character varying|character|citext|name|uuid|jsonb?",
-                    r"string.*|(var)?char\(.*",
-                )
-                .into(),
+            Type::String => names.text.into(),
             Type::Boolean => "boolean".into(),
             Type::Integer { .. } => {
                 let widest = self.stand_in(declared);
-                let held = self.integers().filter(|(ty, _)| widest == UINT64_DIGITS || widest.holds(*ty));
-                let decimal = (widest == UINT64_DIGITS).then(|| self.pick("", "numeric", r"decimal\(20,0\)"));
-                held.map(|(_, name)| name).chain(decimal).collect::<Vec<_>>().join("|")
+                let held = self.types().integers.iter().filter(|(ty, _)| widest == UINT64_DIGITS || widest.holds(*ty));
+                let mut held: Vec<String> = held.map(|(_, name)| name.to_lowercase()).collect();
+                if widest == UINT64_DIGITS {
+                    held.push(if is_unbounded { "numeric" } else { r"decimal\(20,0\)" }.into());
+                }
+                held.join("|")
             }
-            Type::Float { bits: 32 } => self.pick("float", "real", "float").into(),
-            Type::Float { .. } => self.pick("float|double", "real|double precision", "float|double").into(),
-            Type::Decimal(_) if self == Dialect::Postgres => "numeric".into(),
+            Type::Float { bits: 32 } => names.float32.into(),
+            Type::Float { .. } => format!("{}|{}", names.float32, names.float64),
+            Type::Decimal(_) if is_unbounded => "numeric".into(),
             Type::Decimal(None) => r"decimal\([0-9,]*\)".into(),
             Type::Decimal(Some(Digits { precision, scale })) => {
                 let any_of = |numbers: std::ops::RangeInclusive<u8>| {
@@ -83,10 +45,10 @@ impl Dialect {
             Type::Time => r"time|time_ns|time\([0-9]\)|time without time zone".into(),
             Type::Timestamp => "timestamp[a-z_ ]*".into(),
             Type::Duration => "interval( (day|hour|minute|second).*)?".into(),
-            Type::Binary => self.pick("blob", "bytea", "binary").into(),
-            Type::List => self.pick(r".*\]", ".*", "array<.*").into(),
-            Type::Struct => self.pick(r"struct\(.*\)", ".*", "struct<.*").into(),
-            Type::Map => self.pick(r"map\(.*\)", ".*", "map<.*").into(),
+            Type::Binary => self.types().binary.to_lowercase(),
+            Type::List => names.list.into(),
+            Type::Struct => names.structure.into(),
+            Type::Map => names.map.into(),
         }
     }
 }
@@ -94,21 +56,15 @@ impl Dialect {
 impl Compiler<'_> {
     /// A condition on one row of the table, even a row of nulls. `None` for JSON, which has no stored type.
     pub fn is_mistyped(&self, slot: SlotId) -> Option<String> {
-        let (dialect, reach, ty) = (self.dialect, self.reach(slot), self.type_at(slot));
+        let (dialect, ty) = (self.dialect, self.type_at(slot));
         if self.is_json(slot) {
             return None;
         }
         let sample = self.sample(slot);
         let mut meets =
             dialect.matches(&dialect.type_of(&sample), &format!("^(?:{})$", dialect.type_names(ty))).ok()?;
-        match (dialect, ty) {
-            (Dialect::Postgres, Type::String) => {
-                let stored = reach.stored;
-                meets +=
-                    &format!(" OR pg_typeof({stored}) IN (SELECT oid FROM pg_catalog.pg_type WHERE typtype = 'e')");
-            }
-            (Dialect::Duckdb, Type::String) => meets += &format!(" AND typeof({sample}) NOT LIKE '%]'"),
-            _ => {}
+        if ty == Type::String {
+            meets = dialect.is_stored_as_text(&sample, &meets);
         }
         Some(format!("NOT ({meets})"))
     }
@@ -118,8 +74,7 @@ impl Compiler<'_> {
         let reach = self.reach(slot);
         reach.lists.iter().enumerate().rev().fold(reach.stored, |inner, (depth, list)| {
             // An element's name always comes first in what is written in terms of it.
-            let first = self.dialect.pick(format!("list_extract({list}, 1)"), String::new(), format!("get({list}, 0)"));
-            inner.replacen(&element(depth), &first, 1)
+            inner.replacen(&element(depth), &self.dialect.first_element(list), 1)
         })
     }
 
@@ -127,37 +82,30 @@ impl Compiler<'_> {
     pub fn misfits(&self, slot: SlotId) -> Option<String> {
         let ty = self.type_at(slot);
         if !self.is_json(slot) {
-            let is_exact =
-                self.dialect.stand_in(ty) == ty && (self.dialect != Dialect::Postgres || self.stored_as_declared);
+            // The name of an unbounded decimal's type does not tell its digits.
+            let knows_digits = !self.dialect.features().unbounded_decimals || self.stored_as_declared;
+            let is_exact = self.dialect.stand_in(ty) == ty && knows_digits;
             let is_native = self.dialect.integer_name(ty).is_some();
             return if is_exact || is_native { None } else { self.beyond_type(&self.reach(slot).stored, ty) };
         }
+        if ty == Type::Any {
+            return None;
+        }
         let json = self.reach(slot).stored;
-        let kind = match ty {
-            Type::Any => return None,
-            Type::List => "array",
-            Type::Struct | Type::Map => "object",
-            Type::Boolean => "boolean",
-            _ if ty.is_numeric() => "number",
-            _ => "string",
-        };
-        let is_key = matches!(self.list.slots[slot].parent, Some((_, crate::contract::Step::Keys)));
         let otherwise = match ty {
-            Type::Float { .. } | Type::Number => {
-                format!("{} NOT IN ('NaN', 'Infinity', '-Infinity')", json_text(&json))
-            }
+            Type::Float { .. } | Type::Number => format!("{} NOT IN {}", jsonb::text(&json), jsonb::NOT_FINITE),
             _ => "true".into(),
         };
         let beyond = self.beyond_type(&self.value(slot), ty).unwrap_or("false".into());
-        Some(if is_key {
+        Some(if self.is_map_key(slot) {
             beyond
         } else {
-            format!("CASE WHEN jsonb_typeof({json}) = '{kind}' THEN {beyond} ELSE {otherwise} END")
+            format!("CASE WHEN {} THEN {beyond} ELSE {otherwise} END", jsonb::is_of_type(&json, ty))
         })
     }
 
     fn beyond_type(&self, value: &str, ty: Type) -> Option<String> {
-        let has_fractions = self.dialect == Dialect::Postgres && !self.stored_as_declared;
+        let has_fractions = self.dialect.features().unbounded_decimals && !self.stored_as_declared;
         match (ty, ty.integer_range()) {
             (_, Some((least, greatest))) => {
                 let fraction = if has_fractions {

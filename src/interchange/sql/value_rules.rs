@@ -16,10 +16,10 @@ impl Compiler<'_> {
         let (dialect, ty, value) = (self.dialect, self.type_at(slot), self.value(slot));
         let nan = self.is_nan(slot);
         let test = |value: &str, ty: Type| Subject { dialect, value, ty, nan: nan.as_deref() }.breaks(rule);
-        match (ty, dialect) {
-            // PostgreSQL's numeric holds the shortest decimal of any number.
-            (Type::Number, Dialect::Postgres) => test(&as_numeric(&value), Type::Decimal(None)),
-            (Type::Number, _) => Ok(format!(
+        match ty {
+            // An unbounded decimal holds the shortest decimal of any number.
+            Type::Number if dialect.features().unbounded_decimals => test(&as_numeric(&value), Type::Decimal(None)),
+            Type::Number => Ok(format!(
                 "CASE WHEN {} THEN {} ELSE {} END",
                 dialect.is_float(&value),
                 test(&dialect.widened(&value), Type::FLOAT64)?,
@@ -61,27 +61,8 @@ impl Subject<'_> {
                 let too_long = format.max_length().map(|longest| format!("length({value}) > {longest} OR "));
                 Ok(format!("{}NOT {}", too_long.unwrap_or_default(), dialect.matches(value, format.regex().as_str())?))
             }
-            ValueRule::ItemCount(min, max) => Ok(outside(&self.item_count(), min, max)),
-            ValueRule::UniqueItems => Ok(match dialect {
-                Dialect::Duckdb => format!("list_unique({value}) <> list_count({value})"),
-                Dialect::Postgres => format!(
-                    "(SELECT count(item) <> count(DISTINCT item) \
-                     FROM jsonb_array_elements({value}) AS items(item) WHERE item <> 'null')"
-                ),
-                Dialect::Spark => {
-                    format!("size(array_distinct(array_compact({value}))) <> size(array_compact({value}))")
-                }
-            }),
-        }
-    }
-
-    fn item_count(&self) -> String {
-        let value = self.value;
-        match (self.dialect, self.ty) {
-            (Dialect::Duckdb, Type::Map) | (Dialect::Spark, _) => format!("cardinality({value})"),
-            (Dialect::Duckdb, _) => format!("len({value})"),
-            (Dialect::Postgres, Type::Map) => format!("jsonb_array_length(jsonb_path_query_array({value}, '$.*'))"),
-            (Dialect::Postgres, _) => format!("jsonb_array_length({value})"),
+            ValueRule::ItemCount(min, max) => Ok(outside(&dialect.item_count(value, ty), min, max)),
+            ValueRule::UniqueItems => Ok(dialect.has_repeated_items(value)),
         }
     }
 
@@ -115,7 +96,7 @@ impl Subject<'_> {
             }
             _ => format!("{} {operator} {}", self.value, self.dialect.literal(&bound)?),
         };
-        // In all three engines NaN is above every number, so it already fails an upper bound.
+        // In every engine NaN is above every number, so it already fails an upper bound.
         Ok(match self.nan.filter(|_| is_lower) {
             Some(nan) => format!("{fails} OR {nan}"),
             None => fails,
@@ -124,7 +105,7 @@ impl Subject<'_> {
 
     fn exceeds_every_value(&self, number: &BigDecimal) -> bool {
         let limit = BigDecimal::new(1.into(), self.scale().unwrap_or(0) - MAX_DIGITS);
-        self.dialect != Dialect::Postgres && number.abs() >= limit
+        !self.dialect.features().unbounded_decimals && number.abs() >= limit
     }
 
     /// The bounds and members of a `number` are exact, even where the values are floats.
@@ -140,8 +121,8 @@ impl Subject<'_> {
     fn among(&self, members: &[Literal]) -> Compiled {
         let Subject { dialect, value, ty, .. } = *self;
         let storable = |member: &Value| match member {
-            Value::Text(text) => dialect != Dialect::Postgres || !text.contains('\0'),
-            Value::Float(_) => dialect == Dialect::Postgres || matches!(ty, Type::Float { .. }),
+            Value::Text(text) => dialect.features().text_holds_nul || !text.contains('\0'),
+            Value::Float(_) => dialect.features().unbounded_decimals || matches!(ty, Type::Float { .. }),
             Value::Exact(number) => !self.exceeds_every_value(number),
             other => is_whole_microseconds(other),
         };
@@ -153,8 +134,8 @@ impl Subject<'_> {
         let members = members.collect::<Compiled<Vec<_>>>()?.join(", ");
         Ok(match ty {
             _ if members.is_empty() => "false".into(),
-            // Spark looks a long list up in a hash set, where -0.0 is not 0.0. Adding zero makes it so.
-            Type::Float { .. } if dialect == Dialect::Spark => format!("{value} + 0 IN ({members})"),
+            // An engine may look a long list up in a hash set, where -0.0 is not 0.0. Adding zero makes it so.
+            Type::Float { .. } => format!("{value} + 0 IN ({members})"),
             _ => format!("{value} IN ({members})"),
         })
     }
@@ -163,21 +144,22 @@ impl Subject<'_> {
         let Subject { dialect, value, .. } = *self;
         let Some(step) = step.value.as_exact().filter(|step| !step.is_zero()) else { return Ok("true".into()) };
         let step = step.abs().normalized();
-        match (dialect, self.ty, self.scale()) {
-            (_, ty, _) if !ty.is_numeric() => Err(format!("SQL has no multiples of a {ty}")),
-            (Dialect::Postgres, Type::Float { .. }, _) => {
+        let is_unbounded = dialect.features().unbounded_decimals;
+        match (self.ty, self.scale()) {
+            (ty, _) if !ty.is_numeric() => Err(format!("SQL has no multiples of a {ty}")),
+            (Type::Float { .. }, _) if is_unbounded => {
                 Ok(format!("mod({}, {}) <> 0", as_numeric(value), dialect.exact(&step)?))
             }
-            (_, _, Some(scale)) => match coarsened(&step, scale) {
+            (_, Some(scale)) => match coarsened(&step, scale) {
                 step if self.exceeds_every_value(&step) => Ok(format!("{value} <> 0")),
                 step => Ok(format!("mod({value}, {}) <> 0", dialect.exact(&step)?)),
             },
-            (Dialect::Postgres, ..) => Ok(format!("mod({value}, {}) <> 0", dialect.exact(&step)?)),
+            _ if is_unbounded => Ok(format!("mod({value}, {}) <> 0", dialect.exact(&step)?)),
             _ => self.digits_off_step(&step),
         }
     }
 
-    /// Works on the digits of the shortest decimal, as no type in DuckDB or Spark holds every such number.
+    /// Works on the digits of the shortest decimal, as no type of 38 digits holds every such number.
     /// With the value as D·10^e and the step as S·10^f, it is a multiple if e ≥ f and S divides D·10^(e−f).
     fn digits_off_step(&self, step: &BigDecimal) -> Compiled {
         let dialect = self.dialect;
@@ -188,20 +170,19 @@ impl Subject<'_> {
             return Err(format!("the step has too many digits for {dialect}"));
         }
         let spelt = format!("lower({})", dialect.cast_to_text(self.value));
-        // Spark plans and runs every copy of an expression, unless a lambda gives it a name.
-        let text = if dialect == Dialect::Spark { "cvc_text" } else { &spelt };
-        let mantissa = format!("split_part(replace({text}, '-', ''), 'e', 1)");
-        let digits = format!("TRIM(TRAILING '0' FROM replace({mantissa}, '.', ''))");
-        let zeros = format!(
-            "coalesce(TRY_CAST(split_part({text}, 'e', 2) AS INTEGER), 0) + length(split_part({mantissa}, '.', 1)) \
+        let off = dialect.sharing(&spelt, &|text| {
+            let mantissa = format!("split_part(replace({text}, '-', ''), 'e', 1)");
+            let digits = format!("TRIM(TRAILING '0' FROM replace({mantissa}, '.', ''))");
+            let zeros = format!(
+                "coalesce(TRY_CAST(split_part({text}, 'e', 2) AS INTEGER), 0) + length(split_part({mantissa}, '.', 1)) \
              - length({digits}) + ({step_scale})"
-        );
-        let whole = |digits: &str| format!("TRY_CAST({digits} AS {})", dialect.pick("HUGEINT", "", "DECIMAL(38,0)"));
-        let remainder = dialect.cast_to_text(&format!("{} % {divisor}", whole(&digits)));
-        let shifted = whole(&format!("{remainder} || repeat('0', least({zeros}, {useful_zeros}))"));
-        // NaN and the infinities have no digits, so their remainder is null.
-        let off = format!("{zeros} < 0 OR coalesce({shifted} % {divisor}, 1) <> 0");
-        let off = if dialect == Dialect::Spark { format!("exists(array({spelt}), {text} -> {off})") } else { off };
+            );
+            let whole = |digits: &str| format!("TRY_CAST({digits} AS {})", dialect.types().widest_integer);
+            let remainder = dialect.cast_to_text(&format!("{} % {divisor}", whole(&digits)));
+            let shifted = whole(&format!("{remainder} || repeat('0', least({zeros}, {useful_zeros}))"));
+            // NaN and the infinities have no digits, so their remainder is null.
+            format!("{zeros} < 0 OR coalesce({shifted} % {divisor}, 1) <> 0")
+        });
         Ok(format!("{} <> 0 AND ({off})", self.value))
     }
 }

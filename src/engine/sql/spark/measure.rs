@@ -14,8 +14,8 @@ use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::text::counted;
 use crate::engine::outcome::{Case, Evidence, FileSummary, RunOptions, Tally};
 use crate::interchange::sql::plan::{Compiler, Count, CountKind, DATA, Plan};
-use crate::interchange::sql::scans::Scans;
-use crate::interchange::sql::{Compiled, Dialect, projection};
+use crate::interchange::sql::scans::{Scans, count_where};
+use crate::interchange::sql::{Compiled, SPARK, projection};
 
 /// The number that Spark gave for each measure, as text.
 type Measures = HashMap<String, Option<String>>;
@@ -53,9 +53,9 @@ struct Run<'a> {
 
 pub fn run(cluster: &Cluster, view: &View, list: &Checklist, tables: &[Table], terms: &RunOptions) -> Result<Evidence> {
     let relations = |dataset: &str| view.relation(dataset, tables);
-    let compiler = Compiler { dialect: Dialect::Spark, list, relations: &relations, stored_as_declared: false };
+    let compiler = Compiler { dialect: SPARK, list, relations: &relations, stored_as_declared: false };
     let warnings = view.binding.warnings.iter().map(|warning| format!("{}: {warning}", view.name)).collect();
-    let (mut run, mut scans) = (Run { cluster, view, compiler, terms, warnings }, Scans::new(Dialect::Spark));
+    let (mut run, mut scans) = (Run { cluster, view, compiler, terms, warnings }, Scans::new(SPARK));
     let mut of_schema = vec![None; list.rules.len()];
     crate::engine::header::record(&view.binding, list, &view.name, true, &mut of_schema);
     let pending = list.rules.iter().zip(of_schema).map(|(rule, so_far)| run.prepare(rule, so_far, &mut scans));
@@ -161,13 +161,9 @@ impl<'a> Run<'a> {
     }
 
     fn freshness<'r>(&self, max_age: i128, instant: &str, scans: &mut Scans) -> Compiled<Pending<'r>> {
-        let now = Dialect::Spark.literal(&Value::Timestamp(self.terms.now - self.terms.now.rem_euclid(1_000)))?;
+        let now = SPARK.literal(&Value::Timestamp(self.terms.now - self.terms.now.rem_euclid(1_000)))?;
         let newest = scans.aggregate(format!("max(CASE WHEN {instant} <= {now} THEN {instant} END)"));
-        Ok(Pending::Freshness {
-            max_age,
-            newest,
-            future: scans.aggregate(Dialect::Spark.count_where(&format!("{instant} > {now}"))),
-        })
+        Ok(Pending::Freshness { max_age, newest, future: scans.aggregate(count_where(&format!("{instant} > {now}"))) })
     }
 
     /// Freshness without a column to go by.

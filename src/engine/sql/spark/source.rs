@@ -5,7 +5,7 @@ use spark_connect::{DataFrame, DataType, StructField};
 use super::cluster::{Answer, Cluster};
 use crate::data::tables::table_format::{DELTA_LOG, TableFormat};
 use crate::diagnostics::error::{Error, Result};
-use crate::interchange::sql::Dialect;
+use crate::interchange::sql::SPARK;
 
 /// Formats whose columns have a stored type, with their extensions.
 const TYPED: [(&str, &[&str]); 5] =
@@ -97,7 +97,7 @@ impl Opener<'_> {
     }
 
     fn table(&self, name: &str) -> Result<DataFrame> {
-        let relation = self.expect(Dialect::Spark.relation(name))?;
+        let relation = self.expect(SPARK.relation(name))?;
         let frame = self.cluster.session().read().table(&relation);
         let asked = frame.clone();
         self.expect(self.cluster.ask(move |_| asked.schema())?)?;

@@ -4,7 +4,7 @@ use spark_connect::DataType;
 
 use crate::contract::{Digits, Step, Type};
 use crate::data::binding::Stored;
-use crate::interchange::sql::Dialect;
+use crate::interchange::sql::SPARK;
 
 /// `None` for a type that no contract can declare.
 pub fn contract_type(stored: &DataType) -> Option<Type> {
@@ -36,12 +36,7 @@ pub fn contract_type(stored: &DataType) -> Option<Type> {
 impl Stored for DataType {
     /// Spark has no unsigned integers, and reads each as the next wider type. Whether its values fit is measured.
     fn meets(&self, declared: Type) -> bool {
-        let stand_in = Dialect::Spark.stand_in(declared);
-        let holds = |stored: Type| match stored {
-            Type::Integer { .. } if !stand_in.same_family(declared) => true,
-            Type::Decimal(_) if stand_in != declared => stored == stand_in,
-            _ => stand_in.holds(stored),
-        };
+        let holds = |stored: Type| declared.holds(stored) || SPARK.stands_in(stored, declared);
         declared == Type::Any || matches!(self, DataType::Null) || contract_type(self).is_some_and(holds)
     }
 

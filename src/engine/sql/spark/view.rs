@@ -11,9 +11,8 @@ use crate::contract::{Table, Type, Value};
 use crate::data::binding::{Binding, HeaderColumn, Origin, Stored};
 use crate::diagnostics::error::{Error, Result};
 use crate::interchange::sql::plan::DATA;
-use crate::interchange::sql::{Compiled, Dialect, Relation, column_type};
+use crate::interchange::sql::{Compiled, Relation, SPARK};
 
-const SPARK: Dialect = Dialect::Spark;
 /// The source, with its columns named by position, since their own names may repeat.
 const RAW: &str = "cvc_raw";
 
@@ -151,7 +150,7 @@ impl View {
 
 /// The session's clock is in UTC, so a timestamp constant becomes the instant that it names.
 fn as_declared(value: &str, list: &Checklist, root: SlotId) -> String {
-    format!("CAST({value} AS {})", column_type(list.slots[root].column, SPARK))
+    format!("CAST({value} AS {})", SPARK.column_type(list.slots[root].column))
 }
 
 /// A namespace may be left out of `--ref`.

@@ -11,6 +11,21 @@ struct Allocator;
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
 
+/// By default mimalloc reserves address space a GiB at a time. Under `ulimit -v` that can leave none for thread stacks
+/// or for the C library's `malloc`, which zstd uses, while the GiB stands empty. Rust's runtime allocates before `main`,
+/// so the loader must call this.
+#[cfg(target_os = "linux")]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static RESERVE_IN_SMALL_STEPS: extern "C" fn() = {
+    extern "C" fn set_step() {
+        const STEP_KIB: std::ffi::c_long = 128 << 10;
+        // SAFETY: the call only stores a number, and no other thread has started.
+        unsafe { mimalloc::sys::mi_option_set_default(mimalloc::sys::mi_option_arena_reserve, STEP_KIB) }
+    }
+    set_step
+};
+
 #[inline]
 fn granted(memory: *mut u8) -> *mut u8 {
     if memory.is_null() { out_of_memory() } else { memory }

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use arrow_array::StringViewArray;
 use arrow_array::builder::make_view;
 use arrow_buffer::{Buffer, NullBuffer, NullBufferBuilder};
 
 /// A grid holds about this many cells at most, however short its rows are.
-pub const MAX_CELLS: usize = 1 << 21;
+const MAX_CELLS: usize = 1 << 21;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[repr(u32)]
@@ -91,6 +92,8 @@ pub struct Grid {
     /// Row after row, `width` cells to each.
     pub cells: Vec<Cell>,
     pub width: usize,
+    /// For each column of the header, its place among a row's cells, if the two differ.
+    pub cell_of_column: Option<Arc<[usize]>>,
     /// The line on which each row starts.
     pub lines: Vec<u64>,
     pub malformed: Vec<Malformed>,
@@ -111,6 +114,7 @@ impl Grid {
             text: Buffer::default(),
             cells: Vec::new(),
             width,
+            cell_of_column: None,
             lines: Vec::new(),
             malformed: Vec::new(),
             blank_rows: 0,
@@ -125,8 +129,9 @@ impl Grid {
         self.lines.len()
     }
 
-    pub fn is_full(&self) -> bool {
-        self.cells.len().max(self.rows() * 32) >= MAX_CELLS
+    /// The most rows that one grid holds, in a file with this many columns.
+    pub fn max_rows(columns: usize) -> usize {
+        MAX_CELLS.div_ceil(columns.max(32))
     }
 
     /// Replaces whatever cells the next row has been given so far.
@@ -137,7 +142,9 @@ impl Grid {
         self.lines.push(line);
     }
 
-    pub fn column(&self, index: usize) -> TextColumn<'_> {
+    /// The cells of the header's column at `position`.
+    pub fn column(&self, position: usize) -> TextColumn<'_> {
+        let index = self.cell_of_column.as_ref().map_or(position, |cells| cells[position]);
         TextColumn {
             text: &self.text,
             cells: self.cells.get(index..).unwrap_or_default(),

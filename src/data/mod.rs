@@ -6,6 +6,8 @@
 
 pub mod binding;
 #[cfg(feature = "data")]
+pub mod format;
+#[cfg(feature = "data")]
 pub mod formats;
 #[cfg(feature = "data")]
 pub mod grid;
@@ -25,9 +27,9 @@ pub mod values;
 pub mod write;
 
 #[cfg(feature = "data")]
-pub use formats::file::{DataFile, Piece, Pieces, RawBatch, ReadOptions};
+pub use format::Format;
 #[cfg(feature = "data")]
-pub use formats::format::Format;
+pub use formats::file::{DataFile, Piece, Pieces, RawBatch, ReadOptions};
 #[cfg(feature = "data")]
 pub use typing::bound::{Batch, BoundFile};
 #[cfg(feature = "data")]

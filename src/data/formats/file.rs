@@ -3,13 +3,15 @@
 use arrow_array::ArrayRef;
 use arrow_schema::{DataType, Schema};
 
+use super::content::Content;
 use super::csv::CsvFile;
 use super::excel;
-use super::format::{Content, Format};
 use super::ipc::IpcFile;
 use super::json::JsonFile;
 use super::parquet::ParquetFile;
+use super::recognise::format_of;
 use crate::contract::CsvOptions;
+use crate::data::format::Format;
 use crate::data::grid::Grid;
 use crate::data::tables::inputs::DataInput;
 use crate::diagnostics::error::{Error, Result};
@@ -26,7 +28,8 @@ pub struct ReadOptions {
     pub whole_header: bool,
     /// The contract's only column holds fractions, so in a file of one column `1,5` is likely a number.
     pub lone_fraction: bool,
-    /// The columns that are declared as binary. In any other, Parquet's UUIDs are read as text.
+    /// The path of each column that is declared binary, with a point after each struct around it.
+    /// In any other column, Parquet's UUID and ENUM are read as text.
     pub binaries: Vec<String>,
 }
 
@@ -35,7 +38,7 @@ pub type HeaderColumn = crate::data::binding::HeaderColumn<DataType>;
 /// Rows as the file has them.
 pub enum RawBatch {
     Text(Grid),
-    /// With an array for each column of the header that was asked for.
+    /// Rows of a typed file, with an array for each column of the header that was asked for.
     Stored {
         rows: usize,
         arrays: Vec<Option<ArrayRef>>,
@@ -92,8 +95,8 @@ impl DataFile {
 
     fn open_unguarded(input: &DataInput, expected: &[&str], options: &ReadOptions) -> Result<Self> {
         let content = Content::new(&input.input)?;
-        let format = content.format(options.format)?;
-        let mut detected: Vec<String> = content.compression().map(String::from).into_iter().collect();
+        let format = format_of(&content, options.format)?;
+        let mut detected = content.packing();
         let own: Vec<&str> = expected
             .iter()
             .copied()
@@ -104,7 +107,7 @@ impl DataFile {
             Format::Excel => Body::Csv(excel::open(&content, &own, options, &mut detected)?),
             Format::Json => Body::Json(JsonFile::open(content, &own, options.whole_header, &mut detected)?),
             Format::Parquet => Body::Parquet(ParquetFile::open(&content, &options.binaries)?),
-            Format::Ipc => Body::Ipc(IpcFile::open(content)?),
+            Format::Ipc => Body::Ipc(IpcFile::open(&content)?),
         };
         let of_names = |names: &[String]| names.iter().map(|name| HeaderColumn::new(name.clone(), None)).collect();
         let of_schema = |schema: &Schema| {
@@ -117,7 +120,7 @@ impl DataFile {
         let mut header: Vec<HeaderColumn> = match &body {
             Body::Csv(file) => of_names(&file.names),
             Body::Json(file) => of_names(&file.names),
-            Body::Parquet(file) => of_schema(&file.presented_schema()),
+            Body::Parquet(file) => of_schema(&file.schema),
             Body::Ipc(file) => of_schema(&file.schema),
         };
         // The folder nearest to the file wins.

@@ -1,9 +1,14 @@
 //! One reader for each file format. Each gives a header, and rows in pieces that workers decode side by side.
 
+mod compression;
+pub mod content;
 pub mod csv;
+mod encoding;
 pub mod excel;
 pub mod file;
-pub mod format;
 pub mod ipc;
 pub mod json;
 pub mod parquet;
+mod recognise;
+
+pub use super::format;

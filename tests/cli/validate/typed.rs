@@ -1,5 +1,7 @@
 //! Parquet and Arrow: stored types, and what the footer claims.
 
+mod containers;
+
 use arrow_array::types::{Int8Type, Int32Type};
 use arrow_array::*;
 

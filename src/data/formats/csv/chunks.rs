@@ -1,12 +1,10 @@
 //! Cuts a stream into chunks of whole records, so that workers can split them side by side.
 
-use std::io::Read;
-
 use memchr::{memchr_iter, memrchr};
 
 use super::marks::Marks;
 use super::split::Syntax;
-use crate::data::formats::format::Content;
+use crate::data::formats::encoding::TextStream;
 use crate::data::limits::{MAX_ROW_BYTES, row_too_long};
 use crate::diagnostics::error::{Error, Result};
 
@@ -17,8 +15,7 @@ pub struct Chunk {
 }
 
 pub struct Chunks {
-    content: Content,
-    stream: Box<dyn Read + Send>,
+    stream: TextStream,
     syntax: Syntax,
     size: usize,
     /// What follows the last whole record that was handed out.
@@ -28,8 +25,8 @@ pub struct Chunks {
 }
 
 impl Chunks {
-    pub fn new(content: Content, stream: Box<dyn Read + Send>, syntax: Syntax, first_line: u64, size: usize) -> Self {
-        Chunks { content, stream, syntax, size, carried: Vec::new(), line: first_line, finished: false }
+    pub fn new(stream: TextStream, syntax: Syntax, first_line: u64, size: usize) -> Self {
+        Chunks { stream, syntax, size, carried: Vec::new(), line: first_line, finished: false }
     }
 
     pub fn next(&mut self) -> Result<Option<Chunk>> {
@@ -38,7 +35,7 @@ impl Chunks {
         }
         let mut bytes = std::mem::take(&mut self.carried);
         let cut = loop {
-            self.finished = fill(&self.content, &mut self.stream, &mut bytes, self.size)?;
+            self.finished = self.stream.fill(&mut bytes, self.size)?;
             let (boundary, open_quote) = last_boundary(&bytes, self.syntax);
             let line_at =
                 |position: usize| self.line + memchr_iter(self.syntax.newline, &bytes[..position]).count() as u64;
@@ -46,13 +43,13 @@ impl Chunks {
                 let within = if self.finished { "" } else { " within the row limit of 64 MiB" };
                 return Err(Error::data(format!(
                     "{}:{}: the quote that opens on line {1} never closes{within}",
-                    self.content.name,
+                    self.stream.content.name,
                     line_at(opening)
                 ))
                 .help("close it, or double it if it is part of the text; the rows after it cannot be told apart"));
             }
             if bytes.len() - boundary > MAX_ROW_BYTES {
-                return Err(row_too_long(&self.content.name, line_at(boundary)));
+                return Err(row_too_long(&self.stream.content.name, line_at(boundary)));
             }
             let cut = if self.finished { bytes.len() } else { self.before_blank_tail(&bytes[..boundary]) };
             if cut > 0 || self.finished {
@@ -69,16 +66,6 @@ impl Chunks {
     fn before_blank_tail(&self, bytes: &[u8]) -> usize {
         if bytes.len() > MAX_ROW_BYTES / 4 { bytes.len() } else { blank_tail(bytes, self.syntax, true) }
     }
-}
-
-/// Reads more, and says whether the stream has ended. What a long row has left over doubles each time,
-/// and stops just past the row limit, so that no longer row can slip through whole.
-pub fn fill(content: &Content, stream: &mut dyn Read, bytes: &mut Vec<u8>, size: usize) -> Result<bool> {
-    let room = (MAX_ROW_BYTES + 1).saturating_sub(bytes.len()).max(1);
-    let wanted = size.max(bytes.len()).min(room);
-    bytes.reserve_exact(wanted.min(content.size().map_or(usize::MAX, |size| size as usize + 1)));
-    let read = stream.take(wanted as u64).read_to_end(bytes).map_err(|cause| content.unreadable(&cause))?;
-    Ok(read < wanted)
 }
 
 /// Where the lines start that end `bytes` and hold nothing, or nothing but delimiters if those count.

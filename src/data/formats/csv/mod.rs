@@ -1,30 +1,32 @@
 //! CSV and TSV, as programs write them and as people save them.
 
 mod chunks;
-mod encoding;
 mod layout;
 mod marks;
 mod rows;
 mod split;
 
-use std::io::{self, Read};
 use std::sync::Arc;
 
-pub use chunks::fill;
-pub use encoding::{decoded, wide_encoding};
 use encoding_rs::{Encoding, UTF_8};
 pub use layout::Layout;
 pub use split::Syntax;
 
 use self::chunks::Chunks;
 use self::rows::{RowShape, Rows};
+use super::content::Content;
+use super::encoding::{self, TextStream, UTF8_BOM, utf16_of};
 use super::file::{Piece, Pieces, RawBatch, ReadOptions, guarded};
-use super::format::{Content, Format};
 use crate::contract::CsvOptions;
+use crate::data::format::Format;
 use crate::data::grid::Kind;
 use crate::data::limits::{MAX_COLUMNS, MAX_ROW_BYTES, row_too_long, too_many_columns};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::text::counted;
+
+/// A worksheet is written out with ASCII's own separators, so that a line break in a cell shifts no row number.
+pub const SHEET_DELIMITER: u8 = 0x1f;
+pub const SHEET_ROW_END: u8 = 0x1e;
 
 const SAMPLE_BYTES: usize = 1 << 16;
 
@@ -105,7 +107,7 @@ impl CsvFile {
         let saved_by_hand = layout.header > 0
             || hint.is_some()
             || layout.syntax.delimiter == b';'
-            || content.head.starts_with(b"\xef\xbb\xbf");
+            || content.head.starts_with(UTF8_BOM);
         let shape = RowShape {
             encoding_known: encoding.is_some(),
             null_values: pins.null_values.clone(),
@@ -182,12 +184,11 @@ impl CsvFile {
     }
 
     pub fn pieces(&self) -> Result<Pieces> {
-        let mut stream = decoded(&self.content, self.encoding)?;
-        io::copy(&mut stream.by_ref().take(self.preamble.0 as u64), &mut io::sink())
-            .map_err(|cause| self.content.unreadable(&cause))?;
+        let mut stream = TextStream::new(&self.content, self.encoding)?;
+        stream.skip(self.preamble.0)?;
         // Each batch has a cost for each column, which wide files spread over more bytes.
         let size = (self.shape.width * 8192).clamp(1 << 20, 8 << 20);
-        let mut chunks = Chunks::new(self.content.clone(), stream, self.shape.syntax, self.preamble.1 + 1, size);
+        let mut chunks = Chunks::new(stream, self.shape.syntax, self.preamble.1 + 1, size);
         let (shape, name, total) = (self.shape.clone(), self.content.name.clone(), self.content.size());
         Ok(Box::new(guarded(&self.content.name, move || {
             Ok(chunks.next()?.map(|chunk| {
@@ -207,7 +208,7 @@ fn file_encoding(
 ) -> Result<Option<&'static Encoding>> {
     let marked = Encoding::for_bom(&content.head).map(|(encoding, _)| encoding);
     detected.extend(marked.map(|_| "a byte-order mark".into()));
-    let evident = marked.or(wide_encoding(&content.head));
+    let evident = marked.or(utf16_of(&content.head));
     if let Some(pinned) = pins.encoding.as_ref().and_then(|label| Encoding::for_label(label.as_bytes())) {
         let both_wide = evident.is_some_and(|evident| !evident.is_ascii_compatible() && !pinned.is_ascii_compatible());
         return match evident {
@@ -231,9 +232,9 @@ fn file_encoding(
 
 /// Whole lines from the start: enough for the header and some rows, however wide they are.
 pub fn sample(content: &Content, encoding: &'static Encoding, skip_rows: u64) -> Result<Vec<u8>> {
-    let (mut stream, mut bytes) = (decoded(content, encoding)?, Vec::new());
-    while !fill(content, &mut stream, &mut bytes, SAMPLE_BYTES)? {
-        let is_end = |byte: &u8| matches!(*byte, b'\n' | b'\r' | super::excel::ROW_END);
+    let (mut stream, mut bytes) = (TextStream::new(content, encoding)?, Vec::new());
+    while !stream.fill(&mut bytes, SAMPLE_BYTES)? {
+        let is_end = |byte: &u8| matches!(*byte, b'\n' | b'\r' | SHEET_ROW_END);
         let lines = bytes.split(is_end).filter(|line| !line.is_empty()).count() as u64;
         if lines > skip_rows.saturating_add(12) || bytes.len() > MAX_ROW_BYTES {
             let end = bytes.iter().rposition(is_end).ok_or_else(|| row_too_long(&content.name, 1))?;

@@ -6,9 +6,9 @@ use arrow_buffer::Buffer;
 use encoding_rs::UTF_8;
 
 use super::chunks::{Chunk, blank_tail};
-use super::encoding;
 use super::layout::Layout;
 use super::split::{Record, Splitter, Syntax};
+use crate::data::formats::encoding;
 use crate::data::grid::{Cell, Grid, Kind};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::text::counted;
@@ -82,7 +82,8 @@ impl Rows {
         grid.cells.reserve(self.text.len() / 6);
         let mut splitter = Splitter::new(&self.text, shape.syntax, self.position);
         let plain = shape.padding.is_empty() && shape.width > 1 && !shape.ragged && self.all_utf8;
-        while !grid.is_full() {
+        let max_rows = Grid::max_rows(grid.width);
+        while grid.rows() < max_rows {
             let first = grid.cells.len();
             if plain {
                 grid.cells.resize(first + shape.width, Cell::NULL);

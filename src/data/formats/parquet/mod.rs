@@ -1,17 +1,18 @@
 //! Parquet, a row group to a piece. Statistics are never read, and the rows decoded must be the rows claimed.
 
+mod as_text;
 mod ranges;
 mod schema;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use arrow_schema::SchemaRef;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
 };
-use parquet::basic::{ConvertedType, LogicalType};
+use parquet::basic::ConvertedType;
 use parquet::column::page::PageReader;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{
@@ -20,25 +21,25 @@ use parquet::file::metadata::{
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use self::ranges::Ranges;
-use self::schema::{fast_schema, uuids_as_text};
+use self::schema::fast_schema;
+use super::content::Content;
 use super::file::{Piece, Pieces, RawBatch, guarded};
-use super::format::Content;
 use crate::data::storage::blob::Blob;
 use crate::diagnostics::error::{Error, Result};
 
 /// A batch is about this large once decoded, so that it is checked while it is still in cache.
 const BATCH_BYTES: u64 = 4 << 20;
-/// A row group of more rows is shared between workers, in at most [`MOST_PARTS`] parts.
+/// A row group of more rows is shared between workers, in at most [`MAX_PARTS`] parts.
 const PART_ROWS: usize = 1 << 20;
-const MOST_PARTS: usize = 8;
+const MAX_PARTS: usize = 8;
 
 #[derive(Clone)]
 pub struct ParquetFile {
     name: String,
     blob: Arc<dyn Blob>,
     metadata: ArrowReaderMetadata,
-    /// The columns whose UUIDs are read as text.
-    uuids: Vec<usize>,
+    /// The types of the arrays that its batches have.
+    pub schema: SchemaRef,
 }
 
 fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
@@ -59,26 +60,8 @@ impl ParquetFile {
         let metadata = ArrowReaderMetadata::try_new(footer.clone(), fast)
             .or_else(|_| ArrowReaderMetadata::try_new(footer, ArrowReaderOptions::new()));
         let metadata = metadata.map_err(|cause| damaged(name, cause))?;
-        let fields =
-            metadata.parquet_schema().root_schema().get_fields().iter().zip(metadata.schema().fields()).enumerate();
-        let uuids = fields.filter(|(_, (stored, field))| {
-            let is_uuid = stored.get_basic_info().logical_type_ref() == Some(&LogicalType::Uuid);
-            is_uuid && *field.data_type() == DataType::FixedSizeBinary(16) && !binaries.contains(field.name())
-        });
-        let uuids = uuids.map(|(root, _)| root).collect();
-        Ok(ParquetFile { name: name.clone(), blob, metadata, uuids })
-    }
-
-    /// The types of the arrays that its batches have.
-    pub fn presented_schema(&self) -> Schema {
-        let field = |(root, field): (usize, &Arc<Field>)| {
-            if self.uuids.contains(&root) {
-                Field::new(field.name(), DataType::Utf8View, true)
-            } else {
-                Field::clone(field)
-            }
-        };
-        Schema::new(self.schema().fields().iter().enumerate().map(field).collect::<Vec<_>>())
+        let schema = as_text::schema(metadata.schema(), metadata.parquet_schema(), binaries);
+        Ok(ParquetFile { name: name.clone(), blob, metadata, schema })
     }
 
     /// A part decodes the whole of each page that it touches, so a group of few, large pages is not shared.
@@ -91,14 +74,12 @@ impl ParquetFile {
             }
             pages.peek_next_page().ok()??.num_levels
         };
-        let largest =
-            group.columns().iter().max_by_key(|chunk| chunk.uncompressed_size()).filter(|_| rows >= 2 * PART_ROWS);
+        if rows < 2 * PART_ROWS {
+            return 1;
+        }
+        let largest = group.columns().iter().max_by_key(|chunk| chunk.uncompressed_size());
         let has_small_pages = largest.and_then(first_page).is_some_and(|values| values < PART_ROWS / 2);
-        if has_small_pages { (rows / PART_ROWS).min(MOST_PARTS) } else { 1 }
-    }
-
-    fn schema(&self) -> &SchemaRef {
-        self.metadata.schema()
+        if has_small_pages { (rows / PART_ROWS).min(MAX_PARTS) } else { 1 }
     }
 
     pub fn pieces(&self, wanted: &[bool]) -> Result<Pieces> {
@@ -115,9 +96,9 @@ impl ParquetFile {
             );
             return Err(Error::data(message).help("store it as a duration, a number or text"));
         }
-        let mut roots: Vec<usize> = (0..self.schema().fields().len()).filter(|&root| wanted[root]).collect();
+        let mut roots: Vec<usize> = (0..self.schema.fields().len()).filter(|&root| wanted[root]).collect();
         // Rows are counted by decoding them, never taken from the footer.
-        if roots.is_empty() && !self.schema().fields().is_empty() {
+        if roots.is_empty() && !self.schema.fields().is_empty() {
             roots.push(0);
         }
         let (file, roots) = (Arc::new(self.clone()), Arc::new(roots));
@@ -136,8 +117,10 @@ impl ParquetFile {
     }
 }
 
+/// Some or all of the rows of one row group.
 struct Part {
     file: Arc<ParquetFile>,
+    /// The top-level columns to decode.
     roots: Arc<Vec<usize>>,
     group: usize,
     rows: Range<usize>,
@@ -159,13 +142,14 @@ impl Part {
                 format!("row group {} does not hold the number of rows that it claims", self.group),
             ));
         }
-        Ok(batch.map(|batch| {
-            let mut arrays = vec![None; self.file.schema().fields().len()];
-            self.roots.iter().zip(batch.columns()).for_each(|(&root, array)| {
-                arrays[root] = Some(if self.file.uuids.contains(&root) { uuids_as_text(array) } else { array.clone() })
-            });
-            RawBatch::Stored { rows: batch.num_rows(), arrays }
-        }))
+        let Some(batch) = batch else { return Ok(None) };
+        let schema = &self.file.schema;
+        let mut arrays = vec![None; schema.fields().len()];
+        for (&column, decoded) in self.roots.iter().zip(batch.columns()) {
+            let array = as_text::array(decoded, schema.field(column).data_type());
+            arrays[column] = Some(array.map_err(|cause| damaged(name, cause))?);
+        }
+        Ok(Some(RawBatch::Stored { rows: batch.num_rows(), arrays }))
     }
 
     fn start(&self) -> Result<ParquetRecordBatchReader, ParquetError> {
@@ -188,7 +172,7 @@ impl Part {
     }
 }
 
-/// From every column, read or not, so that each pass over a file has the same batches.
+/// The rows of a batch. Every column counts, read or not, so that each pass has the same batches.
 fn batch_rows(group: &RowGroupMetaData) -> usize {
     let rows = group.num_rows().max(1) as u64;
     let row_bytes = group

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::{ArrayRef, StringViewArray};
 use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef, TimeUnit};
 use parquet::basic::{Encoding, Type as Physical};
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
@@ -12,10 +10,11 @@ use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 /// stays a dictionary, so that each is judged once.
 pub fn fast_schema(stored: &Schema, footer: &ParquetMetaData) -> SchemaRef {
     let leaves = footer.file_metadata().schema_descr();
+    let int96_zone = if is_from_spark(footer) { Some(Arc::from("UTC")) } else { None };
     let mut next_leaf = 0;
     let fields = stored.fields().iter().map(|field| {
         let first_leaf = next_leaf;
-        let data_type = relaid(field.data_type(), &mut || {
+        let data_type = fast_type(field.data_type(), &int96_zone, &mut || {
             next_leaf += 1;
             leaves.columns().get(next_leaf - 1).is_some_and(|leaf| leaf.physical_type() == Physical::INT96)
         });
@@ -35,27 +34,32 @@ pub fn fast_schema(stored: &Schema, footer: &ParquetMetaData) -> SchemaRef {
     Arc::new(Schema::new(fields.collect::<Vec<_>>()))
 }
 
-fn relaid(stored: &DataType, next_is_int96: &mut dyn FnMut() -> bool) -> DataType {
-    let mut inner =
-        |field: &FieldRef| Arc::new(Field::clone(field).with_data_type(relaid(field.data_type(), next_is_int96)));
+/// Spark's INT96 is an instant. Other writers, such as Impala and pyarrow, may store a clock reading in it.
+fn is_from_spark(footer: &ParquetMetaData) -> bool {
+    let mut pairs = footer.file_metadata().key_value_metadata().into_iter().flatten();
+    pairs.any(|pair| pair.key.starts_with("org.apache.spark."))
+}
+
+/// `next_is_int96` is called once for each leaf, in order.
+fn fast_type(stored: &DataType, int96_zone: &Option<Arc<str>>, next_is_int96: &mut dyn FnMut() -> bool) -> DataType {
+    let mut inner = |field: &FieldRef| {
+        Arc::new(Field::clone(field).with_data_type(fast_type(field.data_type(), int96_zone, next_is_int96)))
+    };
     match stored {
         DataType::List(item) => DataType::List(inner(item)),
         DataType::LargeList(item) => DataType::LargeList(inner(item)),
         DataType::FixedSizeList(item, size) => DataType::FixedSizeList(inner(item), *size),
         DataType::Map(entries, sorted) => DataType::Map(inner(entries), *sorted),
         DataType::Struct(fields) => DataType::Struct(fields.iter().map(inner).collect()),
-        DataType::Dictionary(_, values) => relaid(values, next_is_int96),
+        DataType::Dictionary(_, values) => fast_type(values, int96_zone, next_is_int96),
         leaf => match (leaf, next_is_int96()) {
             // As nanoseconds, an INT96 would wrap outside 1677 to 2262.
-            (DataType::Timestamp(_, zone), true) => DataType::Timestamp(TimeUnit::Microsecond, zone.clone()),
+            (DataType::Timestamp(_, zone), true) => {
+                DataType::Timestamp(TimeUnit::Microsecond, zone.clone().or_else(|| int96_zone.clone()))
+            }
             (DataType::Utf8 | DataType::LargeUtf8, _) => DataType::Utf8View,
             (DataType::Binary | DataType::LargeBinary, _) => DataType::BinaryView,
             _ => leaf.clone(),
         },
     }
-}
-
-pub fn uuids_as_text(uuids: &ArrayRef) -> ArrayRef {
-    let spell = |bytes: &[u8]| Some(uuid::Uuid::from_slice(bytes).ok()?.to_string());
-    Arc::new(uuids.as_fixed_size_binary().iter().map(|bytes| spell(bytes?)).collect::<StringViewArray>())
 }

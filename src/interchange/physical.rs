@@ -1,9 +1,5 @@
 //! A table under the names that its data has, for targets that know only one name for each thing.
 
-use std::ops::ControlFlow;
-
-use sqlparser::ast::{Ident, ObjectName, visit_relations_mut};
-
 use crate::contract::sql::{self, Query, RowExpression};
 use crate::contract::{CheckKind, Column, Contract, Metric, Reference, Table};
 
@@ -53,24 +49,11 @@ fn reference(contract: &Contract, target: &mut Reference) {
 }
 
 fn rename_columns(expression: &mut RowExpression, table: &Table) {
-    let renamed = expression.with_names(|name| {
-        let column = sql::resolve(&name.value, &table.columns).map(|position| &table.columns[position]);
-        if let Some(physical) = column.and_then(|column| column.physical_name.as_ref()) {
-            *name = Ident::with_quote('"', physical);
-        }
-    });
-    if renamed != *expression.ast {
-        *expression = RowExpression { text: renamed.to_string(), ast: Box::new(renamed) };
-    }
+    expression.rename_columns(|name| table.columns[sql::resolve(name, &table.columns)?].physical_name.clone());
 }
 
 fn rename_table(query: &mut Query, table: &Table) {
-    let Some(physical) = &table.physical_name else { return };
-    let _ = visit_relations_mut(&mut query.ast, |name| {
-        if name.0.last().and_then(|part| part.as_ident()).is_some_and(|last| table.is_called(&last.value)) {
-            *name = ObjectName::from(vec![Ident::with_quote('"', physical)]);
-        }
-        ControlFlow::<()>::Continue(())
-    });
-    query.text = query.ast.to_string();
+    if let Some(physical) = &table.physical_name {
+        query.rename_table(|name| table.is_called(name), physical);
+    }
 }

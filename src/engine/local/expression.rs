@@ -35,7 +35,8 @@ impl Expression {
     /// `now`, in nanoseconds since 1970, is what `now()` and `current_date` mean.
     pub fn new(expression: &RowExpression, table: &Table, now: Option<i128>) -> Self {
         let columns = &table.columns;
-        let expression = RowExpression { text: String::new(), ast: sql_times::in_utc(&expression.ast, table) };
+        let mut expression = expression.clone();
+        expression.ast = sql_times::in_utc(&expression.ast, table);
         let mut reads = Vec::new();
         let mut renamed = expression.with_names(|name| {
             let Some(column) = sql::resolve(&name.value, columns).map(SlotId::new) else { return };

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::output::OutputArgs;
 use crate::commands::compat::{self, CompatReport};
-use crate::commands::{git, history};
+use crate::commands::config::Config;
+use crate::commands::{discover, git};
 use crate::diagnostics::error::Result;
 
 const EXAMPLES: &str = "\
@@ -32,9 +33,10 @@ pub fn run(args: Args) -> Result<bool> {
     let producer = git::load_argument(&args.producer)?;
     let mut consumers = Vec::new();
     for path in &args.consumers {
-        match path.is_dir() {
-            true => consumers.extend(history::contracts_in(path)?),
-            false => consumers.push((path.clone(), git::load_argument(path)?)),
+        if path.is_dir() {
+            consumers.extend(discover::contracts_in(path, &Config::default())?);
+        } else {
+            consumers.push((path.clone(), git::load_argument(path)?));
         }
     }
     args.output.protect(consumers.iter().map(|(path, _)| path.as_path()).chain([args.producer.as_path()]))?;

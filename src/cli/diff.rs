@@ -1,16 +1,16 @@
 //! `cvc diff`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::clock;
+use super::gate_flags::GateArgs;
 use super::output::OutputArgs;
 use super::two_versions::DataArgs;
-use crate::commands::{compat, git, history};
-use crate::contract::{Compatibility, ContractDocument};
+use crate::commands::{compat, discover, git, paths};
+use crate::contract::ContractDocument;
 use crate::diagnostics::error::Result;
 use crate::diagnostics::finding::{Finding, Level};
 use crate::diff::reach::Impact;
-use crate::diff::{self, DiffReport, FailOn, Rule};
+use crate::diff::{self, DiffReport, Rule};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,27 +41,6 @@ pub struct Args {
     reading: DataArgs,
 }
 
-/// The flags of the gate, which `history` takes too.
-#[derive(Debug, clap::Args)]
-pub struct GateArgs {
-    /// Require this, whatever the contract promises: backward, forward or full, or one of them with -transitive
-    #[arg(long, value_name = "MODE", value_parser = super::gate_flags::parse_compat)]
-    compat: Option<Compatibility>,
-    /// Also exit 1 on these
-    #[arg(long, value_enum, value_name = "LEVEL", value_delimiter = ',', ignore_case = true)]
-    fail_on: Vec<FailOn>,
-    /// The date on which deprecation notices are judged [default: today]
-    #[arg(long, value_name = "TIME", value_parser = clock::instant)]
-    now: Option<i128>,
-}
-
-impl GateArgs {
-    pub fn options(&self) -> diff::Options {
-        let now = diff::Options::at(self.now.unwrap_or_else(clock::now));
-        diff::Options { compat: self.compat.unwrap_or_default(), fail_on: self.fail_on.clone(), ..now }
-    }
-}
-
 #[cfg(feature = "data")]
 fn impact(
     args: &Args,
@@ -81,23 +60,19 @@ fn impact(_: &Args, _: &ContractDocument, _: &ContractDocument, _: &DiffReport, 
     Err(crate::diagnostics::error::Error::needs_feature("`cvc diff --data`", "data"))
 }
 
-/// Whether `argument`, a path or `REF:path`, is `file` or a revision of it.
-fn names_file(argument: &Path, file: &Path) -> bool {
-    let Ok(file) = file.canonicalize() else { return false };
-    let is_file = |path: &Path| path.canonicalize().is_ok_and(|path| path == file);
-    match argument.to_str().and_then(|text| text.rsplit_once(':')).filter(|_| !argument.exists()) {
-        Some((_, path)) => is_file(path.as_ref()) || file.ends_with(path),
-        None => is_file(argument),
-    }
-}
-
 pub fn run(args: Args) -> Result<bool> {
+    let gate = args.gate.policy(args.gate.config.load()?);
     let (old, new) = (git::load_argument(&args.old)?, git::load_argument(&args.new)?);
-    let found: Vec<_> = args.consumers.iter().map(|path| history::contracts_in(path)).collect::<Result<_>>()?;
-    let files = found.iter().flatten().map(|(file, _)| file);
+    let own_files = [git::file_of_argument(&args.old)?, git::file_of_argument(&args.new)?];
+    let mut found = Vec::new();
+    for folder in &args.consumers {
+        found.extend(discover::contracts_in(folder, &gate.config)?);
+    }
+    let files = found.iter().map(|(file, _)| file).chain(&gate.config.file);
     args.output.protect([&args.old, &args.new].into_iter().chain(files).map(PathBuf::as_path))?;
-    let options = args.gate.options();
-    let mut report = diff::compare(&old, &new, &options)?;
+    let policy = gate.for_file(&own_files[1]);
+    let options = &policy.options;
+    let mut report = diff::compare(&old, &new, options)?;
     if options.compat.transitive {
         let message = "only these two versions were compared, and a transitive mode is about all earlier ones";
         let warning = Finding::new(Level::Warning, Rule::TransitiveUnchecked, message);
@@ -105,11 +80,12 @@ pub fn run(args: Args) -> Result<bool> {
     }
     if !args.consumers.is_empty() {
         // The producer's own files may be in the same folder.
-        let is_own = |file: &Path| names_file(&args.old, file) || names_file(&args.new, file);
-        let others = found.into_iter().flatten().filter(|(file, _)| !is_own(file));
-        let consumers: Vec<ContractDocument> = others.map(|(_, consumer)| consumer).collect();
+        let here = paths::working_folder()?;
+        let others = found.iter().filter(|(file, _)| !own_files.contains(&paths::absolute(&here, file)));
+        let consumers: Vec<&ContractDocument> = others.map(|(_, consumer)| consumer).collect();
         compat::add_consumers(&mut report, &old, &new, &consumers);
     }
+    policy.apply_to_diff(&old, &new, &mut report);
     if !args.data.is_empty() {
         report.impact = Some(impact(&args, &old, &new, &report, options.now)?);
     }

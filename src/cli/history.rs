@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::diff::GateArgs;
+use super::gate_flags::GateArgs;
 use super::output::OutputArgs;
-use crate::commands::history;
+use crate::commands::{discover, history};
 use crate::diagnostics::error::Result;
 
 const EXAMPLES: &str = "\
 Examples:
   cvc history contracts/orders
+  cvc history orders.yaml --git          a file that is edited in place
   cvc history contracts/orders --compat backward-transitive
   cvc history contracts/orders --output CHANGELOG.md";
 
@@ -20,6 +21,9 @@ pub struct Args {
     /// A folder with one file for each version, or the files themselves
     #[arg(required = true, value_name = "DIR")]
     paths: Vec<PathBuf>,
+    /// Also read the versions that each file had in earlier commits
+    #[arg(long)]
+    git: bool,
     #[command(flatten)]
     gate: GateArgs,
     #[command(flatten)]
@@ -27,8 +31,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<bool> {
-    let found: Vec<_> = args.paths.iter().map(|path| history::contracts_in(path)).collect::<Result<_>>()?;
-    let (files, contracts): (Vec<_>, Vec<_>) = found.into_iter().flatten().unzip();
-    args.output.protect(files.iter().map(PathBuf::as_path))?;
-    args.output.emit(&history::trace(&contracts, &args.gate.options())?)
+    let gate = args.gate.policy(args.gate.config.load()?);
+    let mut found = Vec::new();
+    for path in &args.paths {
+        found.extend(discover::contracts_in(path, &gate.config)?);
+    }
+    args.output.protect(found.iter().map(|(file, _)| file).chain(&gate.config.file).map(PathBuf::as_path))?;
+    args.output.emit(&history::run(&found, args.git, &gate)?)
 }

@@ -4,6 +4,7 @@ mod check;
 pub mod clock;
 mod compat;
 mod completions;
+mod config;
 mod diff;
 mod explain;
 mod export;

@@ -74,6 +74,9 @@ struct OutputFlags {
     /// Write the report to this file, and keep the summary on the terminal
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Also print GitHub annotations and add to the job summary, as --format github does
+    #[arg(long)]
+    annotate: bool,
 }
 
 /// [`OutputFlags`], with the format settled.
@@ -82,14 +85,15 @@ pub struct OutputArgs {
     pub format: Format,
     /// `None` is standard output.
     pub file: Option<PathBuf>,
+    annotate: bool,
 }
 
 impl FromArgMatches for OutputArgs {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let OutputFlags { format, output } = OutputFlags::from_arg_matches(matches)?;
+        let OutputFlags { format, output, annotate } = OutputFlags::from_arg_matches(matches)?;
         let file = output.filter(|file| !["-", "/dev/stdout"].map(Path::new).contains(&file.as_path()));
         let format = format.or_else(|| Format::of_file(file.as_deref()?)).unwrap_or(Format::Text);
-        Ok(Self { format, file })
+        Ok(Self { format, file, annotate })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -119,7 +123,11 @@ impl OutputArgs {
             None if self.format == Format::Text => show(report, || report.text())?,
             None => print(&self.render(report)?)?,
         }
-        if self.format == Format::Github {
+        let has_annotated = self.format == Format::Github && self.file.is_none();
+        if self.annotate && !has_annotated {
+            print(&github::render(report))?;
+        }
+        if self.annotate || self.format == Format::Github {
             add_to_job_summary(report)?;
         }
         Ok(report.holds())

@@ -42,7 +42,20 @@ pub fn run(_: Args) -> Result<bool> {
     let either = |first: &str, second: &str| json!({"anyOf": [{"required": [first]}, {"required": [second]}]});
     schema.insert("title".into(), "cvc contract".into());
     schema.insert("allOf".into(), json!([either("dataset", "name"), either("schema", "fields")]));
+    add_shared_definitions(&mut schema);
     output::print(&format!("{:#}\n", schema.as_value())).map(|()| true)
+}
+
+/// The loader expands these two keys before it reads the structs, so those do not have them.
+fn add_shared_definitions(schema: &mut Schema) {
+    if let Some(column) = schema.pointer_mut("/definitions/Column/properties") {
+        let description = "A shared definition, such as common.yaml#/definitions/currency. Keys beside it override.";
+        column["$ref"] = json!({"description": description, "type": "string"});
+    }
+    if let Some(contract) = schema.get_mut("properties") {
+        let (description, column) = ("Columns for `$ref` to point at.", json!({"$ref": "#/definitions/Column"}));
+        contract["definitions"] = json!({"description": description, "type": "object", "additionalProperties": column});
+    }
 }
 
 /// A map takes its own keys and those that start with `x-`.

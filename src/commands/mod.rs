@@ -2,6 +2,8 @@
 
 pub mod check;
 pub mod compat;
+pub mod config;
+pub mod discover;
 pub mod explain;
 pub mod git;
 pub mod history;
@@ -11,3 +13,5 @@ pub mod impact;
 pub mod infer;
 #[cfg(feature = "data")]
 pub mod migrate;
+pub mod paths;
+pub mod series;

@@ -33,6 +33,14 @@ pub struct Contract {
     pub metadata: Metadata,
 }
 
+impl Contract {
+    /// Whether nobody may rely on it yet. The status is kept with the metadata, as it has no effect on data.
+    pub fn is_draft(&self) -> bool {
+        let status = self.metadata.get("status").and_then(serde_json::Value::as_str).unwrap_or_default();
+        ["draft", "proposed"].iter().any(|draft| status.eq_ignore_ascii_case(draft))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Table {
     pub name: String,
@@ -89,6 +97,15 @@ pub struct Owner {
     pub team: Option<String>,
     pub person: Option<String>,
     pub email: Option<String>,
+}
+
+impl Owner {
+    /// All that is stated, as in `billing, billing@example.com`.
+    pub fn contact(&self) -> Option<String> {
+        let Owner { team, person, email } = self;
+        let parts: Vec<&str> = [team, person, email].into_iter().filter_map(Option::as_deref).collect();
+        if parts.is_empty() { None } else { Some(parts.join(", ")) }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Default)]

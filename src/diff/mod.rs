@@ -99,6 +99,7 @@ pub fn compare(old: &ContractDocument, new: &ContractDocument, options: &Options
         about_version.into_iter().chain(promises).chain(cautions).partition(|finding| finding.level == Level::Error);
     Ok(DiffReport {
         dataset: new.contract.name.clone(),
+        owner: new.contract.owner.contact(),
         old_file: old.source.name.clone(),
         new_file: new.source.name.clone(),
         old_version: old_version.text.clone(),
@@ -109,6 +110,7 @@ pub fn compare(old: &ContractDocument, new: &ContractDocument, options: &Options
         changes,
         violations,
         warnings,
+        excused: Vec::new(),
         fail_on_warning: options.fail_on.contains(&FailOn::Warning),
         location: new.locate("", "", "contract_version"),
         impact: None,

@@ -8,6 +8,7 @@ use crate::diagnostics::rules::{Bump, Rule};
 #[derive(Debug)]
 pub struct DiffReport {
     pub dataset: String,
+    pub owner: Option<String>,
     pub old_file: String,
     pub new_file: String,
     pub old_version: String,
@@ -19,6 +20,8 @@ pub struct DiffReport {
     pub changes: Vec<Change>,
     pub violations: Vec<Finding>,
     pub warnings: Vec<Finding>,
+    /// Findings that a waiver or a draft keeps from counting. The help of each says why.
+    pub excused: Vec<Finding>,
     pub fail_on_warning: bool,
     /// The new contract's version.
     pub location: Location,

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::yaml::{self, Kind};
-use super::{native, odcs};
+use super::{definitions, native, odcs};
 use crate::contract::ContractDocument;
 use crate::contract::diagnostics::Diagnostics;
 use crate::contract::lint::consistency;
@@ -24,8 +24,20 @@ pub fn load(path: &Path) -> Result<ContractDocument> {
     load_bytes(&path.display().to_string(), &read_bytes(path)?)
 }
 
+/// Gives the bytes of a file that a `$ref` names, from the contract's folder.
+pub type ReadDefinitions<'a> = &'a dyn Fn(&Path) -> Result<Vec<u8>>;
+
+/// Reads definitions from the disk, beside the file `name`.
+fn beside(name: &str) -> impl Fn(&Path) -> Result<Vec<u8>> {
+    move |relative| read_bytes(&Path::new(name).with_file_name(relative))
+}
+
 pub fn load_bytes(name: &str, bytes: &[u8]) -> Result<ContractDocument> {
-    inspect(name, bytes)?.map_err(|findings| {
+    load_bytes_with(name, bytes, &beside(name))
+}
+
+pub fn load_bytes_with(name: &str, bytes: &[u8], read_definitions: ReadDefinitions) -> Result<ContractDocument> {
+    inspect_with(name, bytes, read_definitions)?.map_err(|findings| {
         let errors = findings.iter().filter(|finding| finding.level == Level::Error).count();
         Error { findings, ..Error::contract(format!("{name}: the contract has {}", counted(errors as u64, "error"))) }
     })
@@ -40,13 +52,21 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 
 /// An `Error` is for what is no contract at all, or is past a limit.
 pub fn inspect(name: &str, bytes: &[u8]) -> Result<Reading> {
+    inspect_with(name, bytes, &beside(name))
+}
+
+pub fn inspect_with(name: &str, bytes: &[u8], read_definitions: ReadDefinitions) -> Result<Reading> {
+    let read_text = |file: &Path| decode(&file.display().to_string(), &read_definitions(file)?);
     let source = Arc::new(Source { name: name.into(), text: decode(name, bytes)? });
     let mut diagnostics = Diagnostics::new(source.clone());
     let contract = match yaml::parse(&mut diagnostics)? {
         None => None,
-        Some(root) => match root.kind {
+        Some(mut root) => match root.kind {
             Kind::Map(_) if odcs::recognises(&root) => odcs::read(&root, &mut diagnostics),
-            Kind::Map(_) => native::read(&root, &mut diagnostics),
+            Kind::Map(_) => {
+                let is_sound = definitions::expand(&mut root, &read_text, &mut diagnostics)?;
+                if is_sound { native::read(&root, &mut diagnostics) } else { None }
+            }
             Kind::Null { .. } => return Err(not_a_contract(name, "is empty")),
             _ => return Err(not_a_contract(name, "is not a YAML map of keys")),
         },

@@ -1,6 +1,7 @@
 //! Contracts to and from text: cvc's own format, ODCS, SQL and other tools' formats.
 
 pub mod dbt;
+pub mod definitions;
 pub mod export;
 pub mod load;
 pub mod native;

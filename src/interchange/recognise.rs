@@ -62,7 +62,7 @@ fn is_near(word: &str, wanted: &str) -> bool {
     strsim::osa_distance(&word, &wanted) <= 1 && word.strip_suffix('s') != Some(&wanted)
 }
 
-/// A list whose items have a name and a type.
+/// A list whose items have a name, and a type or a shared definition.
 fn lists_columns(value: &str) -> bool {
     let has_key = |key| {
         value.match_indices(key).any(|(at, _)| value[at + 4..].trim_start_matches(['"', '\'', ' ']).starts_with(':'))
@@ -71,7 +71,7 @@ fn lists_columns(value: &str) -> bool {
     let opening = words.find(|word| !word.starts_with(['&', '!']));
     opening.is_some_and(|word| word.starts_with(['-', '[']))
         && has_key("name")
-        && (has_key("type") || value.contains("Type"))
+        && (has_key("type") || has_key("$ref") || value.contains("Type"))
 }
 
 /// As a database's `schema: public` is.

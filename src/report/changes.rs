@@ -40,7 +40,11 @@ pub fn bump_style(bump: Bump) -> Style {
 }
 
 pub fn finding(finding: &Finding) -> String {
-    let (style, label) = if finding.level == Level::Error { (BAD, "error") } else { (DOUBT, "warning") };
+    let (style, label) = match finding.level {
+        Level::Error => (BAD, "error"),
+        Level::Warning | Level::Skipped => (DOUBT, "warning"),
+        Level::Note | Level::Pass => (GOOD, "excused"),
+    };
     let place = finding.location.as_ref().map(|at| format!(", {}:{}", at.source.name, at.span.line));
     labelled(style, label, &finding.message)
         + &finding.help.as_ref().map(|help| beneath(Style::new(), help)).unwrap_or_default()

@@ -4,7 +4,7 @@ use anstyle::Style;
 use serde_json::{Value, json};
 
 use super::changes::{self, beneath, labelled, section, yes_no};
-use super::layout::hanging;
+use super::layout::{hanging, some_of};
 use super::style::{BAD, DOUBT, FAINT, GOOD};
 use super::{Report, markdown};
 use crate::diagnostics::finding::{Finding, Level};
@@ -60,6 +60,27 @@ impl DiffReport {
         self.changes.iter().enumerate().map(one).collect()
     }
 
+    /// In Markdown, that the new version breaks, whom, and who owns it. `None` unless a change is MAJOR.
+    pub fn breaking_notice(&self) -> Option<String> {
+        let major = || self.changes.iter().filter(|change| change.bump == Bump::Major);
+        major().next()?;
+        let whom = match (major().all(|change| change.backward), major().all(|change| change.forward)) {
+            (false, false) => "producers, stored data and consumers",
+            (false, true) => "producers and stored data",
+            (true, false) => "consumers",
+            (true, true) => "those who rely on its promises",
+        };
+        let (dataset, old, new) = (&self.dataset, &self.old_version, &self.new_version);
+        let mut sentences = vec![format!("`{dataset}` {old} → {new} breaks {whom}.")];
+        let broken = self.consumers.iter().flatten().filter(|consumer| consumer.status == ConsumerStatus::Broken);
+        let broken: Vec<String> = broken.map(Consumer::name).collect();
+        if !broken.is_empty() {
+            sentences.push(format!("It breaks {}.", some_of(&broken, 400)));
+        }
+        sentences.push(self.owner.as_ref().map_or("It names no owner.".into(), |owner| format!("Owner: {owner}")));
+        Some(sentences.iter().map(|sentence| markdown::text(sentence)).collect::<Vec<_>>().join(" "))
+    }
+
     fn impact_lines(&self) -> Vec<String> {
         let Some(impact) = &self.impact else { return Vec::new() };
         let total = format!(
@@ -88,8 +109,7 @@ impl DiffReport {
                 ConsumerStatus::Unaffected => (GOOD, "fine", ""),
                 ConsumerStatus::Unrelated => (FAINT, "skipped", ": it reads another dataset"),
             };
-            let owner = consumer.owner.as_ref().map(|owner| format!(" ({owner})")).unwrap_or_default();
-            labelled(style, label, &format!("{}{owner}{remark}", consumer.file))
+            labelled(style, label, &format!("{}{remark}", consumer.name()))
                 + &consumer.reasons.iter().map(|reason| beneath(Style::new(), &reason.message)).collect::<String>()
         };
         let summary = self.consumers_summary().map(|summary| summary + "\n");
@@ -103,6 +123,26 @@ fn toll(hit: &Hit) -> String {
     format!("{} that {verb} today would fail{}", counted(hit.rows, "row"), examples.unwrap_or_default())
 }
 
+impl Consumer {
+    /// Its file and its owner.
+    pub fn name(&self) -> String {
+        self.owner.as_ref().map_or_else(|| self.file.clone(), |owner| format!("{} ({owner})", self.file))
+    }
+}
+
+/// A Markdown paragraph of breaking notices, within a share of a comment.
+pub fn breaking_changes(notices: &[String]) -> String {
+    let mut out = String::new();
+    for (shown, notice) in notices.iter().enumerate() {
+        if out.len() > markdown::COMMENT_BYTES / 10 {
+            out += &format!("- … and {} more\n", grouped((notices.len() - shown) as u64));
+            break;
+        }
+        out += &format!("- **Breaking change:** {notice}\n");
+    }
+    section([out])
+}
+
 impl Report for DiffReport {
     fn holds(&self) -> bool {
         self.violations.is_empty() && (!self.fail_on_warning || self.warnings.is_empty())
@@ -113,8 +153,10 @@ impl Report for DiffReport {
             Bump::None => "no change (NONE)".into(),
             bump => format!("{bump}, {}", counted(self.changes.len() as u64, "change")),
         };
-        let promises = self.violations.len() as u64 - u64::from(!self.version_ok);
-        let version = (!self.version_ok).then(|| format!("; needs version {}", self.suggested_version));
+        let is_about_version = |finding: &Finding| matches!(finding.rule, Rule::VersionTooLow | Rule::VersionFell);
+        let needs_version = self.violations.iter().any(is_about_version);
+        let promises = self.violations.len() as u64 - u64::from(needs_version);
+        let version = needs_version.then(|| format!("; needs version {}", self.suggested_version));
         let broken = (promises > 0).then(|| format!("; {}", counted(promises, "violation")));
         format!(
             "{}  {} {} → {}: {changes}{}{}",
@@ -129,7 +171,8 @@ impl Report for DiffReport {
 
     fn text(&self) -> String {
         // The consumers have their own section.
-        let findings = self.violations.iter().chain(&self.warnings).filter(|found| found.rule != Rule::ConsumerBroken);
+        let warnings = self.warnings.iter().filter(|warning| warning.rule != Rule::ConsumerBroken);
+        let findings = self.violations.iter().chain(warnings).chain(&self.excused);
         changes::headline(self.verdict().1, &self.summary())
             + &self.directions()
             + "\n"
@@ -164,6 +207,9 @@ impl Report for DiffReport {
             "changes": self.changes.iter().enumerate().map(change).collect::<Vec<_>>(),
             "violations": self.violations, "warnings": self.warnings,
         });
+        if !self.excused.is_empty() {
+            json["excused"] = json!(self.excused);
+        }
         if let Some(impact) = &self.impact {
             json["impact"] = json!(impact);
         }
@@ -182,7 +228,7 @@ impl Report for DiffReport {
             let message = format!("version {} allows the changes since {}", self.new_version, self.old_version);
             Finding::new(Level::Pass, Rule::VersionPassed, message).about(&self.dataset).at(self.location.clone())
         });
-        let judged = self.violations.iter().chain(&self.warnings).cloned();
+        let judged = self.violations.iter().chain(&self.warnings).chain(&self.excused).cloned();
         judged.chain(self.changes.iter().enumerate().map(change)).chain(version).collect()
     }
 
@@ -202,10 +248,15 @@ impl Report for DiffReport {
             .into_iter()
             .chain(self.consumers_summary())
             .chain(self.impact_lines().into_iter().take(15));
+        let notices = Vec::from_iter(self.breaking_notice());
         Some(
-            markdown::heading(self, !self.warnings.is_empty())
+            markdown::heading(self, !self.warnings.is_empty() || !notices.is_empty())
+                + &breaking_changes(&notices)
                 + &section(notes.map(|note| format!("- {}\n", markdown::text(&note))))
-                + &markdown::findings_table([self.violations.as_slice(), &self.warnings].concat(), budget)
+                + &markdown::findings_table(
+                    [self.violations.as_slice(), &self.warnings, &self.excused].concat(),
+                    budget,
+                )
                 + &markdown::table(&header, self.changes.iter().enumerate().map(row), budget),
         )
     }

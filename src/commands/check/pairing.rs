@@ -1,42 +1,43 @@
-//! Which published contract each present one continues.
+//! Which published contract each present one continues, and which other versions it has.
 
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::document::{Document, same_text};
 use super::snapshot::Snapshot;
+use crate::commands::git::{ContractFile, same_text};
+use crate::contract::Version;
 
 /// At least one side is there.
 #[derive(Clone, Copy)]
 pub struct Pair<'a> {
-    pub old: Option<&'a Document>,
-    pub new: Option<&'a Document>,
+    pub old: Option<&'a ContractFile>,
+    pub new: Option<&'a ContractFile>,
 }
 
-/// Whether the second document is what became of the first.
-type Continues<'a> = &'a dyn Fn(&Document, &Document) -> bool;
+/// Whether the second file is what became of the first.
+type Continues<'a> = &'a dyn Fn(&ContractFile, &ContractFile) -> bool;
 
 impl Snapshot {
     pub fn pairs(&self) -> Vec<Pair<'_>> {
-        let kept: HashSet<*const Document> = self.after.iter().map(Rc::as_ptr).collect();
-        let (unchanged, mut gone): (Vec<&Document>, Vec<&Document>) =
+        let kept: HashSet<*const ContractFile> = self.after.iter().map(Rc::as_ptr).collect();
+        let (unchanged, mut gone): (Vec<&ContractFile>, Vec<&ContractFile>) =
             self.before.iter().map(Rc::as_ref).partition(|old| kept.contains(&std::ptr::from_ref(*old)));
-        let mut arrived: Vec<&Document> =
+        let mut arrived: Vec<&ContractFile> =
             self.after.iter().map(Rc::as_ref).filter(|new| new.commit.is_none()).collect();
-        arrived.sort_by_key(|new| new.number());
+        arrived.sort_by_key(|new| new.rank());
         let mut pairs: Vec<Pair> =
             unchanged.into_iter().map(|same| Pair { old: Some(same), new: Some(same) }).collect();
 
-        let same_name = |old: &Document, new: &Document| old.path.file_name() == new.path.file_name();
-        let moved_on = |old: &Document, new: &Document| old.has_identity_of(new) && self.is_open_to_edits(old);
         // The surest match first.
-        let matches: [Continues; 6] = [
+        let matches: [Continues; 7] = [
             &|old, new| old.path == new.path && old.has_identity_of(new),
             &|old, new| same_text(&old.bytes, &new.bytes),
-            &|old, new| same_name(old, new) && old.has_identity_of(new),
-            &|old, new| old.has_identity_of(new) && old.number() == new.number(),
-            &moved_on,
+            &|old, new| old.path.file_name() == new.path.file_name() && old.has_identity_of(new),
+            &|old, new| old.has_identity_of(new) && old.rank() == new.rank(),
+            &|old, new| old.has_identity_of(new) && self.is_edited_in_place(old),
             &|old, new| old.path == new.path,
+            // A move to another namespace, which usually is a move to another folder too.
+            &|old, new| old.is_namesake_of(new) && !old.has_identity_of(new) && self.is_edited_in_place(old),
         ];
         for continues in matches {
             arrived.retain(|new| {
@@ -47,59 +48,79 @@ impl Snapshot {
         }
         pairs.extend(arrived.into_iter().map(|new| Pair { old: None, new: Some(new) }));
         pairs.extend(gone.into_iter().map(|old| Pair { old: Some(old), new: None }));
-        pairs.sort_by_key(|pair| pair.new.or(pair.old).map(|document| &document.path));
+        pairs.sort_by_key(|pair| pair.new.or(pair.old).map(|file| &file.path));
         pairs
     }
 
-    /// One of several files that each hold a version is not: if it goes, that version is deleted.
-    pub fn is_open_to_edits(&self, old: &Document) -> bool {
-        let mut others = self.published_kin(old).filter(|other| other.is_beside(old) && other.path != old.path);
+    /// Whether this file holds the contract's current version. Where each version has a file, none does: if one
+    /// goes, that version is deleted.
+    pub fn is_edited_in_place(&self, old: &ContractFile) -> bool {
+        let mut others = self.published_versions(old).filter(|other| other.is_beside(old) && other.path != old.path);
         if old.version_in_name().is_some() {
             others.next().is_none()
         } else {
-            others.all(|other| other.number() <= old.number())
+            others.all(|other| other.rank() <= old.rank())
         }
     }
 
     /// Whether a later version was published in a file beside it.
-    pub fn is_superseded(&self, old: &Document) -> bool {
-        self.published_kin(old).any(|other| other.is_beside(old) && other.number() > old.number())
+    pub fn is_superseded(&self, old: &ContractFile) -> bool {
+        self.later_beside(old).next().is_some()
+    }
+
+    /// Whether `old` is the file of a whole major version, such as `orders_v1.yaml`, and `next` stays within that.
+    pub fn maintains_major(&self, old: &ContractFile, next: &Version) -> bool {
+        old.version_in_name().is_none()
+            && old.shares_major_with(next)
+            && self.later_beside(old).all(|later| !later.shares_major_with(next))
+    }
+
+    fn later_beside<'a>(&'a self, old: &'a ContractFile) -> impl Iterator<Item = &'a ContractFile> {
+        self.published_versions(old).filter(|other| other.is_beside(old) && other.rank() > old.rank())
     }
 
     /// The published version that `new` slips in before.
-    pub fn successor<'a>(&'a self, new: &'a Document) -> Option<&'a Document> {
-        let later = self.present_kin(new).filter(|other| other.is_beside(new) && other.number() > new.number());
-        later.min_by_key(|other| other.number()).filter(|next| next.commit.is_some())
+    pub fn successor<'a>(&'a self, new: &'a ContractFile) -> Option<&'a ContractFile> {
+        let later = self.present_versions(new).filter(|other| other.is_beside(new) && other.rank() > new.rank());
+        later.min_by_key(|other| other.rank()).filter(|next| next.commit.is_some() && !next.is_draft())
     }
 
-    /// Whether `old` lives on in another file. What another folder already had is a line of versions of its own.
-    pub fn has_copy(&self, old: &Document) -> bool {
-        let arrived = |copy: &Document| self.before.iter().all(|other| other.path != copy.path);
-        self.present_kin(old)
-            .any(|other| other.contract() == old.contract() && (other.is_beside(old) || arrived(other)))
+    /// Whether `old` lives on in another file. What another folder already had is a series of its own.
+    pub fn has_copy(&self, old: &ContractFile) -> bool {
+        self.present_versions(old)
+            .any(|other| other.contract() == old.contract() && (other.is_beside(old) || self.has_arrived(other)))
     }
 
-    pub fn published_kin<'a>(&'a self, of: &'a Document) -> impl Iterator<Item = &'a Document> {
-        self.before.iter().map(Rc::as_ref).filter(|other| other.is_kin(of) && other.version().is_some())
+    /// Whether the baseline has no contract at this file's path.
+    pub fn has_arrived(&self, file: &ContractFile) -> bool {
+        self.before.iter().all(|old| old.path != file.path)
+    }
+
+    pub fn published_versions<'a>(&'a self, of: &'a ContractFile) -> impl Iterator<Item = &'a ContractFile> {
+        self.before.iter().map(Rc::as_ref).filter(|other| other.is_version_of(of) && other.version().is_some())
     }
 
     /// The other versions that are there now.
-    pub fn present_kin<'a>(&'a self, of: &'a Document) -> impl Iterator<Item = &'a Document> {
-        self.after
-            .iter()
-            .map(Rc::as_ref)
-            .filter(|other| other.is_kin(of) && other.version().is_some() && other.path != of.path)
+    pub fn present_versions<'a>(&'a self, of: &'a ContractFile) -> impl Iterator<Item = &'a ContractFile> {
+        let others = self.after.iter().map(Rc::as_ref).filter(|other| other.path != of.path);
+        others.filter(|other| other.is_version_of(of) && other.version().is_some())
     }
 
     /// What `new` must be compared with: the version it was, and the nearest one in another file if that is nearer.
-    pub fn bases<'a>(&'a self, old: Option<&'a Document>, new: &'a Document) -> Vec<&'a Document> {
-        let published = self.published_kin(new).filter(|other| other.number() <= new.number());
-        let present = self.present_kin(new).filter(|other| (other.number(), &other.path) < (new.number(), &new.path));
-        // Copies in other folders, such as one for each environment, are separate lines of versions.
-        let nearest = published
-            .chain(present)
-            .filter(|other| old.is_none_or(|old| other.is_beside(new) && other.number() > old.number()))
-            .max_by_key(|other| (other.is_beside(new), other.number(), other.commit.is_some()));
-        old.into_iter().chain(nearest).collect()
+    pub fn predecessors<'a>(&'a self, old: Option<&'a ContractFile>, new: &'a ContractFile) -> Vec<&'a ContractFile> {
+        let published = self.published_versions(new).filter(|other| other.rank() <= new.rank());
+        let present = self.present_versions(new).filter(|other| (other.rank(), &other.path) < (new.rank(), &new.path));
+        let lower: Vec<&ContractFile> = published.chain(present).collect();
+        let nearness = |other: &&'a ContractFile| (other.is_beside(new), other.rank(), other.commit.is_some());
+        // Copies in other folders, such as one for each environment, are separate series.
+        let is_nearer = |other: &&ContractFile| old.is_none_or(|old| other.is_beside(new) && other.rank() > old.rank());
+        let nearest = lower.iter().copied().filter(is_nearer).max_by_key(nearness);
+        let mut predecessors: Vec<&ContractFile> = old.into_iter().chain(nearest).collect();
+        // A draft may have changed freely, so what leaves that state answers to the last version that was no draft.
+        if !new.is_draft() && predecessors.iter().all(|file| file.is_draft()) {
+            let released = lower.into_iter().filter(|other| !other.is_draft() && other.home() == new.home());
+            predecessors.extend(released.max_by_key(nearness));
+        }
+        predecessors
     }
 }

@@ -1,75 +1,88 @@
-//! Which repository is checked, and which of its files.
+//! Which repository is checked, which of its files, and under what policy.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
-use crate::commands::git::Repository;
+use crate::commands::config::GatePolicy;
+use crate::commands::git::{ContractFile, Repository};
+use crate::commands::paths;
 use crate::diagnostics::error::{Error, Result};
 use crate::interchange::recognise::{is_named_as_contract, is_yaml};
 
 pub struct Scope {
     pub repository: Repository,
-    /// Each PATH as it was given, and from the top of the repository.
-    pub paths: Vec<(PathBuf, PathBuf)>,
+    pub policy: GatePolicy,
+    pub paths: Vec<NamedPath>,
+    /// The globs of `--exclude`.
     excluded: Vec<Pattern>,
     here: PathBuf,
 }
 
+/// A PATH on the command line.
+pub struct NamedPath {
+    pub given: PathBuf,
+    pub from_top: PathBuf,
+    /// cvc.toml excludes it, and naming it wins over that.
+    is_excluded: bool,
+}
+
+impl NamedPath {
+    /// A file of shared definitions stands for the contracts that use it.
+    pub fn covers(&self, file: &ContractFile) -> bool {
+        file.path.starts_with(&self.from_top)
+            || file.definitions.iter().any(|shared| shared.path.starts_with(&self.from_top))
+    }
+}
+
 impl Scope {
-    pub fn new(paths: &[PathBuf], excluded: &[Pattern]) -> Result<Self> {
-        let here =
-            Path::new(".").canonicalize().map_err(|cause| Error::cannot_read("the working directory", &cause))?;
-        let resolved: Vec<PathBuf> = paths.iter().map(|path| resolve(&here.join(path))).collect();
-        let repository = match (Repository::around(&here), resolved.first()) {
-            (Ok(repository), Some(first)) if first.starts_with(&repository.top) => repository,
-            (_, Some(first)) => Repository::around(first.ancestors().find(|path| path.is_dir()).unwrap_or(&here))?,
-            (found, None) => found?,
+    /// The repository that has the first of `paths`, or else the working folder.
+    pub fn repository_of(paths: &[PathBuf]) -> Result<Repository> {
+        let here = paths::working_folder()?;
+        let Some(first) = paths.first().map(|path| paths::absolute(&here, path)) else {
+            return Repository::around(&here);
         };
-        let inside = |(given, resolved): (&PathBuf, &PathBuf)| match resolved.strip_prefix(&repository.top) {
-            Ok(path) => Ok((given.clone(), path.to_owned())),
-            Err(_) => {
-                Err(Error::usage(format!("{}: outside the repository {}", given.display(), repository.top.display()))
-                    .help("check one repository at a time"))
-            }
+        match Repository::around(&here) {
+            Ok(repository) if first.starts_with(&repository.top) => Ok(repository),
+            _ => Repository::around(first.ancestors().find(|path| path.is_dir()).unwrap_or(&here)),
+        }
+    }
+
+    pub fn new(repository: Repository, policy: GatePolicy, paths: &[PathBuf], excluded: Vec<Pattern>) -> Result<Self> {
+        let here = paths::working_folder()?;
+        let named = |given: &PathBuf| {
+            let absolute = paths::absolute(&here, given);
+            let Ok(from_top) = absolute.strip_prefix(&repository.top) else {
+                let message = format!("{}: outside the repository {}", given.display(), repository.top.display());
+                return Err(Error::usage(message).help("check one repository at a time"));
+            };
+            let is_excluded = policy.config.excludes_all_of(&absolute);
+            Ok(NamedPath { given: given.clone(), from_top: from_top.to_owned(), is_excluded })
         };
-        let paths = paths.iter().zip(&resolved).map(inside).collect::<Result<_>>()?;
-        Ok(Self { repository, paths, excluded: excluded.to_vec(), here })
+        let paths = paths.iter().map(named).collect::<Result<_>>()?;
+        Ok(Self { repository, policy, paths, excluded, here })
     }
 
     /// Whether a file is worth reading. Those outside every PATH are, as a contract may have moved from there.
     pub fn reads(&self, path: &Path) -> bool {
+        let is_named = self.paths.iter().any(|named| named.from_top == path);
+        if !(is_yaml(path) || is_named_as_contract(path) || is_named) {
+            return false;
+        }
         let matches = |pattern: &Pattern| path.ancestors().any(|path| pattern.matches_path(path));
-        (is_yaml(path) || is_named_as_contract(path) || self.paths.iter().any(|(_, named)| named == path))
-            && !self.excluded.iter().any(matches)
+        let is_asked_for = self.paths.iter().any(|named| named.is_excluded && path.starts_with(&named.from_top));
+        !self.excluded.iter().any(matches)
+            && (is_asked_for || !self.policy.config.excludes(&self.repository.top.join(path)))
     }
 
-    /// Whether a contract there is reported.
-    pub fn covers(&self, path: &Path) -> bool {
-        self.paths.is_empty() || self.paths.iter().any(|(_, named)| path.starts_with(named))
+    /// Whether the contract is reported.
+    pub fn covers(&self, file: &ContractFile) -> bool {
+        self.paths.is_empty() || self.paths.iter().any(|named| named.covers(file))
     }
 
     /// A path from the top of the repository, as it is reached from the working directory.
     pub fn name(&self, path: &Path) -> String {
-        let absolute = self.repository.top.join(path);
-        let mut within =
-            self.here.ancestors().take_while(|folder| folder.starts_with(&self.repository.top)).enumerate();
-        let relative = within
-            .find_map(|(up, folder)| Some(Path::new(&"../".repeat(up)).join(absolute.strip_prefix(folder).ok()?)));
-        relative.unwrap_or(absolute).display().to_string()
+        let top = &self.repository.top;
+        paths::relative(top, &self.here, &top.join(path)).display().to_string()
     }
-}
-
-/// Without links or `..`, also where the last parts do not exist, as those of a deleted contract do not.
-fn resolve(path: &Path) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            resolved.pop();
-        } else {
-            resolved.push(part);
-            resolved = resolved.canonicalize().unwrap_or(resolved);
-        }
-    }
-    resolved
 }

@@ -9,22 +9,35 @@ use std::collections::HashSet;
 pub use needs::judge;
 pub use report::CompatReport;
 
-use crate::contract::ContractDocument;
+use crate::contract::{Contract, ContractDocument};
 use crate::diagnostics::finding::{Finding, Level};
 use crate::diff::reach::{Consumer, ConsumerStatus};
 use crate::diff::{Change, DiffReport, Rule};
+
+/// Whether the consumer's contract bears the name of this dataset, or of one of its tables. Namespaces tell two
+/// datasets apart where both are stated.
+pub fn reads(consumer: &Contract, producer: &Contract) -> bool {
+    let is_named = |name: &str| {
+        name == producer.name
+            || producer.id.as_deref() == Some(name)
+            || producer.tables.iter().any(|table| table.is_called(name))
+    };
+    let tables = consumer.tables.iter().map(|table| &table.name);
+    let names_it = [&consumer.name].into_iter().chain(&consumer.id).chain(tables).any(|name| is_named(name));
+    names_it && consumer.namespace.as_ref().zip(producer.namespace.as_ref()).is_none_or(|(own, theirs)| own == theirs)
+}
 
 /// Adds to a diff what its changes do to each of `consumers`.
 pub fn add_consumers(
     report: &mut DiffReport,
     old: &ContractDocument,
     new: &ContractDocument,
-    consumers: &[ContractDocument],
+    consumers: &[&ContractDocument],
 ) {
     let fates: Vec<Consumer> = consumers.iter().map(|consumer| fate(old, new, &report.changes, consumer)).collect();
     for consumer in fates.iter().filter(|consumer| consumer.status == ConsumerStatus::Broken) {
         let reasons: Vec<&str> = consumer.reasons.iter().map(|reason| reason.message.as_str()).collect();
-        let message = format!("this breaks {}: {}", consumer.file, reasons.join("; "));
+        let message = format!("this breaks {}: {}", consumer.name(), reasons.join("; "));
         let warning = Finding::new(Level::Warning, Rule::ConsumerBroken, message);
         report.warnings.push(warning.about(&consumer.file).at(report.location.clone()));
     }
@@ -41,16 +54,9 @@ fn fate(old: &ContractDocument, new: &ContractDocument, changes: &[Change], cons
     };
     let shifts = meaning::shifts(changes, new, consumer).into_iter().filter(|change| !is_told(change));
     reasons.extend(shifts.map(|change| change.finding(Level::Error, change.rule, change.message())));
-    // A consumer's contract bears the name of the dataset that it reads, or else is known by its columns.
-    let names_it = consumer.contract.name == old.contract.name
-        || consumer
-            .contract
-            .tables
-            .iter()
-            .any(|own| old.contract.tables.iter().any(|table| table.is_called(&own.name)));
-    let missing = before.unmet.iter().any(|need| need.finding.rule == Rule::ColumnMissing);
+    let is_related = reads(&consumer.contract, &old.contract) || reads(&consumer.contract, &new.contract);
     let status = match (reasons.is_empty(), after.unmet.is_empty()) {
-        _ if missing && !names_it => ConsumerStatus::Unrelated,
+        _ if !is_related => ConsumerStatus::Unrelated,
         (false, _) => ConsumerStatus::Broken,
         (true, false) => ConsumerStatus::AlreadyBroken,
         (true, true) => ConsumerStatus::Unaffected,

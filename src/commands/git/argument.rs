@@ -1,23 +1,35 @@
 //! A contract named on the command line: a path, or `REF:path`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::process::{self, resolve};
+use super::process;
+use super::repository::Repository;
+use crate::commands::paths;
 use crate::contract::ContractDocument;
 use crate::diagnostics::error::{Error, Result};
+use crate::interchange::definitions::normalise;
 use crate::interchange::load;
 
-/// A file of that name wins over a revision, so a path with a colon in it still works.
 pub fn load_argument(argument: &Path) -> Result<ContractDocument> {
-    match argument.to_str().and_then(split).filter(|_| !argument.exists() && !argument.is_absolute()) {
-        Some((revision, path)) => {
-            let name = argument.display().to_string();
-            let bytes = read(revision, path)
-                .map_err(|error| Error { message: format!("{name}: {}", error.message), ..error })?;
-            load::load_bytes(&name, &bytes)
-        }
-        None => load::load(argument),
+    let Some((revision, path)) = revision_and_path(argument) else { return load::load(argument) };
+    let name = argument.display().to_string();
+    let named = |error: Error| Error { message: format!("{name}: {}", error.message), ..error };
+    let stored = StoredFile::find(revision, path).map_err(named)?;
+    let read_definitions = |relative: &Path| stored.read(&normalise(&stored.path.with_file_name(relative)));
+    load::load_bytes_with(&name, &stored.read(&stored.path).map_err(named)?, &read_definitions)
+}
+
+/// The absolute path of the file that `argument` is, or is a revision of.
+pub fn file_of_argument(argument: &Path) -> Result<PathBuf> {
+    match revision_and_path(argument) {
+        Some((revision, path)) => StoredFile::find(revision, path).map(|file| file.repository.top.join(file.path)),
+        None => Ok(paths::absolute(&paths::working_folder()?, argument)),
     }
+}
+
+/// A file of that name wins over a revision, so a path with a colon in it still works.
+fn revision_and_path(argument: &Path) -> Option<(&str, &str)> {
+    if argument.exists() || argument.is_absolute() { None } else { split(argument.to_str()?) }
 }
 
 /// At the first colon outside braces, since `main@{10:30}` is a revision. An empty revision is the index.
@@ -27,22 +39,59 @@ fn split(argument: &str) -> Option<(&str, &str)> {
         depth += i32::from(c == '{') - i32::from(c == '}');
         c == ':' && depth == 0
     })?;
-    Some((&argument[..colon], &argument[colon + 1..])).filter(|(_, path)| !path.is_empty() && !path.starts_with('/'))
+    let (revision, path) = (&argument[..colon], &argument[colon + 1..]);
+    if path.is_empty() || path.starts_with('/') { None } else { Some((revision, path)) }
 }
 
-fn read(revision: &str, path: &str) -> Result<Vec<u8>> {
-    let here = Path::new(".");
-    let outside = |error: Error| error.help("no file has that name, and `REF:path` works only inside a git repository");
-    if !revision.is_empty() && resolve(here, &format!("{revision}^{{tree}}")).map_err(outside)?.is_none() {
-        return Err(process::unknown_ref(here, revision));
+struct StoredFile<'a> {
+    repository: Repository,
+    revision: &'a str,
+    /// From the top of the repository.
+    path: PathBuf,
+}
+
+impl<'a> StoredFile<'a> {
+    fn find(revision: &'a str, path: &str) -> Result<Self> {
+        let here = paths::working_folder()?;
+        let outside =
+            |error: Error| error.help("no file has that name, and `REF:path` works only inside a git repository");
+        if !revision.is_empty() && process::resolve(&here, &format!("{revision}^{{tree}}")).map_err(outside)?.is_none()
+        {
+            return Err(process::unknown_ref(&here, revision));
+        }
+        // A bare repository has no top, and there every path starts at the root of the tree.
+        let repository = Repository::around(&here).or_else(|_| Repository::at(here.clone()))?;
+        let from_here = normalise(&here.strip_prefix(&repository.top).unwrap_or(Path::new("")).join(path));
+        // As in git, the path starts at the top unless it opens with a dot. The working directory is a second guess.
+        let is_relative = path.starts_with("./") || path.starts_with("../");
+        let from_top = !is_relative && repository.resolve(&format!("{revision}:{path}"))?.is_some();
+        Ok(Self { repository, revision, path: if from_top { normalise(path.as_ref()) } else { from_here } })
     }
-    // From the top of the repository, as git has it, or else from the working directory.
-    for prefix in ["", "./"] {
-        if let Some(id) = resolve(here, &format!("{revision}:{prefix}{path}"))? {
-            return Ok(process::blobs(here, &[&id])?.concat());
+
+    /// Any file of the same revision.
+    fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        let is_outside = path.starts_with("..");
+        let content = if is_outside { None } else { self.repository.file_at(self.revision, path)? };
+        content.ok_or_else(|| {
+            let place = if self.revision.is_empty() { "the index".into() } else { format!("`{}`", self.revision) };
+            let file = if path == self.path { String::new() } else { format!("{}: ", path.display()) };
+            Error::git(format!("{file}there is no such file in {place}")).help(
+                "name a file and not a folder, from the top of the repository; `cvc check` follows a file that has moved",
+            )
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split;
+
+    #[test]
+    fn a_revision_ends_at_the_first_colon_outside_braces() {
+        assert_eq!(split("main@{10:30}:a:b.yaml"), Some(("main@{10:30}", "a:b.yaml")));
+        assert_eq!(split(":a.yaml"), Some(("", "a.yaml")));
+        for path in ["a.yaml", "main:", "s3://bucket/a.yaml"] {
+            assert_eq!(split(path), None);
         }
     }
-    let place = if revision.is_empty() { "the index".into() } else { format!("`{revision}`") };
-    Err(Error::git(format!("there is no such file in {place}"))
-        .help("check the path, which starts at the top of the repository; `cvc check` follows a file that has moved"))
 }

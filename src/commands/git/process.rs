@@ -1,8 +1,9 @@
 //! Running git.
 
 use std::ffi::OsStr;
+use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::diagnostics::error::{Error, ErrorKind, Result};
@@ -75,41 +76,56 @@ pub fn unknown_ref(folder: &Path, name: &str) -> Error {
     Error::git(format!("unknown git ref `{name}`")).help(help)
 }
 
-/// The content of each blob, from one process.
-pub fn blobs(folder: &Path, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
-    let missing = |id| {
-        Error::git(format!("git has no file with the id {id}"))
-            .help("name a file and not a folder; if the repository is damaged, run `git fsck`")
-    };
-    files(folder, ids)?.into_iter().zip(ids).map(|(content, id)| content.ok_or_else(|| missing(id))).collect()
-}
-
-/// The same for names such as `COMMIT:path`, each of which may name no file.
-pub fn files(folder: &Path, names: &[impl AsRef<[u8]>]) -> Result<Vec<Option<Vec<u8>>>> {
-    let mut command = git(folder);
-    command.args(["cat-file", "--batch", "--buffer"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut child = command.spawn().map_err(cannot_run)?;
+/// Writes `request` to git, and has `read` take the answer.
+pub fn converse<T>(
+    folder: &Path,
+    args: &[&str],
+    request: &[u8],
+    read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
+) -> Result<T> {
+    let mut child = git(folder).args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(cannot_run)?;
     let (Some(mut input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
         return Err(cannot_run(io::ErrorKind::BrokenPipe.into()));
     };
-    // A name with a line break would be read as two, so the empty name, which is no file, stands in.
-    let lines = names.iter().map(AsRef::as_ref).map(|name| if name.contains(&b'\n') { &[] } else { name });
-    let request: Vec<u8> = lines.flat_map(|name| name.iter().chain(b"\n")).copied().collect();
-    let read: io::Result<_> = std::thread::scope(|scope| {
+    let answer = std::thread::scope(|scope| {
         // From its own thread, as git stops reading once its output is full.
-        scope.spawn(move || input.write_all(&request));
-        let mut output = BufReader::new(output);
-        names.iter().map(|_| next_file(&mut output)).collect()
+        scope.spawn(move || input.write_all(request));
+        read(&mut BufReader::new(output))
     });
-    child.wait().map_err(cannot_run)?;
-    read.map_err(|cause| {
+    let status = child.wait().map_err(cannot_run)?;
+    let unread = |cause: &dyn Display| {
         Error::git(format!("git could not read a file: {cause}"))
             .help("run `git fetch` if the clone is partial, or else `git fsck`")
+    };
+    let answer = answer.map_err(|cause| unread(&cause))?;
+    if status.success() { Ok(answer) } else { Err(unread(&status)) }
+}
+
+/// The content of each object, from one process. A name is an id or `COMMIT:path`, and gives `None` if it is no file.
+pub fn blobs(folder: &Path, names: &[&[u8]]) -> Result<Vec<Option<Vec<u8>>>> {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    // A name with a line break would be read as two, so the empty name, which is no file, stands in.
+    let lines = names.iter().map(|&name| if name.contains(&b'\n') { &[] } else { name });
+    let request: Vec<u8> = lines.flat_map(|name| name.iter().chain(b"\n")).copied().collect();
+    converse(folder, &["cat-file", "--batch", "--buffer"], &request, |output| {
+        names.iter().map(|_| next_blob(output)).collect()
     })
 }
 
+#[cfg(unix)]
+pub fn path_of(bytes: &[u8]) -> PathBuf {
+    <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
+}
+
+#[cfg(not(unix))]
+pub fn path_of(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).into_owned().into()
+}
+
 /// Like a file on disk, a blob is cut one byte past the limit on contracts.
-fn next_file(output: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+fn next_blob(output: &mut dyn BufRead) -> io::Result<Option<Vec<u8>>> {
     let mut header = Vec::new();
     output.read_until(b'\n', &mut header)?;
     let header = line(&header);
@@ -122,6 +138,20 @@ fn next_file(output: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     let size: u64 = size.parse().map_err(io::Error::other)?;
     let mut content = vec![0; size.min(MAX_CONTRACT_BYTES + 1) as usize];
     output.read_exact(&mut content)?;
-    io::copy(&mut output.take(size + 1 - content.len() as u64), &mut io::sink())?;
+    io::copy(&mut Read::take(output, size + 1 - content.len() as u64), &mut io::sink())?;
     Ok((kind == "blob").then_some(content))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_stays_in_step_past_what_is_no_file() {
+        let mut output: &[u8] = b"a b missing\n1a tree 2\nxy\n2b blob 3\na\nb\n3c blob 9\ncut";
+        for wanted in [None, None, Some(b"a\nb".to_vec())] {
+            assert_eq!(next_blob(&mut output).unwrap(), wanted);
+        }
+        assert!(next_blob(&mut output).is_err());
+    }
 }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, NaiveDate};
 
-use super::process::{self, DEEPEN, line};
+use super::process::{self, DEEPEN, line, path_of};
+use super::reader::Files;
 use crate::diagnostics::error::{Error, ErrorKind, Result};
 
 /// Each regular file's blob id, by its path from the top of the repository.
@@ -14,6 +15,8 @@ pub type Tree = BTreeMap<PathBuf, String>;
 
 pub struct Repository {
     pub top: PathBuf,
+    /// Whether git's settings define a filter, without which no file goes through one.
+    pub(super) has_filter_drivers: bool,
 }
 
 /// A file as one commit left it.
@@ -33,7 +36,12 @@ impl Repository {
                 .help("run `git init`; without git, use `cvc lint FILE` and `cvc diff OLD NEW`")
         })?;
         let top = path_of(top.trim_ascii_end());
-        Ok(Self { top: top.canonicalize().unwrap_or(top) })
+        Self::at(top.canonicalize().unwrap_or(top))
+    }
+
+    pub(super) fn at(top: PathBuf) -> Result<Self> {
+        let has_filter_drivers = process::ask(&top, &["config", "--get-regexp", r"^filter\."])?.is_some();
+        Ok(Self { top, has_filter_drivers })
     }
 
     /// `None` where there is no such commit, as `HEAD` is not before the first.
@@ -41,20 +49,43 @@ impl Repository {
         process::resolve(&self.top, name)
     }
 
-    /// Where `HEAD` parted from `name`.
-    pub fn branch_point(&self, name: &str) -> Result<String> {
-        let commit = self.resolve(&format!("{name}^{{commit}}"))?;
-        let commit = commit.ok_or_else(|| process::unknown_ref(&self.top, name))?;
+    /// The id of the commit that the user means by `name`.
+    pub fn commit(&self, name: &str) -> Result<String> {
+        self.resolve(&format!("{name}^{{commit}}"))?.ok_or_else(|| process::unknown_ref(&self.top, name))
+    }
+
+    /// The commits that are being merged into `HEAD`.
+    pub fn merge_heads(&self) -> Result<Vec<String>> {
+        // The pre-merge-commit hook runs before MERGE_HEAD is written, but git names each commit in its environment.
+        let variables = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let mut names: Vec<String> = variables.filter_map(|name| Some(name.strip_prefix("GITHEAD_")?.into())).collect();
+        names.push("MERGE_HEAD".into());
+        let mut commits = Vec::new();
+        for name in names {
+            commits.extend(self.resolve(&format!("{name}^{{commit}}"))?);
+        }
+        commits.sort();
+        commits.dedup();
+        Ok(commits)
+    }
+
+    /// Where the history of `heads` left the branch `name`, whose newest commit is `tip`.
+    pub fn branch_point(&self, name: &str, tip: &str, heads: &[String]) -> Result<String> {
+        if name == "HEAD" && heads == [tip] {
+            return Ok(tip.into());
+        }
         self.require_history(&format!("where this branch left `{name}`"))?;
-        let shared = if self.resolve("HEAD")?.is_some() { self.merge_base(&commit)? } else { None };
+        let shared = if heads.is_empty() { None } else { self.merge_base(tip, heads)? };
         shared.ok_or_else(|| {
-            Error::git(format!("`{name}` and HEAD have no commit in common"))
+            Error::git(format!("`{name}` and this branch have no commit in common"))
                 .help("give --base the branch that this one will be merged into")
         })
     }
 
-    pub fn merge_base(&self, commit: &str) -> Result<Option<String>> {
-        Ok(process::ask(&self.top, &["merge-base", commit, "HEAD"])?.map(|id| line(&id)))
+    /// The newest commit that `commit` shares with a merge of all `others`.
+    pub fn merge_base(&self, commit: &str, others: &[String]) -> Result<Option<String>> {
+        let args: Vec<&str> = ["merge-base", commit].into_iter().chain(others.iter().map(String::as_str)).collect();
+        Ok(process::ask(&self.top, &args)?.map(|id| line(&id)))
     }
 
     /// An error in a shallow clone, whose history ends before it truly does.
@@ -89,8 +120,33 @@ impl Repository {
         Ok(files.map(|(tag, path)| (path_of(path), tag[0] == b'S')).filter(|(path, _)| wanted(path)).collect())
     }
 
-    pub fn blobs(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
-        process::blobs(&self.top, ids)
+    /// The content of every file of `tree`.
+    pub fn read_tree(&self, tree: &Tree) -> Result<Files> {
+        let objects: Vec<(&[u8], &Path)> = tree.iter().map(|(path, id)| (id.as_bytes(), path.as_path())).collect();
+        let file = |((path, id), content): ((&PathBuf, &String), Option<Vec<u8>>)| match content {
+            Some(content) => Ok((path.clone(), content.into())),
+            None => Err(Error::git(format!("{}: git lacks the file's object {id}", path.display()))
+                .help("run `git fetch` if the clone is partial, or else `git fsck`")),
+        };
+        tree.iter().zip(self.contents(&objects)?).map(file).collect()
+    }
+
+    /// One file of a revision, or of the index if the revision is empty or `:0`.
+    pub fn file_at(&self, revision: &str, path: &Path) -> Result<Option<Vec<u8>>> {
+        Ok(self.contents(&[(&object_name(revision, path), path)])?.pop().flatten())
+    }
+
+    /// Each object as a checkout would write it to its path.
+    fn contents(&self, objects: &[(&[u8], &Path)]) -> Result<Vec<Option<Vec<u8>>>> {
+        let names: Vec<&[u8]> = objects.iter().map(|(name, _)| *name).collect();
+        let mut contents = process::blobs(&self.top, &names)?;
+        let filtered = self.filtered(objects.iter().map(|(_, path)| *path))?;
+        for ((name, path), content) in objects.iter().zip(&mut contents) {
+            if filtered.contains(*path) {
+                *content = content.take().map(|stored| self.smudge(name, path, stored));
+            }
+        }
+        Ok(contents)
     }
 
     /// From `commit` back to where the file was added. Only first parents are followed, so a change
@@ -103,8 +159,8 @@ impl Repository {
             Some((commit, DateTime::from_timestamp(seconds.parse().ok()?, 0)?.date_naive()))
         };
         let commits: Vec<(&str, NaiveDate)> = listing.lines().filter_map(dated).collect();
-        let name = |commit: &str| [commit.as_bytes(), b":", path.as_os_str().as_encoded_bytes()].concat();
-        let contents = process::files(&self.top, &commits.iter().map(|(commit, _)| name(commit)).collect::<Vec<_>>())?;
+        let names: Vec<Vec<u8>> = commits.iter().map(|(commit, _)| object_name(commit, path)).collect();
+        let contents = self.contents(&names.iter().map(|name| (name.as_slice(), path)).collect::<Vec<_>>())?;
         let revisions = commits.into_iter().zip(contents);
         Ok(revisions
             .map_while(|((commit, date), content)| Some(Revision { commit: commit.into(), date, content: content? }))
@@ -112,7 +168,13 @@ impl Repository {
     }
 }
 
-/// Links and submodules are not.
+/// `REVISION:path`, with `/` between the parts on every system.
+fn object_name(revision: &str, path: &Path) -> Vec<u8> {
+    let parts: Vec<&[u8]> = path.iter().map(OsStr::as_encoded_bytes).collect();
+    [revision.as_bytes(), b":", &parts.join(&b'/')].concat()
+}
+
+/// Whether a mode is that of a file, and not of a link or a submodule.
 fn is_regular(mode: &str) -> bool {
     mode.starts_with("100")
 }
@@ -124,14 +186,4 @@ fn records(listing: &[u8]) -> impl Iterator<Item = ([&str; 3], PathBuf)> {
         let mut fields = str::from_utf8(fields).ok()?.split(' ');
         Some(([fields.next()?, fields.next()?, fields.next()?], path_of(&path[1..])))
     })
-}
-
-#[cfg(unix)]
-fn path_of(bytes: &[u8]) -> PathBuf {
-    <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
-}
-
-#[cfg(not(unix))]
-fn path_of(bytes: &[u8]) -> PathBuf {
-    String::from_utf8_lossy(bytes).into_owned().into()
 }

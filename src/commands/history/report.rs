@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Line;
+use crate::commands::series::Series;
 use crate::diagnostics::finding::{Finding, Level};
 use crate::diagnostics::text::counted;
 use crate::diff::{Bump, DiffReport};
@@ -11,19 +11,18 @@ use crate::report::style::STRONG;
 use crate::report::{Report, markdown};
 
 pub struct HistoryReport {
-    pub lines: Vec<Line>,
-    pub fail_on_warning: bool,
+    pub series: Vec<Series>,
 }
 
-impl Line {
-    /// The steps' violations and warnings, and then its own.
+impl Series {
+    /// What the steps were found to break, excused or not, and then the series' own findings.
     fn judgements(&self) -> impl Iterator<Item = Finding> {
         let of_step = |step: &DiffReport| {
             let dated = |finding: &Finding| Finding {
                 message: format!("in {}, {}", step.new_version, finding.message),
                 ..finding.clone()
             };
-            step.violations.iter().chain(&step.warnings).map(dated).collect::<Vec<_>>()
+            step.violations.iter().chain(&step.warnings).chain(&step.excused).map(dated).collect::<Vec<_>>()
         };
         self.steps.iter().flat_map(of_step).chain(self.findings.iter().cloned())
     }
@@ -76,11 +75,11 @@ impl Line {
 
 impl HistoryReport {
     fn at(&self, level: Level) -> Vec<Finding> {
-        self.lines.iter().flat_map(Line::judgements).filter(|finding| finding.level == level).collect()
+        self.series.iter().flat_map(Series::judgements).filter(|finding| finding.level == level).collect()
     }
 
     fn judgements(&self) -> Vec<Finding> {
-        [self.at(Level::Error), self.at(Level::Warning)].concat()
+        [self.at(Level::Error), self.at(Level::Warning), self.at(Level::Note)].concat()
     }
 
     fn verdict(&self) -> (&'static str, anstyle::Style) {
@@ -90,25 +89,28 @@ impl HistoryReport {
 
 impl Report for HistoryReport {
     fn holds(&self) -> bool {
-        self.at(Level::Error).is_empty() && (!self.fail_on_warning || self.at(Level::Warning).is_empty())
+        self.series.iter().all(|series| {
+            let failing = if series.fail_on_warning { Level::Warning } else { Level::Error };
+            series.judgements().all(|finding| finding.level < failing)
+        })
     }
 
     fn summary(&self) -> String {
-        let subject = match self.lines.as_slice() {
-            [line] => line.dataset.clone(),
-            lines => counted(lines.len() as u64, "contract"),
+        let subject = match self.series.as_slice() {
+            [series] => series.dataset.clone(),
+            all => counted(all.len() as u64, "contract"),
         };
         format!(
             "{}  {subject}: {}, {}, {}",
             self.verdict().0.to_uppercase(),
-            counted(self.lines.iter().map(|line| line.steps.len() as u64 + 1).sum(), "version"),
+            counted(self.series.iter().map(|series| series.steps.len() as u64 + 1).sum(), "version"),
             counted(self.at(Level::Error).len() as u64, "violation"),
             counted(self.at(Level::Warning).len() as u64, "warning")
         )
     }
 
     fn text(&self) -> String {
-        self.brief() + &self.lines.iter().map(Line::text).collect::<String>()
+        self.brief() + &self.series.iter().map(Series::text).collect::<String>()
     }
 
     fn brief(&self) -> String {
@@ -116,19 +118,28 @@ impl Report for HistoryReport {
     }
 
     fn json(&self) -> Value {
-        json!({
-            "status": self.verdict().0, "contracts": self.lines.iter().map(Line::json).collect::<Vec<_>>(),
+        let mut json = json!({
+            "status": self.verdict().0, "contracts": self.series.iter().map(Series::json).collect::<Vec<_>>(),
             "violations": self.at(Level::Error), "warnings": self.at(Level::Warning),
-        })
+        });
+        let excused = self.at(Level::Note);
+        if !excused.is_empty() {
+            json["excused"] = json!(excused);
+        }
+        json
     }
 
     fn findings(&self) -> Vec<Finding> {
-        let steps = self.lines.iter().flat_map(|line| &line.steps).flat_map(Report::findings);
-        self.judgements().into_iter().chain(steps.filter(|finding| finding.level <= Level::Note)).collect()
+        let mut findings = self.judgements();
+        for step in self.series.iter().flat_map(|series| &series.steps) {
+            let is_listed = |finding: &Finding| finding.level > Level::Note || step.excused.contains(finding);
+            findings.extend(step.findings().into_iter().filter(|finding| !is_listed(finding)));
+        }
+        findings
     }
 
     fn markdown(&self) -> Option<String> {
-        let mut pages: Vec<String> = self.lines.iter().map(Line::markdown).collect();
+        let mut pages: Vec<String> = self.series.iter().map(Series::markdown).collect();
         let judgements = self.judgements();
         if !judgements.is_empty() {
             let table = markdown::findings_table(judgements, markdown::COMMENT_BYTES);

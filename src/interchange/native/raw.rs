@@ -24,6 +24,8 @@ pub struct RawContract {
     pub name: Option<Scalar>,
     /// With the name, the dataset's identity.
     pub namespace: Option<Scalar>,
+    /// active (the default), or draft or proposed, whose changes are reported and not gated.
+    pub status: Option<Scalar>,
     /// Who answers for the data.
     pub owner: Option<TextOr<RawOwner>>,
     pub description: Option<Scalar>,

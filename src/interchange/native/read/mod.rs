@@ -12,7 +12,7 @@ pub use promises::compatibility_mode;
 use self::column::Outer;
 use self::reader::{Reader, prose};
 use super::raw::{self, RawContract, RawCsv, RawOwner, RawSemantics, TextOr};
-use crate::contract::diagnostics::{Diagnostics, Invalid};
+use crate::contract::diagnostics::{Diagnostics, Invalid, choose};
 use crate::contract::{Contract, CsvOptions, Metadata, OnViolation, Owner, Table, Timezone, Version};
 use crate::diagnostics::rules::Rule;
 use crate::interchange::yaml::{self, Node};
@@ -25,6 +25,7 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
         dataset,
         name: name_alias,
         namespace,
+        status,
         owner: raw_owner,
         description,
         schema,
@@ -87,6 +88,10 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
         .filter_map(|(index, raw)| quality::check(&mut reader.item("quality_checks", index), raw, &name))
         .collect();
 
+    let statuses = [("active", None), ("draft", Some("draft")), ("proposed", Some("proposed"))];
+    if let Some(status) = reader.parse("status", status, |text| choose("status", text, &statuses)).flatten() {
+        metadata.insert("status".into(), status.into());
+    }
     let (version_key, version) = reader.either(("contract_version", contract_version), ("version", version));
     let range = |text: &str| {
         text.parse().map_err(|_| {

@@ -78,7 +78,8 @@ pub fn quoted(text: &str) -> String {
     if PLAIN.is_match(text) && !keywords.contains(&text.to_lowercase().as_str()) {
         return text.into();
     }
-    if !text.chars().any(needs_escape) {
+    // A GitHub runner obeys `##[command]` in a job's log, where a draft or an export may be printed.
+    if !text.chars().any(needs_escape) && !text.contains("##[") {
         return format!("'{}'", text.replace('\'', "''"));
     }
     let escape = |c: char| match c {
@@ -86,7 +87,7 @@ pub fn quoted(text: &str) -> String {
         _ if needs_escape(c) => format!("\\u{:04x}", u32::from(c)),
         _ => c.to_string(),
     };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+    format!("\"{}\"", text.chars().map(escape).collect::<String>().replace("##[", "#\\u0023["))
 }
 
 fn scalar(value: &Value) -> Option<String> {

@@ -74,3 +74,12 @@ fn a_long_list_is_not_repeated_in_every_failure() {
     );
     assert!(report["failure_count"] == 1 && sandbox.read("q.csv").len() < 500);
 }
+
+#[test]
+fn a_draft_keeps_a_workflow_command_as_an_escaped_value() {
+    let sandbox = Sandbox::new();
+    sandbox.write("d.csv", format!("status\n{}", "##[error]no\nok\n".repeat(12)));
+    let draft = sandbox.cvc(&["infer", "d.csv"]).exits(0).says("allowed_values").never_says("##[");
+    sandbox.write("c.yaml", draft.stdout).validate(&["d.csv"]).exits(0);
+    sandbox.cvc(&["export", "c.yaml", "--to", "odcs"]).exits(0).never_says("##[");
+}

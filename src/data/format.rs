@@ -8,6 +8,7 @@ pub enum Format {
     /// JSON Lines or a JSON array; the content tells which.
     Json,
     Ipc,
+    Avro,
     Excel,
 }
 
@@ -20,6 +21,7 @@ impl Format {
             "tsv" | "tab" => Format::Tsv,
             "json" | "jsonl" | "ndjson" => Format::Json,
             "ipc" | "arrow" | "arrows" | "feather" => Format::Ipc,
+            "avro" => Format::Avro,
             "excel" | "xlsx" | "xlsm" | "xlsb" | "xls" | "ods" => Format::Excel,
             _ => return None,
         })
@@ -32,12 +34,13 @@ impl Format {
             Format::Tsv => "tsv",
             Format::Json => "json",
             Format::Ipc => "ipc",
+            Format::Avro => "avro",
             Format::Excel => "excel",
         }
     }
 
     /// Whether its columns have a stored type.
     pub fn is_typed(self) -> bool {
-        matches!(self, Format::Parquet | Format::Ipc)
+        matches!(self, Format::Parquet | Format::Ipc | Format::Avro)
     }
 }

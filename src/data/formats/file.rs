@@ -3,6 +3,7 @@
 use arrow_array::ArrayRef;
 use arrow_schema::{DataType, Schema};
 
+use super::avro::AvroFile;
 use super::content::Content;
 use super::csv::CsvFile;
 use super::excel;
@@ -10,6 +11,7 @@ use super::ipc::IpcFile;
 use super::json::JsonFile;
 use super::parquet::ParquetFile;
 use super::recognise::format_of;
+use super::snapshot::SnapshotReader;
 use crate::contract::CsvOptions;
 use crate::data::format::Format;
 use crate::data::grid::Grid;
@@ -72,7 +74,9 @@ enum Body {
     Csv(CsvFile),
     Json(JsonFile),
     Parquet(ParquetFile),
+    Snapshot(SnapshotReader),
     Ipc(IpcFile),
+    Avro(AvroFile),
 }
 
 pub struct DataFile {
@@ -95,7 +99,8 @@ impl DataFile {
 
     fn open_unguarded(input: &DataInput, expected: &[&str], options: &ReadOptions) -> Result<Self> {
         let content = Content::new(&input.input)?;
-        let format = format_of(&content, options.format)?;
+        let format =
+            format_of(&content, if input.snapshot.is_some() { Some(Format::Parquet) } else { options.format })?;
         let mut detected = content.packing();
         let own: Vec<&str> = expected
             .iter()
@@ -106,6 +111,11 @@ impl DataFile {
             Format::Csv | Format::Tsv => Body::Csv(CsvFile::open(content, format, &own, options, &mut detected)?),
             Format::Excel => Body::Csv(excel::open(&content, &own, options, &mut detected)?),
             Format::Json => Body::Json(JsonFile::open(content, &own, options.whole_header, &mut detected)?),
+            Format::Parquet if let Some(snapshot) = &input.snapshot => {
+                detected.push(snapshot.table.description.clone());
+                Body::Snapshot(SnapshotReader::open(&content, snapshot.clone())?)
+            }
+            Format::Avro => Body::Avro(AvroFile::open(content)?),
             Format::Parquet => Body::Parquet(ParquetFile::open(&content, &options.binaries)?),
             Format::Ipc => Body::Ipc(IpcFile::open(&content)?),
         };
@@ -121,6 +131,8 @@ impl DataFile {
             Body::Csv(file) => of_names(&file.names),
             Body::Json(file) => of_names(&file.names),
             Body::Parquet(file) => of_schema(&file.schema),
+            Body::Snapshot(file) => of_schema(&file.schema),
+            Body::Avro(file) => of_schema(&file.schema),
             Body::Ipc(file) => of_schema(&file.schema),
         };
         // The folder nearest to the file wins.
@@ -156,6 +168,8 @@ impl DataFile {
             Body::Csv(file) => file.pieces(),
             Body::Json(file) => file.pieces(wanted),
             Body::Parquet(file) => file.pieces(wanted),
+            Body::Snapshot(file) => file.pieces(wanted),
+            Body::Avro(file) => file.pieces(),
             Body::Ipc(file) => file.pieces(),
         }
     }

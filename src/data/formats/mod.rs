@@ -1,5 +1,6 @@
 //! One reader for each file format. Each gives a header, and rows in pieces that workers decode side by side.
 
+mod avro;
 mod compression;
 pub mod content;
 pub mod csv;
@@ -10,5 +11,6 @@ pub mod ipc;
 pub mod json;
 pub mod parquet;
 mod recognise;
+mod snapshot;
 
 pub use super::format;

@@ -16,7 +16,7 @@ pub fn format_of(content: &Content, chosen: Option<Format>) -> Result<Format> {
     }
     let (extension, by_magic, text) = (content.extension(), binary_format(&content.head), head_as_text(content));
     let format = match (chosen.or(by_magic), Format::named(&extension)) {
-        (Some(format), _) | (None, Some(format @ (Format::Parquet | Format::Ipc))) => format,
+        (Some(format), _) | (None, Some(format @ (Format::Parquet | Format::Ipc | Format::Avro))) => format,
         // Many programs give the name `.xls` to a text file.
         (None, Some(Format::Excel)) if extension != "xls" => Format::Excel,
         (None, named) if named == Some(Format::Json) || looks_like_json(&text) => Format::Json,
@@ -30,7 +30,7 @@ pub fn format_of(content: &Content, chosen: Option<Format>) -> Result<Format> {
         && let Some(other) = unsupported_format(&content.head, &text).or(by_magic.map(|_| "a binary file"))
     {
         return Err(refusal(&format!("this is {other}, not {}", format.name().to_uppercase()))
-            .help("cvc reads Parquet, CSV, TSV, JSON, Arrow IPC and Excel, plain or with gzip, zstd or zip"));
+            .help("cvc reads Parquet, CSV, TSV, JSON, Arrow IPC, Avro and Excel, plain or with gzip, zstd or zip"));
     }
     Ok(format)
 }
@@ -41,6 +41,7 @@ fn binary_format(head: &[u8]) -> Option<Format> {
             Some(Format::Parquet)
         }
         [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xff, 0xff, 0xff, 0xff, ..] => Some(Format::Ipc),
+        [b'O', b'b', b'j', 1, ..] => Some(Format::Avro),
         [0xd0, 0xcf, 0x11, 0xe0, ..] => Some(Format::Excel),
         _ if head.starts_with(ZIP_MAGIC) => Some(Format::Excel),
         _ => None,
@@ -60,7 +61,6 @@ fn looks_like_json(text: &str) -> bool {
 /// What to call a file that is in no format that cvc reads.
 fn unsupported_format(head: &[u8], text: &str) -> Option<&'static str> {
     const MAGIC: &[(&[u8], &str)] = &[
-        (b"Obj\x01", "an Avro file"),
         (b"ORC\n", "an ORC file"),
         (b"BZh91", "a bzip2 file"),
         (b"\xfd7zXZ", "an xz file"),

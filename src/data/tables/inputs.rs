@@ -97,10 +97,6 @@ impl Inputs {
     /// `path` is the table's top folder, or an Iceberg table's metadata file.
     pub(super) fn add_lakehouse(&mut self, format: TableFormat, store: Store, path: &str) -> Result<()> {
         let (name, version) = (store.name(path), self.table_version);
-        // No reader applies a snapshot's deletes yet.
-        if TableFormat::ALL.contains(&format) {
-            return Err(format.refusal(name));
-        }
         let identity = Path::new(&name).canonicalize().unwrap_or_else(|_| name.clone().into());
         match format {
             _ if !self.seen.insert(identity) => Ok(()),

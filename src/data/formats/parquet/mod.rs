@@ -83,6 +83,11 @@ impl ParquetFile {
     }
 
     pub fn pieces(&self, wanted: &[bool]) -> Result<Pieces> {
+        Ok(Box::new(self.numbered_pieces(wanted)?.map(|(_, piece)| Ok(piece))))
+    }
+
+    /// Each piece, with the position of its first row in the file.
+    pub fn numbered_pieces(&self, wanted: &[bool]) -> Result<impl Iterator<Item = (u64, Piece)> + use<>> {
         let leaves = self.metadata.parquet_schema();
         let is_wanted_interval = |leaf: &usize| {
             leaves.column(*leaf).converted_type() == ConvertedType::INTERVAL
@@ -109,11 +114,14 @@ impl ParquetFile {
             let step = rows.div_ceil(parts).max(1);
             (0..rows).step_by(step).map(move |start| (group, start..rows.min(start + step)))
         });
-        Ok(Box::new(parts.map(move |(group, rows)| {
+        let mut next_row = 0;
+        Ok(parts.map(move |(group, rows)| {
+            let first_row = next_row;
+            next_row += rows.len() as u64;
             let share = Some(rows.len() as f64 / total);
             let mut part = Part { file: file.clone(), roots: roots.clone(), group, rows, reader: None, decoded: 0 };
-            Ok(Piece { batches: Box::new(guarded(&file.name, move || part.next())), share })
-        })))
+            (first_row, Piece { batches: Box::new(guarded(&file.name, move || part.next())), share })
+        }))
     }
 }
 

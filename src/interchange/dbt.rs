@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::export::{Export, left_out_rule};
-use super::sql::plan::{Compiler, Count, CountKind, Plan};
+use super::sql::plan::{Compiler, Count, CountKind, RulePlan};
 use super::sql::{self, Dialect};
 use super::yaml::write::Keys;
 use super::{native, yaml};
@@ -34,7 +34,7 @@ pub fn export(contract: &Contract, table: &Table, dialect: Dialect) -> Export {
     let list = Checklist::new(table);
     let relations = |name: &str| sql::other_relation(contract, name, dialect);
     let mut model = Model {
-        compiler: Compiler { dialect, list: &list, relations: &relations, stored_as_declared: true },
+        compiler: Compiler { stored_as_declared: true, ..Compiler::new(dialect, &list, &relations) },
         columns: vec![Guards::default(); table.columns.len()],
         whole: Guards::default(),
         test_names: HashSet::new(),
@@ -206,7 +206,7 @@ impl Model<'_> {
             return Some(());
         }
         match self.compiler.plan(rule).ok()? {
-            Plan::Failures(Count { lists, kind: CountKind::Where(fails) }) if lists.is_empty() => {
+            RulePlan::Failures(Count { lists, kind: CountKind::Where(fails) }) if lists.is_empty() => {
                 self.refuse_rows(&fails, rule)
             }
             _ => return None,

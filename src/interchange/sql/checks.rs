@@ -2,12 +2,14 @@
 
 use bigdecimal::BigDecimal;
 
+use super::dialect::Operation;
 use super::literal::MICROSECOND;
-use super::plan::{Compiler, DATA, Plan};
-use super::scans::{Scans, select_list};
+use super::plan::{Compiler, DATA, RulePlan};
+use super::scans::{Scans, count_where, select_list};
 use super::shape::{self, SHAPE};
-use super::{Compiled, Dialect, Script, comment, heading, left_out, other_relation, own_relation};
-use crate::contract::checklist::{Checklist, TableRule};
+use super::{Compiled, Dialect, PrintedQuery, Script, comment, heading, left_out, other_relation, own_relation};
+use crate::contract::checklist::{Checklist, RuleKind, TableRule};
+use crate::contract::sql::SqlType;
 use crate::contract::{Condition, Contract, Table, Value};
 use crate::diagnostics::error::Result;
 
@@ -15,11 +17,11 @@ pub fn checks(contract: &Contract, table: &Table, dialect: Dialect, relation: Op
     let relation = own_relation(table, dialect, relation)?;
     let list = Checklist::new(table);
     let relations = |name: &str| other_relation(contract, name, dialect);
-    let compiler = Compiler { dialect, list: &list, relations: &relations, stored_as_declared: false };
+    let compiler = Compiler::new(dialect, &list, &relations);
     let mut query = Builder { compiler: &compiler, scans: Scans::new(dialect), type_tests: Vec::new() };
     let (mut rows, mut not_checked) = (Vec::new(), Vec::new());
     for rule in &list.rules {
-        match compiler.plan(rule).and_then(|plan| query.failures(plan)) {
+        match query.failures(rule) {
             Ok(Some(failures)) => rows.push((rule, failures)),
             Ok(None) => {}
             Err(reason) => {
@@ -52,15 +54,15 @@ fn one_unless(holds: &str) -> String {
 
 impl Builder<'_> {
     /// A rule's failures in terms of the measures. `None` if the rule is not for a table.
-    fn failures(&mut self, plan: Plan) -> Compiled<Option<String>> {
+    fn failures(&mut self, rule: &TableRule) -> Compiled<Option<String>> {
         let dialect = self.compiler.dialect;
-        Ok(Some(match plan {
-            Plan::ForTextFiles | Plan::Documented => return Ok(None),
-            Plan::Names(rule) => {
+        Ok(Some(match self.compiler.plan(rule)? {
+            RulePlan::ForTextFiles | RulePlan::Documented => return Ok(None),
+            RulePlan::Names(rule) => {
                 let (count, rest) = self.compiler.name_failures(rule);
                 self.scans.select(&count, &rest)
             }
-            Plan::StoredType(slot, misfits) => {
+            RulePlan::StoredType(slot, misfits) => {
                 let right_type = self.compiler.is_mistyped(slot).map(|test| {
                     self.type_tests.push(format!("{test} AS mistyped_{}", slot.index()));
                     format!("NOT mistyped_{}", slot.index())
@@ -68,8 +70,8 @@ impl Builder<'_> {
                 let all_fit = misfits.map(|count| format!("{} = 0", self.scans.count(&count)));
                 one_unless(&right_type.into_iter().chain(all_fit).collect::<Vec<_>>().join(" AND "))
             }
-            Plan::Failures(count) => self.scans.count(&count),
-            Plan::Metric { count, percent, conditions } => {
+            RulePlan::Failures(count) => self.scans.count(&count),
+            RulePlan::Metric { count, percent, conditions } => {
                 let count = count.map_or(Scans::ROWS.into(), |count| self.scans.count(&count));
                 // Multiplied out, so that a share is compared exactly.
                 let (measure, unit) = match percent {
@@ -78,32 +80,57 @@ impl Builder<'_> {
                 };
                 one_unless(&all_hold(&measure, conditions, |bound| Ok(dialect.exact(bound)? + &unit))?)
             }
-            Plan::Query(query, conditions) => {
-                let number = "max(cvc_number)";
-                let finite = format!("abs({}) < {}", dialect.cast_to_double(number), dialect.float(f64::INFINITY));
-                let [exactly, roughly] = [number.into(), rounded(number, dialect)]
-                    .map(|measure: String| all_hold(&measure, conditions, |bound| dialect.exact(bound)));
-                let holds = format!(
-                    "CASE WHEN NOT {finite} THEN false WHEN {} THEN {} ELSE {} END",
-                    dialect.is_float(number),
-                    roughly?,
-                    exactly?
-                );
-                let verdict = one_unless(&format!("count(*) = 1 AND {number} IS NOT NULL AND {holds}"));
-                self.scans.select(&verdict, &format!("FROM ({query}) AS cvc_query(cvc_number)"))
+            RulePlan::Query(query, conditions) => {
+                let read = match rule.kind {
+                    RuleKind::Query(query, _) => self.compiler.columns_read(query),
+                    _ => Vec::new(),
+                };
+                let open = self.compiler.open_numbers(&read);
+                match self.compiler.with_decimals(&open).plan(rule)? {
+                    RulePlan::Query(exact, _) if !open.is_empty() => {
+                        let (of_floats, of_decimals) =
+                            (self.verdict(&query, conditions)?, self.verdict(&exact, conditions)?);
+                        let floats = self.scans.aggregate(count_where(&self.compiler.has_float(&open)));
+                        format!("CASE WHEN {floats} > 0 THEN {of_floats} ELSE {of_decimals} END")
+                    }
+                    _ => self.verdict(&query, conditions)?,
+                }
             }
-            Plan::RowCount { min, max } => {
+            RulePlan::RowCount { min, max } => {
                 let most = max.map(|max| format!(" AND {} <= {max}", Scans::ROWS));
                 one_unless(&format!("{} >= {}{}", Scans::ROWS, min.unwrap_or(0), most.unwrap_or_default()))
             }
-            Plan::Freshness { instant: None, .. } => return Err("the contract names no `freshness_column`".into()),
-            Plan::Freshness { max_age, instant: Some(instant) } => {
-                let now = dialect.utc_of_instant("current_timestamp");
+            RulePlan::Freshness { instant: None, .. } => return Err("the contract names no `freshness_column`".into()),
+            RulePlan::Freshness { max_age, instant: Some(instant) } => {
+                let now = self.compiler.now()?;
                 let age = dialect.literal(&Value::Duration(max_age - max_age % MICROSECOND))?;
                 let newest = self.scans.aggregate(format!("max(CASE WHEN {instant} <= {now} THEN {instant} END)"));
                 one_unless(&format!("{newest} + {age} >= {now}"))
             }
         }))
+    }
+
+    /// 1 unless the query gives one number that meets the conditions.
+    fn verdict(&mut self, query: &PrintedQuery, conditions: &[Condition]) -> Compiled {
+        let (dialect, number) = (self.compiler.dialect, "max(cvc_number)");
+        let holds = match query.types.as_slice() {
+            [SqlType::Float] => {
+                // A float with a fraction counts to 13 digits. The rest depend on the order in which it was added up.
+                let rounded = dialect.cast_to_double(&dialect.thirteen_digits(number));
+                let is_whole = format!("{number} = {}", dialect.spell(Operation::Floor(number))?);
+                let measure = format!("CASE WHEN {is_whole} THEN {number} ELSE {rounded} END");
+                let bound =
+                    |bound: &BigDecimal| Ok(dialect.float(bound.to_scientific_notation().parse().unwrap_or(f64::NAN)));
+                let is_finite = format!("abs({number}) < {}", dialect.float(f64::INFINITY));
+                format!("CASE WHEN {is_finite} THEN {} ELSE false END", all_hold(&measure, conditions, bound)?)
+            }
+            [ty] if ty.is_number() => {
+                format!("{number} IS NOT NULL AND {}", all_hold(number, conditions, |bound| dialect.exact(bound))?)
+            }
+            _ => return Ok("1".into()),
+        };
+        let verdict = one_unless(&format!("count(*) = 1 AND {holds}"));
+        Ok(self.scans.select(&verdict, &format!("FROM ({}) AS cvc_query(cvc_number)", query.sql)))
     }
 
     fn finish(self, relation: &str, rows: &[(&TableRule, String)]) -> String {
@@ -156,9 +183,4 @@ fn all_hold(measure: &str, conditions: &[Condition], spell: impl Fn(&BigDecimal)
     };
     let all = conditions.iter().map(holds).collect::<Compiled<Vec<_>>>()?;
     Ok(if all.is_empty() { "true".into() } else { all.join(" AND ") })
-}
-
-/// A float to 13 digits, as cvc judges it. The rest depend on the order in which it was added up.
-fn rounded(float: &str, dialect: Dialect) -> String {
-    dialect.cast_to_double(&dialect.thirteen_digits(&dialect.cast_to_double(float)))
 }

@@ -1,9 +1,10 @@
 //! CREATE TABLE, with a constraint for each rule that the engine can enforce.
 
-use super::plan::{Compiler, Count, CountKind, Plan};
+use super::plan::{Compiler, Count, CountKind, RulePlan};
 use super::{Compiled, Dialect, Script, comment, heading, left_out, other_relation, own_relation};
 use crate::contract::checklist::{Checklist, RuleKind, SlotId, TableRule};
 use crate::contract::domain::ValueRule;
+use crate::contract::sql::{Expr, ExprKind, Function};
 use crate::contract::{Column, Contract, Reference, Severity, Table, Value};
 use crate::diagnostics::error::{Error, Result};
 
@@ -14,7 +15,7 @@ pub fn ddl(contract: &Contract, table: &Table, dialect: Dialect, relation: Optio
     }
     let list = Checklist::new(table);
     let relations = |name: &str| other_relation(contract, name, dialect);
-    let compiler = Compiler { dialect, list: &list, relations: &relations, stored_as_declared: true };
+    let compiler = Compiler { stored_as_declared: true, ..Compiler::new(dialect, &list, &relations) };
     let mut builder =
         Builder { compiler: &compiler, contract, relation: &relation, columns: Vec::new(), constraints: Vec::new() };
     let mut not_enforced = Vec::new();
@@ -47,16 +48,19 @@ struct Builder<'a> {
     constraints: Vec<String>,
 }
 
+const NOT_INTO_LISTS: &str = "a constraint cannot look into a list or a map";
 const NOT_A_CONSTRAINT: &str = "it is about the whole table, and a constraint sees one row";
 
 impl Builder<'_> {
     fn enforce(&mut self, rule: &TableRule) -> Compiled<()> {
         let dialect = self.compiler.dialect;
         let count = match self.compiler.plan(rule)? {
-            Plan::ForTextFiles | Plan::Documented | Plan::Names(_) | Plan::StoredType(_, None) => return Ok(()),
-            Plan::StoredType(slot, Some(_)) if self.is_typed_array(slot) => return Ok(()),
-            Plan::StoredType(_, Some(count)) | Plan::Failures(count) => count,
-            Plan::Metric { .. } | Plan::Query(..) | Plan::RowCount { .. } | Plan::Freshness { .. } => {
+            RulePlan::ForTextFiles | RulePlan::Documented | RulePlan::Names(_) | RulePlan::StoredType(_, None) => {
+                return Ok(());
+            }
+            RulePlan::StoredType(slot, Some(_)) if self.is_typed_array(slot) => return Ok(()),
+            RulePlan::StoredType(_, Some(count)) | RulePlan::Failures(count) => count,
+            RulePlan::Metric { .. } | RulePlan::Query(..) | RulePlan::RowCount { .. } | RulePlan::Freshness { .. } => {
                 return Err(NOT_A_CONSTRAINT.into());
             }
         };
@@ -78,12 +82,14 @@ impl Builder<'_> {
             _ if !dialect.features().enforces_constraints => {
                 return Err(format!("{dialect} enforces no constraint on a Parquet table"));
             }
-            _ if !lists.is_empty() => return Err("a constraint cannot look into a list or a map".into()),
+            _ if !lists.is_empty() => return Err(NOT_INTO_LISTS.into()),
             (_, RuleKind::Value(_, ValueRule::UniqueItems)) if dialect.features().nests_as_jsonb => {
-                return Err("a constraint cannot look into a list or a map".into());
+                return Err(NOT_INTO_LISTS.into());
             }
-            (CountKind::Where(fails), RuleKind::Row(..)) if fails.contains("current_timestamp") => {
-                return Err("a constraint cannot read the clock".into());
+            (CountKind::Where(fails), RuleKind::Row(expression, _)) => {
+                let tree = expression.bind(&self.compiler.schema).map_err(|problem| problem.message)?;
+                tree.walk().into_iter().try_for_each(fits_a_constraint)?;
+                format!("CHECK (NOT ({fails}))")
             }
             (CountKind::Where(fails), _) => format!("CHECK (NOT ({fails}))"),
             (CountKind::Orphans { .. }, RuleKind::References(slots, target)) => self.foreign_key(slots, target)?,
@@ -131,6 +137,19 @@ impl Builder<'_> {
         let columns = target.columns.iter().map(|name| relation.column(name, self.compiler.dialect));
         let columns = columns.collect::<Compiled<Vec<_>>>()?.join(", ");
         Ok(format!("FOREIGN KEY ({}) REFERENCES {name} ({columns})", self.names(slots)?))
+    }
+}
+
+/// Going through a list takes a subquery or a lambda, and a constraint may have neither.
+fn fits_a_constraint(part: &Expr) -> Compiled<()> {
+    use Function::{ListContains, ListDistinct, ListJoin, ListMax, ListMean, ListMin, ListReverse, ListSum};
+    match part.kind {
+        ExprKind::Now => Err("a constraint cannot read the clock".into()),
+        ExprKind::Call(
+            ListContains | ListDistinct | ListJoin | ListMax | ListMean | ListMin | ListReverse | ListSum,
+            _,
+        ) => Err(NOT_INTO_LISTS.into()),
+        _ => Ok(()),
     }
 }
 

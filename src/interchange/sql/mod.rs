@@ -1,19 +1,18 @@
 //! A contract's rules as SQL, for an engine that already holds the data.
 //!
 //! [`plan`] says what to measure for each rule, and [`scans`] packs the measures into few passes over the table.
-//! The exported query, the DDL and the Spark engine are all built on those.
+//! The exported query, the DDL, dbt's tests and the SQL engine are all built on those. `print/` writes a contract's
+//! own SQL, and `dialect/` has all that differs between engines.
 
-mod casts;
 mod checks;
 mod ddl;
 mod dialect;
-mod expression;
-mod functions;
 mod jsonb;
 mod literal;
+mod open_numbers;
 mod pattern;
 pub mod plan;
-mod query;
+mod print;
 mod reach;
 pub mod scans;
 mod shape;
@@ -24,14 +23,15 @@ mod value_rules;
 pub use checks::checks;
 pub use ddl::ddl;
 pub use dialect::{DUCKDB, Dialect, POSTGRES, SPARK, SqlDialect};
-#[cfg(feature = "spark")]
-pub use query::projection;
+pub use print::PrintedQuery;
 
 use crate::contract::checklist::TableRule;
+use crate::contract::sql::Schema;
 use crate::contract::{Contract, Table};
 use crate::diagnostics::error::{Error, Result};
 
-/// The places to which a contract's SQL works out a product or quotient of decimals.
+/// The places to which the local engine works out a product or quotient of decimals.
+#[cfg(feature = "data")]
 pub const DECIMAL_PLACES: u32 = 12;
 
 pub struct Script {
@@ -41,27 +41,21 @@ pub struct Script {
 }
 
 /// Where a dataset is.
+#[derive(Clone)]
 pub struct Relation {
     /// Already quoted.
     pub name: String,
-    /// The declared name and the name in the data of each column, if the contract has the table.
-    columns: Vec<(String, String)>,
+    /// Its columns, if the contract or the engine has described them.
+    pub schema: Option<Schema>,
 }
 
 impl Relation {
-    pub fn new(name: String, table: Option<&Table>) -> Self {
-        let columns = table.iter().flat_map(|table| &table.columns);
-        Relation { name, columns: columns.map(|column| (column.name.clone(), column.data_name().into())).collect() }
-    }
-
-    /// The name in the data of a column that the contract has.
-    fn data_name(&self, declared: &str) -> Option<&str> {
-        let alike = || self.columns.iter().find(|(name, _)| name.eq_ignore_ascii_case(declared));
-        self.columns.iter().find(|(name, _)| name == declared).or_else(alike).map(|(_, in_data)| in_data.as_str())
-    }
-
+    /// The quoted name in the data of the column that a reference calls `declared`.
     fn column(&self, declared: &str, dialect: Dialect) -> Compiled {
-        dialect.safe_name(self.data_name(declared).unwrap_or(declared))
+        let fields = || self.schema.iter().flat_map(|schema| &schema.columns);
+        let alike = || fields().find(|field| field.name.eq_ignore_ascii_case(declared));
+        let found = fields().find(|field| field.name == declared).or_else(alike);
+        dialect.safe_name(found.map_or(declared, |field| &field.data_name))
     }
 }
 
@@ -94,7 +88,7 @@ fn own_relation(table: &Table, dialect: Dialect, relation: Option<&str>) -> Resu
 pub fn other_relation(contract: &Contract, name: &str, dialect: Dialect) -> Compiled<Relation> {
     let table = contract.tables.iter().find(|table| table.is_called(name));
     let quoted = dialect.relation(table.map_or(name, |table| table.physical_name.as_ref().unwrap_or(&table.name)))?;
-    Ok(Relation::new(quoted, table))
+    Ok(Relation { name: quoted, schema: table.map(Schema::of) })
 }
 
 fn heading(contract: &Contract, table: &Table) -> String {

@@ -1,15 +1,18 @@
 //! What SQL must measure for each rule.
 
-use super::expression::Translator;
+use super::PrintedQuery;
+use super::literal::MICROSECOND;
 use super::{Compiled, Dialect, Relation};
+use crate::contract::Value;
 use crate::contract::checklist::{Checklist, RuleKind, SlotId, TableRule};
 use crate::contract::domain::ValueRule;
-use crate::contract::sql::RowExpression;
+use crate::contract::sql::{BoundQuery, Query, RowExpression, Schema};
 use crate::contract::{Condition, Metric, Reference, Type};
 
 /// What every statement calls the table under test.
 pub const DATA: &str = "cvc_data";
 
+#[derive(Clone)]
 pub struct Compiler<'a> {
     pub dialect: Dialect,
     pub list: &'a Checklist<'a>,
@@ -17,9 +20,17 @@ pub struct Compiler<'a> {
     pub relations: &'a dyn Fn(&str) -> Compiled<Relation>,
     /// The table was made from cvc's own DDL, so each stored type is known.
     pub stored_as_declared: bool,
+    /// The table as the contract's SQL sees it.
+    pub schema: Schema,
+    /// The instant that `now()` means. Without one, it is the engine's own clock.
+    pub now: Option<i128>,
+    /// The columns declared as any number that are known to be stored as floats.
+    pub known_floats: Vec<SlotId>,
+    /// The columns declared as any number that are taken for decimals, though their stored type is not known.
+    pub made_exact: Vec<SlotId>,
 }
 
-pub enum Plan<'a> {
+pub enum RulePlan<'a> {
     /// A rule that only the rows and cells of a text file can break.
     ForTextFiles,
     Documented,
@@ -35,8 +46,8 @@ pub enum Plan<'a> {
         percent: bool,
         conditions: &'a [Condition],
     },
-    /// A relation that should be one number.
-    Query(String, &'a [Condition]),
+    /// A query that should give one number.
+    Query(PrintedQuery, &'a [Condition]),
     RowCount {
         min: Option<u64>,
         max: Option<u64>,
@@ -82,47 +93,86 @@ pub fn key_name(position: usize) -> String {
 }
 
 impl<'a> Compiler<'a> {
-    pub fn plan<'r>(&self, rule: &TableRule<'r>) -> Compiled<Plan<'r>> {
+    /// For a table of which nothing is known but its contract.
+    pub fn new(dialect: Dialect, list: &'a Checklist<'a>, relations: &'a dyn Fn(&str) -> Compiled<Relation>) -> Self {
+        let (schema, known_floats, made_exact) = (Schema::of(list.table), Vec::new(), Vec::new());
+        Compiler { dialect, list, relations, stored_as_declared: false, schema, now: None, known_floats, made_exact }
+    }
+
+    pub fn plan<'r>(&self, rule: &TableRule<'r>) -> Compiled<RulePlan<'r>> {
         Ok(match &rule.kind {
-            RuleKind::WellFormed | RuleKind::CellType(_) => Plan::ForTextFiles,
-            RuleKind::NamesUnique => Plan::Names(NameRule::Unique),
-            RuleKind::NoUndeclared => Plan::Names(NameRule::NoUndeclared),
-            RuleKind::Ordered => Plan::Names(NameRule::Ordered),
-            RuleKind::Present => Plan::Names(NameRule::Present),
+            RuleKind::WellFormed | RuleKind::CellType(_) => RulePlan::ForTextFiles,
+            RuleKind::NamesUnique => RulePlan::Names(NameRule::Unique),
+            RuleKind::NoUndeclared => RulePlan::Names(NameRule::NoUndeclared),
+            RuleKind::Ordered => RulePlan::Names(NameRule::Ordered),
+            RuleKind::Present => RulePlan::Names(NameRule::Present),
             RuleKind::StoredType(slot) => {
-                Plan::StoredType(*slot, self.misfits(*slot).map(|misfits| self.values_where(*slot, &misfits)))
+                RulePlan::StoredType(*slot, self.misfits(*slot).map(|misfits| self.values_where(*slot, &misfits)))
             }
-            RuleKind::NotNull(slot) => Plan::Failures(self.nulls(*slot, self.is_nan(*slot))),
-            RuleKind::Value(slot, rule) => Plan::Failures(self.values_where(*slot, &self.breaks(*slot, *rule)?)),
-            RuleKind::Unique(slot) => Plan::Failures(self.keys(&[*slot], CountKind::Copies)?),
-            RuleKind::UniqueKey(slots) => Plan::Failures(self.keys(slots, CountKind::Copies)?),
-            RuleKind::References(slots, target) => Plan::Failures(self.orphans(slots, target)?),
-            RuleKind::Row(expression, _) => Plan::Failures(Count {
+            RuleKind::NotNull(slot) => RulePlan::Failures(self.nulls(*slot, self.is_nan(*slot))),
+            RuleKind::Value(slot, rule) => RulePlan::Failures(self.values_where(*slot, &self.breaks(*slot, *rule)?)),
+            RuleKind::Unique(slot) => RulePlan::Failures(self.keys(&[*slot], CountKind::Copies)?),
+            RuleKind::UniqueKey(slots) => RulePlan::Failures(self.keys(slots, CountKind::Copies)?),
+            RuleKind::References(slots, target) => RulePlan::Failures(self.orphans(slots, target)?),
+            RuleKind::Row(expression, _) => RulePlan::Failures(Count {
                 lists: Vec::new(),
                 kind: CountKind::Where(format!("NOT {}", self.row_condition(expression)?)),
             }),
-            RuleKind::Query(query, conditions) => Plan::Query(self.query(query)?, conditions),
+            RuleKind::Query(query, conditions) => RulePlan::Query(self.query(&self.bind(query)?)?, conditions),
             RuleKind::Metric { metric, slots, percent, conditions } => {
-                Plan::Metric { count: self.metric(metric, slots)?, percent: *percent, conditions }
+                RulePlan::Metric { count: self.metric(metric, slots)?, percent: *percent, conditions }
             }
-            RuleKind::RowCount { min, max } => Plan::RowCount { min: *min, max: *max },
+            RuleKind::RowCount { min, max } => RulePlan::RowCount { min: *min, max: *max },
             RuleKind::Freshness { max_age, column } => {
-                Plan::Freshness { max_age: *max_age, instant: column.map(|slot| self.instant(slot)).transpose()? }
+                RulePlan::Freshness { max_age: *max_age, instant: column.map(|slot| self.instant(slot)).transpose()? }
             }
-            RuleKind::Prose(_) => Plan::Documented,
+            RuleKind::Prose(_) => RulePlan::Documented,
             RuleKind::Foreign(reason) => return Err(reason.clone()),
         })
     }
 
     pub fn row_condition(&self, expression: &RowExpression) -> Compiled {
-        let ast = crate::contract::sql_times::in_utc(&expression.ast, self.list.table);
-        Ok(format!("({})", Translator::for_rows(self).term(&ast)?.sql))
+        let tree = expression.bind(&self.schema).map_err(|problem| problem.message)?;
+        let read: Vec<SlotId> = tree.columns().iter().map(|column| SlotId::new(column.0)).collect();
+        let (condition, open) = (self.condition(&tree)?, self.open_numbers(&read));
+        if open.is_empty() {
+            return Ok(format!("({condition})"));
+        }
+        let exact = self.with_decimals(&open).row_condition(expression)?;
+        Ok(format!("(CASE WHEN {} THEN {condition} ELSE {exact} END)", self.has_float(&open)))
+    }
+
+    /// Binds a query to its tables as they are known here.
+    fn bind(&self, query: &Query) -> Compiled<BoundQuery> {
+        for name in &query.tables {
+            if self.relation(name)?.schema.is_none() {
+                return Err(format!("it reads `{name}`, whose columns the contract does not describe"));
+            }
+        }
+        query.bind(&|name| self.relation(name).ok()?.schema).map_err(|problem| problem.message)
+    }
+
+    /// The table's own columns that a query reads.
+    pub fn columns_read(&self, query: &Query) -> Vec<SlotId> {
+        let Ok(bound) = self.bind(query) else { return Vec::new() };
+        let own = (0..bound.tables.len()).filter(|&table| self.list.table.is_called(&bound.tables[table].name));
+        own.flat_map(|table| bound.columns_read(table)).map(SlotId::new).collect()
+    }
+
+    /// The present, as a clock in UTC.
+    pub fn now(&self) -> Compiled {
+        match self.now {
+            Some(now) => self.dialect.literal(&Value::Timestamp(now - now.rem_euclid(MICROSECOND))),
+            None => Ok(self.dialect.utc_of_instant("current_timestamp")),
+        }
     }
 
     /// The relation that a reference or a query means by `name`.
     pub fn relation(&self, name: &str) -> Compiled<Relation> {
-        let table = self.list.table;
-        if table.is_called(name) { Ok(Relation::new(DATA.into(), Some(table))) } else { (self.relations)(name) }
+        if self.list.table.is_called(name) {
+            return Ok(Relation { name: DATA.into(), schema: Some(self.schema.clone()) });
+        }
+        (self.relations)(name)
     }
 
     fn values_where(&self, slot: SlotId, condition: &str) -> Count {

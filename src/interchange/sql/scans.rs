@@ -103,7 +103,7 @@ impl Scans {
         measure
     }
 
-    #[cfg(feature = "spark")]
+    #[cfg(any(feature = "data", feature = "spark"))]
     pub fn names(&self) -> Vec<String> {
         (1..=self.measures).map(measure_name).chain([Self::ROWS.into()]).collect()
     }

@@ -59,7 +59,7 @@ fn a_contract_cannot_call_a_function_of_its_choosing() {
 fn a_query_cannot_reach_past_the_relation() {
     let check = "quality_checks: [{name: q, query: 'WITH t AS (SELECT n FROM t) SELECT max(n) FROM t', maximum: 0}]";
     let run = export("sql", "postgres", check, &["name: n, type: int64"], &["--relation", "other"]);
-    run.exits(0).says("Not checked: q: its WITH hides the table");
+    run.exits(0).says(r#"FROM "other")"#).never_says("Not checked").never_says("FROM t").never_says(r#""t""#);
 }
 
 #[test]

@@ -13,9 +13,9 @@ use crate::contract::{Condition, Table, Type, Value, Zone};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::text::counted;
 use crate::engine::outcome::{Case, Evidence, FileSummary, RunOptions, Tally};
-use crate::interchange::sql::plan::{Compiler, Count, CountKind, DATA, Plan};
+use crate::interchange::sql::plan::{Compiler, Count, CountKind, DATA, RulePlan};
 use crate::interchange::sql::scans::{Scans, count_where};
-use crate::interchange::sql::{Compiled, SPARK, projection};
+use crate::interchange::sql::{Compiled, SPARK};
 
 /// The number that Spark gave for each measure, as text.
 type Measures = HashMap<String, Option<String>>;
@@ -31,7 +31,7 @@ enum Pending<'a> {
         percent: bool,
         conditions: &'a [Condition],
     },
-    Query(String, &'a [Condition]),
+    Query(crate::interchange::sql::PrintedQuery, &'a [Condition]),
     RowCount {
         min: Option<u64>,
         max: Option<u64>,
@@ -53,7 +53,7 @@ struct Run<'a> {
 
 pub fn run(cluster: &Cluster, view: &View, list: &Checklist, tables: &[Table], terms: &RunOptions) -> Result<Evidence> {
     let relations = |dataset: &str| view.relation(dataset, tables);
-    let compiler = Compiler { dialect: SPARK, list, relations: &relations, stored_as_declared: false };
+    let compiler = Compiler { now: Some(terms.now), ..Compiler::new(SPARK, list, &relations) };
     let warnings = view.binding.warnings.iter().map(|warning| format!("{}: {warning}", view.name)).collect();
     let (mut run, mut scans) = (Run { cluster, view, compiler, terms, warnings }, Scans::new(SPARK));
     let mut of_schema = vec![None; list.rules.len()];
@@ -98,30 +98,30 @@ impl<'a> Run<'a> {
         };
         let gap = read.iter().find_map(|&slot| self.view.gap(self.compiler.list, slot));
         let plan = match (self.compiler.plan(rule), gap) {
-            (Ok(Plan::Freshness { max_age, instant }), gap) if instant.is_none() || gap.is_some() => {
+            (Ok(RulePlan::Freshness { max_age, instant }), gap) if instant.is_none() || gap.is_some() => {
                 return Ok(Pending::Settled(Some(self.delivery(max_age, gap))));
             }
             (_, Some(reason)) | (Err(reason), _) => return Ok(unchecked(reason)),
             (Ok(plan), None) => plan,
         };
         Ok(match plan {
-            Plan::ForTextFiles => Pending::Settled(Some(self.bad_cells(rule))),
-            Plan::Documented | Plan::Names(_) | Plan::StoredType(_, None) => Pending::Settled(Some(so_far)),
+            RulePlan::ForTextFiles => Pending::Settled(Some(self.bad_cells(rule))),
+            RulePlan::Documented | RulePlan::Names(_) | RulePlan::StoredType(_, None) => Pending::Settled(Some(so_far)),
             _ if self.terms.schema_only => unchecked("--schema-only reads no rows"),
-            Plan::StoredType(slot, Some(misfits)) => Pending::Misfits(slot, scans.count(&misfits)),
-            Plan::Failures(count) => {
+            RulePlan::StoredType(slot, Some(misfits)) => Pending::Misfits(slot, scans.count(&misfits)),
+            RulePlan::Failures(count) => {
                 self.try_out(rule, &count)?;
                 let measure = scans.count(&count);
                 Pending::Failures(count, measure)
             }
-            Plan::Metric { count, percent, conditions } => Pending::Metric {
+            RulePlan::Metric { count, percent, conditions } => Pending::Metric {
                 count: count.map_or(Scans::ROWS.into(), |count| scans.count(&count)),
                 percent,
                 conditions,
             },
-            Plan::Query(query, conditions) => Pending::Query(query, conditions),
-            Plan::RowCount { min, max } => Pending::RowCount { min, max },
-            Plan::Freshness { max_age, instant } => {
+            RulePlan::Query(query, conditions) => Pending::Query(query, conditions),
+            RulePlan::RowCount { min, max } => Pending::RowCount { min, max },
+            RulePlan::Freshness { max_age, instant } => {
                 match self.freshness(max_age, &instant.unwrap_or_default(), scans) {
                     Ok(pending) => pending,
                     Err(reason) => unchecked(reason),
@@ -235,15 +235,20 @@ impl<'a> Run<'a> {
         }))
     }
 
-    fn query(&self, rule: &TableRule, query: &str, conditions: &[Condition]) -> Result<Tally> {
+    fn query(
+        &self,
+        rule: &TableRule,
+        query: &crate::interchange::sql::PrintedQuery,
+        conditions: &[Condition],
+    ) -> Result<Tally> {
+        let (columns, query) = (query.types.len(), &query.sql);
         let query = format!(
             "SELECT CAST(cvc_number AS STRING), typeof(cvc_number) FROM ({query}) AS cvc_query(cvc_number) LIMIT 2"
         );
         self.analyse(rule, query.clone())?;
-        let columns = if let RuleKind::Query(query, _) = rule.kind { projection(query).len() } else { 1 };
         let not_one = |what: &str| Tally::measured(format!("{what}, where one number was expected"), false);
         Ok(match self.cluster.rows(query)?.concat().as_slice() {
-            [] if columns > 1 => not_one(&format!("{columns} columns")),
+            [_, _] if columns > 1 => not_one(&format!("{columns} columns")),
             [] => not_one("no row"),
             [Some(text), Some(ty)] => match as_number(text, ty) {
                 Some(number) => Tally::number(&number, conditions),

@@ -137,7 +137,10 @@ impl View {
     pub fn relation(&self, dataset: &str, tables: &[Table]) -> Compiled<Relation> {
         let other = self.others.iter().find(|(name, _)| is_called(dataset, name));
         let (_, view) = other.ok_or_else(|| format!("it needs --ref {dataset}=SOURCE"))?;
-        Ok(Relation::new(view.clone(), tables.iter().find(|table| table.is_called(dataset))))
+        Ok(Relation {
+            name: view.clone(),
+            schema: tables.iter().find(|table| table.is_called(dataset)).map(crate::contract::sql::Schema::of),
+        })
     }
 
     /// Why a slot has no values to judge, if so.

@@ -2,7 +2,10 @@
 
 use regex_syntax::hir::Look;
 
-use super::{DUCKDB, Features, RepeatLimit, SqlDialect, StoredNames, TypeNames, integer};
+use super::{
+    DUCKDB, Exact, Features, Fold, Operation, RepeatLimit, SqlDialect, StoredNames, TypeNames, integer, math_name,
+};
+use crate::contract::sql;
 use crate::contract::{Column, Step, Type};
 use crate::diagnostics::text::is_unprintable;
 use crate::interchange::sql::Compiled;
@@ -17,6 +20,8 @@ const FEATURES: Features = Features {
     unbounded_decimals: false,
     nests_as_jsonb: false,
     compares_maps: true,
+    distinct_in_windows: true,
+    any_full_join: true,
     enforces_constraints: true,
     table_options: "",
     not_materialized: "NOT MATERIALIZED ",
@@ -155,6 +160,10 @@ impl SqlDialect for Duckdb {
         Some(boundary.into())
     }
 
+    fn hex(&self, bytes: &str) -> String {
+        format!("hex({bytes})")
+    }
+
     fn is_nan(&self, number: &str) -> String {
         format!("isnan(CAST({number} AS DOUBLE))")
     }
@@ -169,6 +178,10 @@ impl SqlDialect for Duckdb {
 
     fn utc_of_named_clock(&self, clock: &str, zone: &str) -> String {
         format!("timezone('UTC', timezone('{zone}', {clock}))")
+    }
+
+    fn micros_of_interval(&self, interval: &str) -> String {
+        format!("epoch_us({interval})")
     }
 
     fn field(&self, holder: &str, name: &str) -> String {
@@ -199,7 +212,100 @@ impl SqlDialect for Duckdb {
         format!("list_unique({list}) <> list_count({list})")
     }
 
+    fn json_text(&self, nested: &str) -> String {
+        format!("to_json({nested})")
+    }
+
+    fn spell(&self, operation: Operation) -> Result<String, &'static str> {
+        use Operation::*;
+        Ok(match operation {
+            Product(left, right) => {
+                // A product is no wider than its wider factor.
+                let width = left.digits + left.scale + right.digits + right.scale;
+                let [left, right] = [left, right].map(|factor| DUCKDB.cast_to_decimal(factor, width - factor.scale));
+                format!("({left} * {right})")
+            }
+            Quotient { dividend, divisor, places } => quotient(dividend, divisor, places),
+            WholeQuotient { dividend, divisor } => {
+                format!("(CAST({} AS {}) // {divisor})", dividend.sql, DUCKDB.exact_type(dividend.digits, 0))
+            }
+            BitXor(left, right) => format!("xor({left}, {right})"),
+            BitCount(number) => format!("bit_count({number})"),
+            FloatQuotient(dividend, divisor) => format!("({dividend} / {divisor})"),
+            FloatRemainder(dividend, divisor) => format!("({dividend} % {divisor})"),
+            Power(base, exponent) => format!("power({base}, {exponent})"),
+            Math(sql::Math::Log1p, _) => return Err("`log1p`"),
+            Math(math, number) => format!("{}({number})", math_name(math)),
+            Round(number) => format!("round({number})"),
+            Truncate(number) => format!("trunc({number})"),
+            Floor(number) => format!("floor({number})"),
+            Ceil(number) => format!("ceil({number})"),
+            FloatText(number) => format!("replace(CAST({number} AS VARCHAR), '-nan', 'nan')"),
+            Lower(text) => format!("lower({text})"),
+            Upper(text) => format!("upper({text})"),
+            // Its own `reverse` keeps an accent with its letter.
+            Reverse(text) => format!("list_aggr(list_reverse(string_split({text}, '')), 'string_agg', '')"),
+            BytesOfText(text) => format!("strlen({text})"),
+            Normalize { text, form: "NFC" } => format!("nfc_normalize({text})"),
+            Normalize { .. } => return Err("a normal form other than NFC"),
+            Split { text, separator } => format!("string_split({text}, {separator})"),
+            MicrosOfClock(time) | MicrosOfTime(time) => format!("epoch_us({time})"),
+            AddMicros { clock, micros } => format!("({clock} + to_microseconds(CAST({micros} AS BIGINT)))"),
+            AddMonths { clock, months } => format!("({clock} + to_months(CAST({months} AS INTEGER)))"),
+            DaysBetween { start, end } => format!("({end} - {start})"),
+            IsoYear(clock) => format!("EXTRACT(ISOYEAR FROM {clock})"),
+            IsoDayOfWeek(clock) => format!("EXTRACT(ISODOW FROM {clock})"),
+            ClockIn { clock, zone } => format!("timezone('{zone}', timezone('UTC', {clock}))"),
+            InstantOf { clock, zone } => self.utc_of_named_clock(clock, zone),
+            MakeList(elements) => format!("[{elements}]"),
+            ListGet { list, position } => format!("list_extract({list}, {position})"),
+            OverList { fold, list, item, value, ty } => {
+                let values = format!("[CAST({value} AS {ty}) FOR {item} IN {list}]");
+                match fold {
+                    Fold::Min => format!("list_min({values})"),
+                    Fold::Max => format!("list_max({values})"),
+                    Fold::Sum => format!("list_sum({values})"),
+                    Fold::Join(separator) => format!("array_to_string({values}, {separator})"),
+                }
+            }
+            ListReverse(list) => format!("list_reverse({list})"),
+            // Its own `list_distinct` drops nulls and loses the order.
+            ListDistinct(list) => {
+                format!("list_filter({list}, lambda cvc_each, cvc_at: list_position({list}, cvc_each) = cvc_at)")
+            }
+            Correlation { x, y, over } => format!("corr({x}, {y}){over}"),
+            Quantile { value, ty: _, share, interpolates, over } => {
+                format!(
+                    "quantile_{}({value}, {}){over}",
+                    if interpolates { "cont" } else { "disc" },
+                    DUCKDB.float(share)
+                )
+            }
+            Mode { value, over } => format!("mode({value}){over}"),
+            First { value, order, filter } => format!("first({value} ORDER BY {order}){filter}"),
+            StringAgg { value, separator, order, filter } => {
+                format!("string_agg({value}, {separator} ORDER BY {order}){filter}")
+            }
+            ListAgg { value, order, filter } => format!("list({value} ORDER BY {order}){filter}"),
+        })
+    }
+
     fn sharing(&self, value: &str, condition: &dyn Fn(&str) -> String) -> String {
         condition(value)
     }
+}
+
+/// DuckDB divides decimals as floats, so this divides their digits as integers, with one place to round by.
+fn quotient(dividend: Exact, divisor: Exact, places: u8) -> String {
+    let digits = |number: Exact| match number.scale {
+        0 => format!("CAST({} AS HUGEINT)", number.sql),
+        _ => format!(
+            "CAST(replace(CAST({} AS VARCHAR), '.', '') AS HUGEINT)",
+            DUCKDB.cast_to_decimal(number, number.digits)
+        ),
+    };
+    let shift = i64::from(places + 1 + divisor.scale) - i64::from(dividend.scale);
+    let [up, down] = [shift, -shift].map(|zeros| format!("1{}", "0".repeat(zeros.max(0) as usize)));
+    let whole = format!("({} * {up}) // ({} * {down})", digits(dividend), digits(divisor));
+    format!("round(CAST({whole} AS DECIMAL(38,0)) * 0.{}1, {places})", "0".repeat(places.into()))
 }

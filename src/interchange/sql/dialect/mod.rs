@@ -5,6 +5,7 @@
 
 mod duckdb;
 mod names;
+mod operation;
 mod postgres;
 mod spark;
 
@@ -12,7 +13,9 @@ use std::fmt;
 
 use regex_syntax::hir::Look;
 
+pub use self::operation::{Exact, Fold, Operation};
 use super::Compiled;
+use crate::contract::sql::Math;
 use crate::contract::{Column, Step, Type};
 
 pub type Dialect = &'static dyn SqlDialect;
@@ -34,6 +37,9 @@ pub struct Features {
     /// Whatever is nested is read as PostgreSQL's `jsonb`, whose values have no stored type.
     pub nests_as_jsonb: bool,
     pub compares_maps: bool,
+    pub distinct_in_windows: bool,
+    /// Whether a full join may have any condition, and not only equal keys.
+    pub any_full_join: bool,
     /// Whether the table that [`Features::table_options`] makes can have keys and `CHECK`s.
     pub enforces_constraints: bool,
     /// What follows the columns of a `CREATE TABLE`.
@@ -131,6 +137,8 @@ pub trait SqlDialect: Sync {
     /// The escape for a character in a regular expression.
     fn regex_escape(&self, c: char) -> String;
     fn regex_boundary(&self, look: Look) -> Option<String>;
+    /// The hexadecimal digits of binary data.
+    fn hex(&self, bytes: &str) -> String;
 
     // Numbers and times.
 
@@ -141,6 +149,8 @@ pub trait SqlDialect: Sync {
     fn utc_of_instant(&self, instant: &str) -> String;
     /// The clock in UTC when the clock in the zone of this IANA name shows `clock`.
     fn utc_of_named_clock(&self, clock: &str, zone: &str) -> String;
+    /// The length of a stored interval, in which a month has 30 days.
+    fn micros_of_interval(&self, interval: &str) -> String;
 
     // Nested values.
 
@@ -155,7 +165,13 @@ pub trait SqlDialect: Sync {
     fn item_count(&self, container: &str, ty: Type) -> String;
     /// Whether two elements that are not null are equal.
     fn has_repeated_items(&self, list: &str) -> String;
+    /// Something whose text is the nested value as JSON.
+    fn json_text(&self, nested: &str) -> String;
 
+    // A contract's own SQL.
+
+    /// The error is a name for what the engine lacks, such as "the remainder of a float".
+    fn spell(&self, operation: Operation) -> Result<String, &'static str>;
     /// A condition that reads `value` many times, written so that the engine works it out once.
     fn sharing(&self, value: &str, condition: &dyn Fn(&str) -> String) -> String;
 }
@@ -179,6 +195,20 @@ impl dyn SqlDialect {
         format!("CAST({value} AS {})", self.types().clock)
     }
 
+    /// A division of floats for an engine that stops at a zero divisor, and whose text for that zero is `zero`.
+    fn divide_around_zero(&self, dividend: &str, divisor: &str, zero: &str) -> String {
+        let [above, below] = [f64::INFINITY, f64::NEG_INFINITY].map(|infinity| self.float(infinity));
+        let factor = format!(
+            "CASE {} WHEN '{zero}' THEN {above} WHEN '-{zero}' THEN {below} ELSE 1 END",
+            self.cast_to_text(divisor)
+        );
+        format!("({dividend} * {factor} / CASE WHEN {divisor} = 0 THEN 1 ELSE {divisor} END)")
+    }
+
+    fn cast_to_decimal(&self, number: Exact, digits: u8) -> String {
+        format!("CAST({} AS {})", number.sql, self.decimal_type(digits, number.scale))
+    }
+
     pub fn is_float32(&self, value: &str) -> String {
         format!("{} = '{}'", self.type_of(value), self.stored_names().float32)
     }
@@ -191,4 +221,29 @@ impl dyn SqlDialect {
 
 const fn integer(signed: bool, bits: u8) -> Type {
     Type::Integer { signed, bits }
+}
+
+/// The name that every engine which has the function gives it.
+fn math_name(math: Math) -> &'static str {
+    match math {
+        Math::Sqrt => "sqrt",
+        Math::Cbrt => "cbrt",
+        Math::Exp => "exp",
+        Math::Ln => "ln",
+        Math::Log10 => "log10",
+        Math::Log2 => "log2",
+        Math::Log1p => "log1p",
+        Math::Log => "log",
+        Math::Power => "power",
+        Math::Sin => "sin",
+        Math::Cos => "cos",
+        Math::Tan => "tan",
+        Math::Cot => "cot",
+        Math::Asin => "asin",
+        Math::Acos => "acos",
+        Math::Atan => "atan",
+        Math::Atan2 => "atan2",
+        Math::Degrees => "degrees",
+        Math::Radians => "radians",
+    }
 }

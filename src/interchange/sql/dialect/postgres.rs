@@ -2,7 +2,8 @@
 
 use regex_syntax::hir::Look;
 
-use super::{Features, POSTGRES, RepeatLimit, SqlDialect, StoredNames, TypeNames, integer};
+use super::{Features, Fold, Operation, POSTGRES, RepeatLimit, SqlDialect, StoredNames, TypeNames, integer, math_name};
+use crate::contract::sql;
 use crate::contract::{Column, Step, Type};
 use crate::diagnostics::text::is_unprintable;
 use crate::interchange::sql::literal::in_seconds;
@@ -21,6 +22,8 @@ const FEATURES: Features = Features {
     unbounded_decimals: true,
     nests_as_jsonb: true,
     compares_maps: true,
+    distinct_in_windows: false,
+    any_full_join: false,
     enforces_constraints: true,
     table_options: "",
     not_materialized: "NOT MATERIALIZED ",
@@ -146,6 +149,10 @@ impl SqlDialect for Postgres {
         if look == Look::End { Some("$".into()) } else { pattern::by_lookaround(look) }
     }
 
+    fn hex(&self, bytes: &str) -> String {
+        format!("encode({bytes}, 'hex')")
+    }
+
     /// A decimal may be NaN too.
     fn is_nan(&self, number: &str) -> String {
         format!("{number} = CAST('NaN' AS numeric)")
@@ -161,6 +168,11 @@ impl SqlDialect for Postgres {
 
     fn utc_of_named_clock(&self, clock: &str, zone: &str) -> String {
         format!("timezone('UTC', timezone('{zone}', {clock}))")
+    }
+
+    fn micros_of_interval(&self, interval: &str) -> String {
+        // Its own count of seconds gives a year 365.25 days, which is not how it compares intervals.
+        format!("CAST((EXTRACT(EPOCH FROM {interval}) - EXTRACT(YEAR FROM {interval}) * 453600) * 1000000 AS BIGINT)")
     }
 
     fn field(&self, holder: &str, name: &str) -> String {
@@ -196,7 +208,104 @@ impl SqlDialect for Postgres {
         )
     }
 
+    fn json_text(&self, nested: &str) -> String {
+        nested.into()
+    }
+
+    fn spell(&self, operation: Operation) -> Result<String, &'static str> {
+        use Operation::*;
+        Ok(match operation {
+            Product(left, right) => format!("(CAST({} AS numeric) * {})", left.sql, right.sql),
+            // A quotient has no more places than its operands, so the dividend is given plenty.
+            Quotient { dividend, divisor, places } => {
+                format!("round(round(CAST({} AS numeric), 80) / {}, {places})", dividend.sql, divisor.sql)
+            }
+            WholeQuotient { dividend, divisor } => {
+                format!("CAST(div({}, {divisor}) AS {})", dividend.sql, POSTGRES.exact_type(dividend.digits, 0))
+            }
+            BitXor(left, right) => format!("({left} # {right})"),
+            BitCount(number) => format!("bit_count(CAST({number} AS bit(64)))"),
+            FloatQuotient(dividend, divisor) => POSTGRES.divide_around_zero(dividend, divisor, "0"),
+            FloatRemainder(..) => return Err("the remainder of a float"),
+            Power(base, exponent) => format!(
+                "CASE WHEN {base} = 0 AND {exponent} < 0 THEN {} WHEN {base} < 0 AND {exponent} <> trunc({exponent}) THEN {} \
+     ELSE power({base}, {exponent}) END",
+                POSTGRES.float(f64::INFINITY),
+                POSTGRES.float(f64::NAN)
+            ),
+            Math(sql::Math::Log1p | sql::Math::Log2, _) => return Err("`log1p` or `log2`"),
+            Math(math, number) => format!("{}({number})", math_name(math)),
+            // Its own `round` takes a half to even. This adds the greatest float below a half.
+            Round(number) => format!("trunc({number} + sign({number}) * {})", POSTGRES.float(0.5f64.next_down())),
+            Truncate(number) => format!("trunc({number})"),
+            Floor(number) => format!("floor({number})"),
+            Ceil(number) => format!("ceil({number})"),
+            FloatText(_) => return Err("a cast from a float to text"),
+            // Under the collation "C", only ASCII letters would change.
+            Lower(text) => self.exact_text(&format!("lower({text} COLLATE \"default\")")),
+            Upper(text) => self.exact_text(&format!("upper(replace({text}, 'ß', 'ẞ') COLLATE \"default\")")),
+            Reverse(text) => format!("reverse({text})"),
+            BytesOfText(text) => format!("octet_length({text})"),
+            Normalize { text, form } => format!("normalize({text}, {form})"),
+            Split { text, separator } => format!(
+                "CASE WHEN {text} = '' THEN CAST('[\"\"]' AS jsonb) ELSE to_jsonb(string_to_array({text}, {separator})) END"
+            ),
+            MicrosOfClock(time) | MicrosOfTime(time) => format!("CAST(EXTRACT(EPOCH FROM {time}) * 1000000 AS BIGINT)"),
+            // Multiplying an interval goes through a float, which would lose microseconds.
+            AddMicros { clock, micros } => {
+                format!("({clock} + CAST(CAST({micros} AS text) || ' microseconds' AS interval))")
+            }
+            AddMonths { clock, months } => format!("({clock} + make_interval(months => CAST({months} AS INTEGER)))"),
+            DaysBetween { start, end } => format!("({end} - {start})"),
+            IsoYear(clock) => format!("EXTRACT(ISOYEAR FROM {clock})"),
+            IsoDayOfWeek(clock) => format!("EXTRACT(ISODOW FROM {clock})"),
+            ClockIn { clock, zone } => format!("timezone('{zone}', timezone('UTC', {clock}))"),
+            InstantOf { clock, zone } => self.utc_of_named_clock(clock, zone),
+            MakeList(elements) => format!("jsonb_build_array({elements})"),
+            ListGet { list, position } => {
+                format!("({} -> ({position} - CAST({position} > 0 AS INTEGER)))", jsonb::if_of_type(list, Type::List))
+            }
+            OverList { fold, list, item, value, ty: _ } => {
+                let aggregate = match fold {
+                    Fold::Min => format!("min({value})"),
+                    Fold::Max => format!("max({value})"),
+                    Fold::Sum => format!("sum({value})"),
+                    Fold::Join(separator) => format!("string_agg({value}, {separator} ORDER BY cvc_at)"),
+                };
+                format!("(SELECT {aggregate} FROM {})", elements(list, item))
+            }
+            ListReverse(list) => format!(
+                "(SELECT coalesce(jsonb_agg(cvc_each ORDER BY cvc_at DESC), '[]') FROM {})",
+                elements(list, "cvc_each")
+            ),
+            ListDistinct(list) => format!(
+                "(SELECT coalesce(jsonb_agg(cvc_each ORDER BY cvc_at), '[]') \
+     FROM (SELECT cvc_each, min(cvc_at) AS cvc_at FROM {} GROUP BY cvc_each) AS cvc_firsts)",
+                elements(list, "cvc_each")
+            ),
+            Correlation { x, y, over } => format!("corr({x}, {y}){over}"),
+            Quantile { over, .. } | Mode { over, .. } if !over.is_empty() => {
+                return Err("a quantile or a mode in a window");
+            }
+            Quantile { value, ty: _, share, interpolates, over: _ } => {
+                let kind = if interpolates { "cont" } else { "disc" };
+                format!("percentile_{kind}({}) WITHIN GROUP (ORDER BY {value})", POSTGRES.float(share))
+            }
+            Mode { value, over: _ } => format!("mode() WITHIN GROUP (ORDER BY {value})"),
+            First { value, order, filter } => format!("(array_agg({value} ORDER BY {order}){filter})[1]"),
+            StringAgg { value, separator, order, filter } => {
+                format!("string_agg({value}, {separator} ORDER BY {order}){filter}")
+            }
+            ListAgg { value, order, filter } => format!("jsonb_agg({value} ORDER BY {order}){filter}"),
+        })
+    }
+
     fn sharing(&self, value: &str, condition: &dyn Fn(&str) -> String) -> String {
         condition(value)
     }
+}
+
+/// A relation of a list's elements, which it calls `item`, and their positions, `cvc_at`.
+fn elements(list: &str, item: &str) -> String {
+    format!("jsonb_array_elements({}) WITH ORDINALITY AS {item}s({item}, cvc_at)", jsonb::if_of_type(list, Type::List))
 }

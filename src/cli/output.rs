@@ -178,10 +178,12 @@ fn no_html() -> Error {
 
 /// The terminal's share of a report, which `--quiet` cuts down.
 fn show(report: &dyn Report, text: impl FnOnce() -> String) -> Result<()> {
-    let text = match (is_quiet(), report.holds()) {
-        (false, _) => text(),
-        (true, false) => format!("{}\n", printable(&report.summary())),
-        (true, true) => return Ok(()),
+    let text = if is_quiet() {
+        let unchecked = report.unchecked().into_iter().map(|line| format!("not checked: {line}"));
+        let lines = (!report.holds()).then(|| report.summary()).into_iter().chain(unchecked);
+        lines.map(|line| format!("{}\n", printable(&line))).collect()
+    } else {
+        text()
     };
     let mut out = anstream::stdout().lock();
     ignore_closed_pipe(out.write_all(for_log(&text).as_bytes()).and_then(|()| out.flush()))

@@ -66,6 +66,7 @@ impl DataArgs {
             show_sensitive: self.show_sensitive,
             schema_only: false,
             fail_on_warning: false,
+            fail_on_unchecked: false,
         };
         Ok(Options {
             read: self.files.options()?,

@@ -14,7 +14,7 @@ use crate::diff::pairing::Pairing;
 use crate::diff::reach::{Hit, Impact};
 use crate::diff::{Change, brief};
 use crate::engine::local::measure::{ValidatedTable, validate_table};
-use crate::engine::local::{Options, Subject, query};
+use crate::engine::local::{Options, Subject, sql};
 use crate::engine::outcome::{Case, CheckStatus, FailureCase, judge_rule};
 
 const EXAMPLES: usize = 3;
@@ -59,8 +59,8 @@ pub fn measure(
     let lists = (Checklist::new(tables.0), one_limit_to_a_rule(Checklist::new(&guarded)));
     let mut before = [validate_table(old, &lists.0, &subjects[0][0], &subjects[0], options)?];
     let mut after = [validate_table(new, &lists.1, &subjects[1][0], &subjects[1], options)?];
-    query::run(old, &mut before)?;
-    query::run(new, &mut after)?;
+    sql::run_queries(old, &mut before)?;
+    sql::run_queries(new, &mut after)?;
     let ([before], [after]) = (before, after);
     let sizes: Vec<u64> = before.ledger.evidence.files.iter().map(|file| file.rows).collect();
 

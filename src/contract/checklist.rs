@@ -3,7 +3,7 @@
 use super::diagnostics::check_path;
 use super::domain::ValueRule;
 pub use super::slot::{ClassifiedStructs, Slot, SlotId};
-use super::sql::{self, Query, RowExpression};
+use super::sql::{self, Problem, ProblemKind, Query, RowExpression};
 use super::{CheckKind, Column, Condition, Metric, QualityCheck, Reference, Severity, Table, Tolerance, Type};
 use crate::diagnostics::text::shortened;
 
@@ -262,6 +262,10 @@ impl<'a> Checklist<'a> {
 
     fn add_quality_check(&mut self, check: &'a QualityCheck) {
         let kind = match &check.kind {
+            CheckKind::Row(expression) if let Some(reason) = why_not_run(expression.tree()) => {
+                RuleKind::Foreign(reason)
+            }
+            CheckKind::Query { query, .. } if let Some(reason) = why_not_run(query.tree()) => RuleKind::Foreign(reason),
             CheckKind::Row(expression) => RuleKind::Row(
                 expression,
                 expression
@@ -282,7 +286,7 @@ impl<'a> Checklist<'a> {
             CheckKind::Foreign { reason } => RuleKind::Foreign(reason.clone()),
         };
         // `max(salary)` is somebody's salary.
-        let measures_sensitive = matches!(kind, RuleKind::Query(query, _) if self.slots.iter().any(|slot| slot.classified && query.mentions(slot.column.data_name())));
+        let measures_sensitive = matches!(kind, RuleKind::Query(query, _) if query.sensitive);
         let rule = self.add(kind, &check.name, "");
         rule.severity = check.severity;
         rule.tolerance = check.tolerance.as_ref();
@@ -303,4 +307,9 @@ impl<'a> Checklist<'a> {
             self.add(RuleKind::Prose(text), key, "sla");
         }
     }
+}
+
+/// Why SQL that did not bind can run on no data. `None` if it did bind, or may once the data is known.
+fn why_not_run<T>(tree: Result<T, &Problem>) -> Option<String> {
+    tree.err().filter(|problem| problem.kind != ProblemKind::NeedsData).map(|problem| problem.message.clone())
 }

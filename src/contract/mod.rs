@@ -13,7 +13,6 @@ mod model;
 mod pattern;
 mod slot;
 pub mod sql;
-pub mod sql_times;
 pub mod temporal;
 pub mod types;
 pub mod value;

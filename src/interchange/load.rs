@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use super::yaml::{self, Kind};
 use super::{definitions, native, odcs};
-use crate::contract::ContractDocument;
 use crate::contract::diagnostics::Diagnostics;
-use crate::contract::lint::consistency;
+use crate::contract::lint::{self, consistency};
+use crate::contract::{ContractDocument, sql};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::{Finding, Level, Source};
+use crate::diagnostics::rules::Rule;
 use crate::diagnostics::text::counted;
 
 pub const MAX_CONTRACT_BYTES: u64 = 16 << 20;
@@ -59,7 +60,7 @@ pub fn inspect_with(name: &str, bytes: &[u8], read_definitions: ReadDefinitions)
     let read_text = |file: &Path| decode(&file.display().to_string(), &read_definitions(file)?);
     let source = Arc::new(Source { name: name.into(), text: decode(name, bytes)? });
     let mut diagnostics = Diagnostics::new(source.clone());
-    let contract = match yaml::parse(&mut diagnostics)? {
+    let mut contract = match yaml::parse(&mut diagnostics)? {
         None => None,
         Some(mut root) => match root.kind {
             Kind::Map(_) if odcs::recognises(&root) => odcs::read(&root, &mut diagnostics),
@@ -71,14 +72,18 @@ pub fn inspect_with(name: &str, bytes: &[u8], read_definitions: ReadDefinitions)
             _ => return Err(not_a_contract(name, "is not a YAML map of keys")),
         },
     };
-    if let Some(contract) = &contract {
+    if let Some(contract) = &mut contract {
+        sql::bind_checks(contract);
         consistency::check(contract, &mut diagnostics);
+        lint::sql::check(contract, &mut diagnostics);
     }
     let Diagnostics { mut findings, source_map, .. } = diagnostics;
     findings.sort_by_key(|finding| finding.location.as_ref().map(|location| location.span.start));
     findings.dedup();
+    // A version with a mistake in its SQL must still open, or the version that mends it could not be compared with it.
+    let is_fatal = |finding: &Finding| finding.level == Level::Error && finding.rule != Rule::SqlMistake;
     Ok(match contract {
-        Some(contract) if findings.iter().all(|finding| finding.level != Level::Error) => {
+        Some(contract) if !findings.iter().any(is_fatal) => {
             Ok(ContractDocument { contract, source, source_map, warnings: findings })
         }
         _ => Err(findings),

@@ -35,6 +35,11 @@ pub trait Report {
         self.text()
     }
 
+    /// The rules that did not run, a line for each reason. Even `--quiet` shows these.
+    fn unchecked(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The JSON report, as an object. `schema_version` is added when it is written.
     fn json(&self) -> serde_json::Value;
 

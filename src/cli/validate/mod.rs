@@ -61,8 +61,8 @@ pub struct Args {
     /// Stop after the first batch of rows that fails
     #[arg(long, conflicts_with_all = ["valid_out", "quarantine_out"])]
     fail_fast: bool,
-    /// With `warning`, warnings and unchecked rules also exit 1
-    #[arg(long, value_parser = ["warning", "error"], value_name = "LEVEL")]
+    /// With `unchecked`, a rule that did not run also exits 1. With `warning`, so does any warning
+    #[arg(long, value_parser = ["warning", "unchecked", "error"], value_name = "LEVEL")]
     fail_on: Option<String>,
 
     #[command(flatten, next_help_heading = "Report")]
@@ -136,6 +136,7 @@ impl Args {
             show_sensitive: self.show_sensitive,
             schema_only: self.schema_only,
             fail_on_warning: self.fail_on.as_deref() == Some("warning"),
+            fail_on_unchecked: self.fail_on.as_deref() == Some("unchecked"),
         }
     }
 
@@ -171,6 +172,7 @@ impl Args {
 
 pub fn run(args: Args) -> Result<bool> {
     let document = load::load(&args.contract)?;
+    document.refuse_sql_mistakes()?;
     // Only a diff needs a version.
     for warning in
         document.warnings.iter().filter(|warning| warning.rule != Rule::MissingVersion && !output::is_quiet())

@@ -6,6 +6,7 @@ mod plan;
 mod report;
 mod rewrite;
 
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ use crate::data::tables::inputs::{DataInput, Inputs};
 use crate::data::write::atomic::AtomicFile;
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::local::output::{OutputFormat, TableWriter, TextStyle, as_declared, layout_of, widen};
+use crate::engine::local::sql::Expression;
 use crate::engine::local::{self, Options, Subject};
 use crate::engine::outcome::Outcome;
 use crate::report::lineage::Derivation;
@@ -44,10 +46,12 @@ pub fn run(
     let read = ReadOptions { whole_header: true, ..options.read_for(plan.old) };
     let found = header::survey(&inputs.files, &old_list, &read, &plan.inputs())?;
     let targets = header::targets(plan, &found, contract)?;
-    let compile = |(root, source): (usize, &Source)| match source {
-        Source::Expression(expression, _) => Some((root, rewrite::compile(expression, &old))),
-        _ => None,
-    };
+    let mut expressions = HashMap::new();
+    for (root, source) in plan.sources.iter().enumerate() {
+        if let Source::Expression(expression, _) = source {
+            expressions.insert(root, Expression::value(expression, &old, options.terms.now));
+        }
+    }
     let writes_json = matches!(format, OutputFormat::JsonLines | OutputFormat::JsonArray);
     let rewriter = Rewriter {
         contract,
@@ -55,7 +59,7 @@ pub fn run(
         list: &list,
         found: &found,
         targets: &targets,
-        expressions: plan.sources.iter().enumerate().filter_map(compile).collect(),
+        expressions,
         writes_json,
         null_values: if writes_json || format == OutputFormat::Parquet { &[] } else { &plan.new.csv.null_values },
     };

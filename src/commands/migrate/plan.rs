@@ -256,7 +256,12 @@ fn expression(text: &str, old: &Table) -> Result<Source, (String, String)> {
         })
     };
     let reads = expression.names().iter().map(read).collect::<Result<_, _>>()?;
-    Ok(Source::Expression(expression, reads))
+    match expression.bind_value(&sql::Schema::of(old)) {
+        Err(problem) if problem.kind != sql::ProblemKind::NeedsData => {
+            Err((format!("in `migrate`, {}", problem.message), problem.help))
+        }
+        _ => Ok(Source::Expression(expression, reads)),
+    }
 }
 
 pub fn refuse(contract: &ContractDocument, table: &Table, refusals: Vec<Refusal>) -> Error {

@@ -9,16 +9,13 @@ use arrow_schema::{DataType, Field, Schema};
 use super::cast::{self, Cast};
 use super::plan::{Plan, Source};
 use crate::contract::checklist::{Checklist, ClassifiedStructs, SlotId};
-use crate::contract::sql::RowExpression;
-use crate::contract::{Column, ContractDocument, Table, Type, Value};
+use crate::contract::{ContractDocument, Type, Value};
 use crate::data::binding::HeaderPosition;
 use crate::data::grid::Kind;
-use crate::data::typing::stored;
 use crate::data::{Batch, BoundFile, RawBatch, UNTYPED, values};
 use crate::diagnostics::error::{Error, Result};
-use crate::engine::local::expression::Expression;
-use crate::engine::local::frame;
 use crate::engine::local::output::{Columns, layout_of};
+use crate::engine::local::sql::{Expression, GUARD_HELP};
 
 /// A column of the output.
 #[derive(Clone, Copy)]
@@ -47,25 +44,10 @@ pub struct Rewriter<'a> {
     pub found: &'a Columns,
     pub targets: &'a [Target],
     /// By column of the new version.
-    pub expressions: HashMap<usize, Expression>,
+    pub expressions: HashMap<usize, Expression<'a>>,
     pub writes_json: bool,
     /// The cells that the output's readers take for null.
     pub null_values: &'a [String],
-}
-
-/// Polars gives a constant no rows, so it is made to depend on a column of nulls that [`Rewriter::compute`] supplies.
-pub fn compile(expression: &RowExpression, old: &Table) -> Expression {
-    let constant = &expression.ast;
-    let for_each_row = || RowExpression::parse(&format!("CASE WHEN anchor IS NULL THEN {constant} END")).ok();
-    match expression.names().is_empty().then(for_each_row).flatten() {
-        Some(anchored) => {
-            let columns = vec![Column { name: "anchor".into(), ..Column::default() }];
-            let mut compiled = Expression::new(&anchored, &Table { columns, ..Table::default() }, None);
-            compiled.reads.clear();
-            compiled
-        }
-        None => Expression::new(expression, old, None),
-    }
 }
 
 fn internal(cause: impl std::fmt::Display) -> Error {
@@ -144,7 +126,9 @@ impl Rewriter<'_> {
         let (slots, column) = (&self.list.slots, &self.plan.new.columns[root]);
         let ty = column.domain.ty;
         let Cast { array, lost } = match (&self.plan.sources[root], stranger) {
-            (Source::Expression(..), _) => cast::cast(&self.compute(root, batch)?, slots, SlotId::new(root), true),
+            (Source::Expression(..), _) => {
+                cast::cast(&self.compute(root, file, batch)?, slots, SlotId::new(root), true)
+            }
             (&Source::Column(place), _) if let Some(array) = &batch.columns[place] => {
                 let before = &self.plan.old.columns[place];
                 match file.binding.positions[place] {
@@ -195,35 +179,14 @@ impl Rewriter<'_> {
         arrow_select::take::take(&one, &UInt32Array::from(vec![0; rows]), None).map_err(internal)
     }
 
-    fn compute(&self, root: usize, batch: &Batch) -> Result<ArrayRef> {
-        let (expression, slot) = (&self.expressions[&root], &self.list.slots[root]);
-        let input = |&place: &SlotId| {
-            let absent = || new_null_array(&layout_of(self.plan.old.columns[place].domain.ty), batch.rows());
-            batch.columns[place].clone().unwrap_or_else(absent)
-        };
-        let mut inputs: Vec<ArrayRef> = expression.reads.iter().map(input).collect();
-        if inputs.is_empty() {
-            inputs.push(new_null_array(&DataType::Boolean, batch.rows()));
-        }
-        let series = expression.evaluate(&inputs.iter().collect::<Vec<_>>(), batch.rows()).map_err(|cause| {
-            // The cause may quote the values.
-            let cause = if slot.is_sensitive() { crate::diagnostics::text::REDACTED } else { &cause };
+    fn compute(&self, root: usize, file: &BoundFile, batch: &Batch) -> Result<ArrayRef> {
+        let slot = &self.list.slots[root];
+        self.expressions[&root].values(file, batch).map_err(|stop| {
             let at = self.contract.locate(&self.plan.new.name, &slot.path, "migrate");
-            Error::data(format!(
-                "{}:{}: the `migrate` expression of `{}` cannot run: {cause}",
-                at.source.name, at.span.line, slot.path
-            ))
-            .help("it is Polars SQL over the old version's columns; nothing was written")
-        })?;
-        // Arrow has no 128-bit integers, which arithmetic works in.
-        let series = match series.dtype() {
-            polars::prelude::DataType::Int128 => series.cast(&polars::prelude::DataType::String).map_err(internal)?,
-            polars::prelude::DataType::Null => return Ok(new_null_array(&DataType::Utf8, batch.rows())),
-            _ => series,
-        };
-        let array = frame::array(&series).map_err(internal)?;
-        // SQL sees a timestamp as its clock in UTC.
-        stored::normalise(&array, crate::contract::Zone::UTC).map_err(internal)
+            let (place, cause) = (format!("{}:{}", at.source.name, at.span.line), stop.describe(slot.is_sensitive()));
+            Error::data(format!("{place}: the `migrate` expression of `{}` cannot run: {cause}", slot.path))
+                .help(format!("{GUARD_HELP}; nothing was written"))
+        })
     }
 }
 

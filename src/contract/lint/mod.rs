@@ -2,3 +2,4 @@
 
 pub mod consistency;
 pub mod publish;
+pub mod sql;

@@ -47,11 +47,17 @@ impl PartialEq for Float {
 
 impl Eq for Float {}
 
+impl Float {
+    /// The same bits for all floats that are equal.
+    pub fn canonical_bits(self) -> u64 {
+        // Adding zero turns -0.0 into 0.0.
+        if self.0.is_nan() { f64::NAN } else { self.0 + 0.0 }.to_bits()
+    }
+}
+
 impl Hash for Float {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        // Adding zero turns -0.0 into 0.0.
-        let canonical = if self.0.is_nan() { f64::NAN } else { self.0 + 0.0 };
-        canonical.to_bits().hash(state);
+        self.canonical_bits().hash(state);
     }
 }
 

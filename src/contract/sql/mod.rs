@@ -18,7 +18,7 @@ mod types;
 
 pub use datum::{Datum, Float};
 pub use functions::*;
-pub use legacy::{AGGREGATES, parse_expression};
+pub use legacy::parse_expression;
 pub use plan::*;
 pub use problem::{Problem, ProblemKind};
 pub use source::{Query, RowExpression, same_words};
@@ -38,12 +38,25 @@ pub fn bind_checks(contract: &mut Contract) {
         for check in &mut checks {
             match &mut check.kind {
                 CheckKind::Row(expression) => expression.bind_to(&schema),
-                CheckKind::Query { query, .. } => query.bind_to(&catalog),
+                CheckKind::Query { query, .. } => {
+                    query.bind_to(&catalog);
+                    query.sensitive = match query.tree() {
+                        Ok(tree) => tree.sensitive,
+                        Err(_) => may_read_classified(query, contract),
+                    };
+                }
                 _ => {}
             }
         }
         contract.tables[position].checks = checks;
     }
+}
+
+/// A `--ref` dataset is often an earlier delivery, so a column that has a classified column's name counts as one.
+fn may_read_classified(query: &Query, contract: &Contract) -> bool {
+    let columns = contract.tables.iter().flat_map(|table| &table.columns);
+    let mut classified = columns.filter(|column| column.holds_sensitive());
+    classified.any(|column| query.may_read(&column.name) || query.may_read(column.data_name()))
 }
 
 /// The position of the column that SQL means by `name`: the exact name, else the only one in any case.
@@ -53,9 +66,4 @@ pub fn resolve(name: &str, columns: &[Column]) -> Option<usize> {
         [only] => Some(only),
         _ => None,
     }
-}
-
-/// As [`resolve`], but a query is written for the stored table, so a physical name comes first.
-pub fn resolve_in_query(name: &str, columns: &[Column]) -> Option<usize> {
-    columns.iter().position(|column| column.data_name() == name).or_else(|| resolve(name, columns))
 }

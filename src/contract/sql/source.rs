@@ -2,13 +2,14 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser63::ast::{
+use sqlparser::ast::{
     self, Ident, SetExpr, Statement, TableFactor, Visit, Visitor, visit_expressions, visit_expressions_mut,
     visit_relations_mut,
 };
-use sqlparser63::dialect::GenericDialect;
-use sqlparser63::parser::{Parser, ParserError};
-use sqlparser63::tokenizer::{Token, TokenWithSpan, Tokenizer};
+use sqlparser::dialect::GenericDialect;
+use sqlparser::keywords::Keyword;
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
 
 use super::bind::{self, Catalog};
 use super::signatures::Signature;
@@ -33,6 +34,8 @@ pub struct Query {
     pub text: String,
     /// The tables that it reads, without those that its own WITH defines.
     pub tables: Vec<String>,
+    /// Whether its answer may derive from a classified column.
+    pub sensitive: bool,
     pub ast: Box<sqlparser::ast::Query>,
     syntax: Box<ast::Query>,
     tree: Result<Box<BoundQuery>, Problem>,
@@ -182,7 +185,7 @@ impl Query {
             return Err(refuse(&what));
         }
         let ast = super::legacy::parse_query(text)?;
-        Ok(Self { text: text.into(), tables: tables.read, ast, syntax, tree: Err(unbound()) })
+        Ok(Self { text: text.into(), tables: tables.read, sensitive: false, ast, syntax, tree: Err(unbound()) })
     }
 
     /// The query as it was bound to the contract's own tables. One that reads another dataset has no tree yet.
@@ -205,6 +208,19 @@ impl Query {
         tokens(&self.text)
             .iter()
             .any(|token| matches!(token, Token::Word(word) if word.value.eq_ignore_ascii_case(name)))
+    }
+
+    /// Whether it names a column, or has a `*` that stands for columns, which neither `count(*)` nor `a * b` does.
+    pub fn may_read(&self, column: &str) -> bool {
+        let is_wildcard = |pair: &[Token]| match pair {
+            [Token::Word(word), Token::Mul] => {
+                matches!(word.keyword, Keyword::SELECT | Keyword::DISTINCT | Keyword::ALL)
+            }
+            [before, Token::Mul] => matches!(before, Token::Comma | Token::Period),
+            [Token::Word(word), _] => word.keyword == Keyword::NATURAL,
+            _ => false,
+        };
+        self.mentions(column) || tokens(&self.text).windows(2).any(is_wildcard)
     }
 
     /// Rewrites its text with `new` in place of each table's name that `is_old` accepts.

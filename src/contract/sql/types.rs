@@ -64,8 +64,13 @@ pub struct Schema {
 
 impl Schema {
     pub fn of(table: &Table) -> Self {
-        let columns = table.columns.iter().map(|column| Field::of(column, table.zone(), false)).collect();
+        let columns = (0..table.columns.len()).map(|position| Schema::field(table, position)).collect();
         Schema { name: table.name.clone(), columns }
+    }
+
+    /// One column of a table's schema.
+    pub fn field(table: &Table, position: usize) -> Field {
+        Field::of(&table.columns[position], table.zone(), false)
     }
 }
 
@@ -101,8 +106,8 @@ impl SqlType {
             Type::String => SqlType::Text,
             Type::Boolean => SqlType::Boolean,
             Type::Integer { .. } => SqlType::Integer,
-            Type::Decimal(Some(digits)) => SqlType::Decimal { scale: digits.scale },
-            Type::Float { .. } | Type::Decimal(None) | Type::Number => SqlType::Float,
+            Type::Decimal(Some(digits)) if digits.scale <= MAX_DIGITS => SqlType::Decimal { scale: digits.scale },
+            Type::Float { .. } | Type::Decimal(_) | Type::Number => SqlType::Float,
             Type::Date => SqlType::Date,
             Type::Time => SqlType::Time,
             Type::Timestamp => SqlType::Timestamp(Some(zone)),

@@ -252,6 +252,8 @@ rules! {
             => "Data without the column would be filled with a failing value."
         UnknownColumn "unknown-column" "A key, a check or an SLA names a column that the table does not declare."
             => "The rule could never run."
+        SqlMistake "sql-mistake" "A check's SQL has an unknown name, or a wrong type or number of arguments."
+            => "The check could never run."
         DuplicateColumn "duplicate-column" "Two columns share a name or an id, or a key names a column twice."
             => "Data and diffs could not tell them apart."
         DuplicateTable "duplicate-table" "Two ODCS tables share a name."

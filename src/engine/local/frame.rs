@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi, to_ffi};
-use arrow_array::{Array, ArrayRef, make_array};
+use arrow_array::Array;
+use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, to_ffi};
 use arrow_buffer::{BooleanBuffer, Buffer};
 use polars::prelude::*;
 use polars_arrow::ffi;
@@ -28,18 +28,8 @@ pub fn series(name: &str, array: &dyn Array) -> PolarsResult<Series> {
     Series::from_arrow(name.into(), imported)
 }
 
-#[expect(unsafe_code, reason = "arrays cross between Arrow and Polars through the C data interface")]
-pub fn array(series: &Series) -> PolarsResult<ArrayRef> {
-    let chunk = series.rechunk().to_arrow(0, CompatLevel::newest());
-    let schema = ffi::export_field_to_c(&ArrowField::new(series.name().clone(), chunk.dtype().clone(), true));
-    // SAFETY: as in `series`, the other way.
-    let data = unsafe {
-        from_ffi(
-            std::mem::transmute::<ffi::ArrowArray, FFI_ArrowArray>(ffi::export_array_to_c(chunk)),
-            &std::mem::transmute::<ffi::ArrowSchema, FFI_ArrowSchema>(schema),
-        )
-    };
-    data.map(make_array).map_err(bridge_error)
+pub fn first_line(error: &PolarsError) -> String {
+    error.to_string().lines().next().unwrap_or_default().to_owned()
 }
 
 pub struct Compiled(Arc<dyn PhysicalExpr>);

@@ -3,17 +3,17 @@
 use std::collections::HashMap;
 use std::sync::{Arc, PoisonError, RwLock};
 
+use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type};
-use arrow_array::{Array, ArrayRef};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 
-use super::expression::{Expression, first_line};
-use super::frame;
+use super::frame::first_line;
+use super::sql::{Expression, GUARD_HELP};
 use super::value_rule::{ValueTest, tested_type};
 use super::view::{SlotValues, View, both, mask_of};
-use crate::contract::checklist::{Checklist, RuleKind, SlotId};
+use crate::contract::checklist::{Checklist, RuleKind, SlotId, TableRule};
 use crate::contract::domain::ValueRule;
 use crate::contract::{ContractDocument, Metric, Type, Value};
 use crate::data::values;
@@ -23,7 +23,7 @@ pub struct Judge<'a> {
     document: &'a ContractDocument,
     list: &'a Checklist<'a>,
     /// By rule.
-    expressions: HashMap<usize, Expression>,
+    expressions: HashMap<usize, Expression<'a>>,
     tests: RwLock<HashMap<TestKey, Arc<ValueTest>>>,
 }
 
@@ -32,8 +32,8 @@ type TestKey = (usize, &'static str, DataType);
 
 impl<'a> Judge<'a> {
     pub fn new(document: &'a ContractDocument, list: &'a Checklist<'a>, now: i128) -> Self {
-        let expression = |(index, rule): (usize, &crate::contract::checklist::TableRule)| match rule.kind {
-            RuleKind::Row(expression, _) => Some((index, Expression::new(expression, list.table, Some(now)))),
+        let expression = |(index, rule): (usize, &TableRule<'a>)| match rule.kind {
+            RuleKind::Row(expression, _) => Some((index, Expression::condition(expression, list.table, now))),
             _ => None,
         };
         Judge {
@@ -60,7 +60,7 @@ impl<'a> Judge<'a> {
             RuleKind::NotNull(_) => missing(read[0], declared()),
             RuleKind::Value(slot, ValueRule::UniqueItems) => super::keys::repeated_items(view, *slot),
             RuleKind::Value(slot, rule) => self.breaking(view, index, *slot, rule)?,
-            RuleKind::Row(..) => self.false_rows(view, index)?,
+            RuleKind::Row(..) => self.false_rows(view, index, &read)?,
             RuleKind::Metric { metric, slots, .. } => match metric {
                 Metric::Nulls { .. } => missing(read[0], declared()),
                 Metric::Missing { values, nulls, .. } => either(
@@ -104,35 +104,38 @@ impl<'a> Judge<'a> {
             self.tests.write().unwrap_or_else(PoisonError::into_inner).insert(key, test.clone());
             Ok(test)
         });
-        let failing = test
-            .and_then(|test| test.failing(rule, declared, &values.array))
-            .map_err(|cause| self.cannot_run(view, index, &first_line(&cause)))?;
+        let failing = test.and_then(|test| test.failing(rule, declared, &values.array)).map_err(|cause| {
+            self.cannot_run(index, &view.file.file.name, &self.without_values(index, &first_line(&cause)))
+        })?;
         Ok(failing.and_then(|failing| both(Some(failing), values.present())))
     }
 
-    fn false_rows(&self, view: &View, index: usize) -> Result<Option<BooleanBuffer>> {
-        let expression = &self.expressions[&index];
-        let Some(read) = view.all(&expression.reads) else { return Ok(None) };
-        let arrays: Vec<&ArrayRef> = read.iter().map(|values| &values.array).collect();
-        let verdicts =
-            expression.evaluate(&arrays, view.batch.rows()).map_err(|cause| self.cannot_run(view, index, &cause))?;
-        let failing = frame::positions(&verdicts, false)
-            .map_err(|_| self.cannot_run(view, index, &format!("it gives {}, not true or false", verdicts.dtype())))?;
-        let judged = read.iter().filter_map(|values| values.judged.as_ref());
-        Ok(failing.map(|failing| judged.fold(failing, |failing, judged| &failing & judged)))
+    fn false_rows(&self, view: &View, index: usize, read: &[&SlotValues]) -> Result<Option<BooleanBuffer>> {
+        let judged = read.iter().fold(None, |judged, values| both(judged, values.judged.clone()));
+        self.expressions[&index].rows_where(false, view.file, view.batch, judged.as_ref()).map_err(|stop| {
+            let line = stop.row.and_then(|row| view.batch.line(row)).map(|line| format!(":{line}"));
+            let place = format!("{}{}", view.file.file.name, line.unwrap_or_default());
+            self.cannot_run(index, &place, &stop.describe(self.list.rules[index].sensitive)).help(GUARD_HELP)
+        })
     }
 
-    fn cannot_run(&self, view: &View, index: usize, cause: &str) -> Error {
+    /// Why a rule could not run on some batch.
+    pub fn unchecked(&self, index: usize) -> Option<String> {
+        self.expressions.get(&index)?.unchecked().map(String::from)
+    }
+
+    /// Polars may quote a value after a colon.
+    fn without_values(&self, index: usize, cause: &str) -> String {
+        if self.list.rules[index].sensitive { cause.split([':', '[']).next().unwrap_or_default() } else { cause }.into()
+    }
+
+    fn cannot_run(&self, index: usize, place: &str, cause: &str) -> Error {
         let rule = &self.list.rules[index];
         let at = self.document.locate(&self.list.table.name, &rule.declared.path, rule.declared.key);
-        // Polars may quote a value after the colon.
-        let cause = if rule.sensitive { cause.split([':', '[']).next().unwrap_or_default() } else { cause };
-        let named = self.expressions.get(&index).into_iter().flat_map(|expression| expression.reads.iter().enumerate());
-        let cause = named.fold(cause.to_owned(), |cause, (position, &slot)| {
-            cause.replace(&format!("'c{position}'"), &format!("'{}'", self.list.slots[slot].path))
-        });
-        Error::engine(format!("{}:{}: the check `{}` cannot run on {}: {cause}", at.source.name, at.span.line, rule.name, view.file.file.name))
-            .help("write it in the SQL that Polars knows, comparing like with like; TRY_CAST makes a value that does not convert null")
+        Error::engine(format!(
+            "{}:{}: the check `{}` cannot run on {place}: {cause}",
+            at.source.name, at.span.line, rule.name
+        ))
     }
 }
 

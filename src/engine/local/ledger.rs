@@ -59,6 +59,7 @@ pub struct Ledger<'a> {
     pub future: u64,
     /// For each of the table's own columns, a layout that holds every batch's values.
     pub layouts: Vec<Option<DataType>>,
+    pub has_only_typed_files: bool,
     /// Every column that any file has, for outputs.
     pub columns: Columns,
     /// Why a slot has no values in some file.
@@ -90,6 +91,7 @@ impl<'a> Ledger<'a> {
             newest: None,
             future: 0,
             layouts: vec![None; list.table.columns.len()],
+            has_only_typed_files: true,
             columns: Columns::default(),
             gaps: HashMap::new(),
             undeclared_field: None,
@@ -113,6 +115,7 @@ impl<'a> Ledger<'a> {
             detected: file.file.detected.clone(),
         });
         self.columns.add(file);
+        self.has_only_typed_files &= file.file.format.is_typed();
         binding.warnings.iter().for_each(|warning| self.warn(name, warning.clone()));
         for slot in list.slot_ids().filter(|&slot| !binding.has_values(slot)) {
             self.gaps.entry(slot).or_insert_with(|| binding.gap(list, name, slot));

@@ -212,6 +212,7 @@ impl ValidatedTable<'_> {
         let unread = if terms.schema_only { "--schema-only reads no rows" } else { "--fail-fast stopped the run" };
         for (index, rule) in self.list.rules.iter().enumerate() {
             let Some(mut tally) = self.ledger.evidence.tallies[index].take() else { continue };
+            tally.unchecked = tally.unchecked.or_else(|| self.judge.unchecked(index));
             let is_of_header = matches!(
                 rule.kind,
                 RuleKind::NamesUnique

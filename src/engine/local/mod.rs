@@ -1,7 +1,6 @@
 //! The local engine: checks data on this machine against a contract, on Polars.
 
-pub mod expression;
-pub mod frame;
+mod frame;
 mod freshness;
 mod judge;
 mod keys;
@@ -9,11 +8,10 @@ mod ledger;
 pub mod measure;
 pub mod output;
 mod publish;
-pub mod query;
 mod references;
 pub mod revisit;
-mod rewrite;
 mod spread;
+pub mod sql;
 mod value_rule;
 pub mod view;
 
@@ -85,6 +83,7 @@ pub struct Subject<'a> {
 
 /// `subjects` is not empty.
 pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options) -> Result<Outcome> {
+    document.refuse_sql_mistakes()?;
     if subjects.len() > 1 && options.outputs.splits_rows() {
         return Err(Error::usage("--valid-out and --quarantine-out take the rows of one table")
             .help("validate one table at a time, and give the others with --ref"));
@@ -100,7 +99,7 @@ pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options)
         .zip(subjects)
         .map(|(list, subject)| validate_table(document, list, subject, subjects, options))
         .collect::<Result<Vec<_>>>()?;
-    query::run(document, &mut tables)?;
+    sql::run_queries(document, &mut tables)?;
     let mut outcome = Outcome::new(document, &options.terms);
     tables
         .iter()

@@ -23,6 +23,7 @@ pub struct RunOptions {
     pub show_sensitive: bool,
     pub schema_only: bool,
     pub fail_on_warning: bool,
+    pub fail_on_unchecked: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -62,6 +63,9 @@ pub struct Outcome {
     /// Whether the exit code is 0.
     #[serde(skip)]
     pub holds: bool,
+    /// The level of `--fail-on` that makes the run fail.
+    #[serde(skip)]
+    pub refused_by: Option<&'static str>,
     /// As in [`Evidence`].
     #[serde(skip)]
     pub stopped_early: bool,
@@ -198,6 +202,7 @@ impl Outcome {
             warnings: deprecated.chain(mistyped.map(|warning| warning.message.clone())).collect(),
             outputs: Vec::new(),
             holds: true,
+            refused_by: None,
             stopped_early: false,
         }
     }
@@ -271,8 +276,12 @@ impl Outcome {
             (false, _) if doubts => Status::Warned,
             (false, _) => Status::Passed,
         };
-        let refused = terms.fail_on_warning && (doubts || self.status == Status::Warned);
-        self.holds = self.status != Status::Failed && !refused;
+        self.refused_by = if terms.fail_on_warning && (doubts || self.status == Status::Warned) {
+            Some("warning")
+        } else {
+            (terms.fail_on_unchecked && self.has(CheckStatus::NotChecked)).then_some("unchecked")
+        };
+        self.holds = self.status != Status::Failed && self.refused_by.is_none();
     }
 
     pub fn failure_cases(&self) -> impl Iterator<Item = &FailureCase> {

@@ -116,6 +116,9 @@ impl<'a> Digest<'a> {
     pub fn exit_reason(&self) -> Option<&'static str> {
         match self.outcome.status {
             Status::Failed | Status::Passed => None,
+            _ if self.outcome.refused_by == Some("unchecked") => {
+                Some("The run fails because of `--fail-on unchecked`.")
+            }
             _ if !self.outcome.holds => Some("The run fails because of `--fail-on warning`."),
             Status::Quarantined => Some("The failing rows were set aside, and the rest meet the contract."),
             Status::Warned if self.outcome.has(CheckStatus::Failed) => {
@@ -150,7 +153,7 @@ impl<'a> Digest<'a> {
     }
 
     /// Each reason, and a line about the checks that it kept from running.
-    fn not_checked(&self) -> Vec<(&str, String)> {
+    pub fn not_checked(&self) -> Vec<(&str, String)> {
         let summaries = self.with(CheckStatus::NotChecked);
         let by_reason = group(summaries.map(|summary| (summary.check.reason.as_deref().unwrap_or_default(), summary)));
         let line = |reason: &str, summaries: &[&CheckSummary]| {

@@ -34,6 +34,10 @@ impl Report for Outcome {
         terminal::render(&Digest::new(self), FEW_CASES)
     }
 
+    fn unchecked(&self) -> Vec<String> {
+        Digest::new(self).not_checked().into_iter().map(|(_, line)| line).collect()
+    }
+
     fn json(&self) -> serde_json::Value {
         let mut json = serde_json::json!(self);
         json["failure_cases"] = serde_json::json!(self.failure_cases().collect::<Vec<_>>());

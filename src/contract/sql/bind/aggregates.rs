@@ -1,6 +1,6 @@
 //! Calls of aggregates and window functions. Each becomes a column, which a later step of the plan computes.
 
-use sqlparser63::ast::{
+use sqlparser::ast::{
     self, DuplicateTreatment, FunctionArgumentClause, FunctionArguments, WindowFrameBound, WindowFrameUnits,
 };
 

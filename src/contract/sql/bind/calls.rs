@@ -1,6 +1,6 @@
 //! Calls of functions, checked against the table of signatures.
 
-use sqlparser63::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments};
+use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments};
 
 use super::arguments::{argument, checked, spelt, wrong_type};
 use super::coerce::{self, convert};

@@ -1,6 +1,6 @@
 //! Each form of expression that SQL has.
 
-use sqlparser63::ast::{
+use sqlparser::ast::{
     self, AccessExpr, BinaryOperator, CastKind, CeilFloorKind, Subscript, TrimWhereField, UnaryOperator,
 };
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use sqlparser63::ast::{self, Ident, JoinConstraint, JoinOperator, Spanned, TableFactor};
+use sqlparser::ast::{self, Ident, JoinConstraint, JoinOperator, Spanned, TableFactor};
 
 use super::query::Relation;
 use super::scope::{Named, Scope};

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use sqlparser63::ast::{self, DataType};
+use sqlparser::ast::{self, DataType};
 
 use super::coerce::{self, cast};
 use super::{Binder, Bound, boolean, constant_text, null, operators, text};

@@ -14,8 +14,8 @@ mod scope;
 mod select;
 mod subquery;
 
-use sqlparser63::ast::{self, Spanned};
-use sqlparser63::tokenizer::{Location, Span};
+use sqlparser::ast::{self, Spanned};
+use sqlparser::tokenizer::{Location, Span};
 
 pub use self::scope::find;
 use self::scope::{Clause, Named, Scope};

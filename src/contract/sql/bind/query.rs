@@ -1,6 +1,6 @@
 //! Whole queries: `WITH`, set operations, `VALUES`, and the order and limit around them.
 
-use sqlparser63::ast::{self, LimitClause, OrderByKind, OrderBySort, SetExpr, SetQuantifier, Spanned};
+use sqlparser::ast::{self, LimitClause, OrderByKind, OrderBySort, SetExpr, SetQuantifier, Spanned};
 
 use super::coerce;
 use super::scope::{Clause, Named, Scope};

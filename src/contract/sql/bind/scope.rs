@@ -1,6 +1,6 @@
 //! Which column a name means.
 
-use sqlparser63::ast::{self, Ident};
+use sqlparser::ast::{self, Ident};
 
 use super::subquery::Pending;
 use super::{Binder, Bound, column, node};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use sqlparser63::ast::{self, Distinct, GroupByExpr, SelectItem, SelectItemQualifiedWildcardKind, Spanned};
+use sqlparser::ast::{self, Distinct, GroupByExpr, SelectItem, SelectItemQualifiedWildcardKind, Spanned};
 
 use super::aggregates::WHOLE_PARTITION;
 use super::from::{self, as_key, ids};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use sqlparser63::ast::{self, SetExpr, Spanned};
+use sqlparser::ast::{self, SetExpr, Spanned};
 
 use super::expression::choice;
 use super::query::{Limit, Relation};

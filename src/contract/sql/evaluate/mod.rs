@@ -4,6 +4,7 @@
 mod cast;
 mod lists;
 pub mod numbers;
+mod row;
 mod text;
 pub mod time;
 
@@ -13,6 +14,7 @@ use std::fmt;
 use regex::Regex;
 
 pub use self::cast::spell;
+pub use self::row::RowEvaluator;
 use super::datum::Datum;
 use super::functions::{Function, TimeUnit};
 use super::tree::{ColumnId, Comparison, Expr, ExprKind};
@@ -192,49 +194,7 @@ fn both(left: Option<bool>, right: Option<bool>) -> Option<bool> {
 impl Expr {
     /// The value for one row, whose columns `row` gives. `now` is in nanoseconds since 1970.
     pub fn evaluate(&self, row: &dyn Fn(ColumnId) -> Datum<'static>, now: i128) -> Outcome<'static> {
-        let value = |expr: &Expr| expr.evaluate(row, now);
-        let truth = |known: Option<bool>| Ok(known.map_or(Datum::Null, Datum::Boolean));
-        match &self.kind {
-            ExprKind::Literal(datum) => Ok(datum.clone()),
-            ExprKind::Column(column) => Ok(row(*column)),
-            ExprKind::Now => Ok(Datum::Whole(now)),
-            ExprKind::IsNull(operand) => truth(Some(value(operand)?.is_null())),
-            ExprKind::Not(operand) => truth(value(operand)?.as_boolean().map(|flag| !flag)),
-            ExprKind::And(left, right) | ExprKind::Or(left, right) => {
-                let decisive = Some(matches!(self.kind, ExprKind::Or(..)));
-                let left = value(left)?.as_boolean();
-                if left == decisive {
-                    return truth(decisive);
-                }
-                let right = value(right)?.as_boolean();
-                truth(if right == decisive { decisive } else { left.and(right) })
-            }
-            ExprKind::Coalesce(operands) => {
-                operands.iter().map(value).find(|found| *found != Ok(Datum::Null)).unwrap_or(Ok(Datum::Null))
-            }
-            ExprKind::Case { operand, branches, otherwise } => {
-                let subject = operand.as_deref().map(value).transpose()?;
-                for branch in branches {
-                    let mut test = value(&branch.when)?;
-                    if let Some((subject, operand)) = subject.as_ref().zip(operand.as_deref()) {
-                        test = Operation::equality(&operand.ty, &branch.when.ty).apply(&[subject.clone(), test])?;
-                    }
-                    if test == Datum::Boolean(true) {
-                        return value(&branch.then);
-                    }
-                }
-                value(otherwise)
-            }
-            ExprKind::Field(..)
-            | ExprKind::Cast { .. }
-            | ExprKind::Compare(..)
-            | ExprKind::Between { .. }
-            | ExprKind::In { .. }
-            | ExprKind::Call(..) => {
-                let values = self.operands().into_iter().map(value).collect::<Result<Vec<_>, _>>()?;
-                Operation::of(self).ok_or(Fault::WrongOperand)?.apply(&values)
-            }
-        }
+        RowEvaluator::new(self).evaluate(row, now)
     }
 
     /// Whether this node itself can end in a [`Fault`] for some value of its operands.

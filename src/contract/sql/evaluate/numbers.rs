@@ -31,12 +31,19 @@ pub fn fitting(digits: Option<i128>) -> Result<i128, Fault> {
     digits.filter(|digits| digits.unsigned_abs() < ten_to(MAX_DIGITS).unsigned_abs()).ok_or(Fault::Overflow)
 }
 
+/// `checked_mul`, which is slow on 128 bits and needless for factors of 64.
+#[inline]
+pub fn product(left: i128, right: i128) -> Option<i128> {
+    let are_small = i64::try_from(left).is_ok() && i64::try_from(right).is_ok();
+    if are_small { Some(left.wrapping_mul(right)) } else { left.checked_mul(right) }
+}
+
 pub fn compare((left, left_places): Exact, (right, right_places): Exact) -> Ordering {
     if left_places > right_places {
         return compare((right, right_places), (left, left_places)).reverse();
     }
     // If the left is too large for the right's places, its sign alone decides.
-    left.checked_mul(ten_to(right_places - left_places)).map_or(left.cmp(&0), |left| left.cmp(&right))
+    product(left, ten_to(right_places - left_places)).map_or(left.cmp(&0), |left| left.cmp(&right))
 }
 
 /// `left * right * 10^shift / divisor`, with a half going away from zero. `divisor` is not zero.

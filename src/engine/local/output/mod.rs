@@ -7,7 +7,7 @@ mod rows;
 
 use std::path::{Path, PathBuf};
 
-pub use crate::data::write::layout::{as_declared, convert, layout_of, widen};
+pub use crate::data::write::layout::{as_declared, layout_of, widen};
 pub use crate::data::write::spell::TextStyle;
 pub use crate::data::write::writer::{OutputFormat, TableWriter};
 use crate::diagnostics::error::Error;

@@ -1,0 +1,157 @@
+//! `GROUP BY`, `DISTINCT` and aggregates over a whole table.
+
+use super::accumulator::Accumulator;
+use super::execute::{BATCH_ROWS, Executor, Ran, Sink};
+use super::key_set::{KeySet, Keys, decode, encode};
+use super::order::compare_values;
+use crate::contract::sql::evaluate::{Fault, Outcome};
+use crate::contract::sql::{AggregateCall, Computed, Datum, Expr, Plan};
+use crate::engine::local::sql::Stop;
+use crate::engine::local::sql::cells::{Cells, series_of};
+use crate::engine::local::sql::program::{Program, evaluate_all};
+use crate::engine::local::sql::rows::Rows;
+
+/// The expressions of one aggregate.
+pub struct Inputs {
+    filter: Option<Program>,
+    /// The arguments, and then what its own `ORDER BY` sorts by.
+    values: Vec<Program>,
+}
+
+/// Those expressions on one batch. They are evaluated only for the rows that the filter lets through.
+pub struct InputValues {
+    /// `None` for all rows.
+    kept: Option<Vec<usize>>,
+    values: Vec<Cells>,
+}
+
+impl Inputs {
+    pub fn new(call: &AggregateCall, now: i128) -> Result<Self, Stop> {
+        let values = Program::all(call.arguments.iter().chain(call.order.iter().map(|key| &key.value)), now)?;
+        Ok(Inputs { filter: call.filter.as_ref().map(|filter| Program::new(filter, now)).transpose()?, values })
+    }
+
+    pub fn evaluate(&self, rows: &Rows) -> Result<InputValues, Stop> {
+        let Some(filter) = &self.filter else {
+            return Ok(InputValues { kept: None, values: evaluate_all(&self.values, rows)? });
+        };
+        let kept = filter.rows_where(rows, true)?;
+        Ok(InputValues { values: evaluate_all(&self.values, &rows.take(&kept)?)?, kept: Some(kept) })
+    }
+}
+
+/// One aggregate of every group.
+pub struct Aggregator<'a> {
+    call: &'a AggregateCall,
+    groups: Vec<Accumulator>,
+    /// For `DISTINCT`: each group's number with the arguments that it has had.
+    seen: KeySet,
+    key: Vec<u8>,
+    /// For an aggregate with an order of its own: each group's rows, which wait to be sorted.
+    waiting: Vec<Vec<Vec<Datum<'static>>>>,
+}
+
+impl<'a> Aggregator<'a> {
+    pub fn new(call: &'a AggregateCall) -> Self {
+        Aggregator { call, groups: Vec::new(), seen: KeySet::default(), key: Vec::new(), waiting: Vec::new() }
+    }
+
+    /// Adds rows of a batch, each to its group.
+    pub fn add(&mut self, inputs: &InputValues, rows: impl Iterator<Item = (usize, usize)>) -> Result<(), Fault> {
+        let mut values = Vec::with_capacity(inputs.values.len());
+        for (row, group) in rows {
+            let Ok(position) = inputs.kept.as_ref().map_or(Ok(row), |kept| kept.binary_search(&row)) else { continue };
+            values.clear();
+            values.extend(inputs.values.iter().map(|cells| cells.get(position)));
+            if self.call.distinct && !self.is_new(group, &values[..self.call.arguments.len()]) {
+                continue;
+            }
+            if self.call.order.is_empty() {
+                slot(&mut self.groups, group, || Accumulator::Empty).add(self.call, &values)?;
+            } else {
+                slot(&mut self.waiting, group, Vec::new).push(values.drain(..).map(Datum::into_owned).collect());
+            }
+        }
+        Ok(())
+    }
+
+    fn is_new(&mut self, group: usize, arguments: &[Datum]) -> bool {
+        self.key.clear();
+        encode(&Datum::Whole(group as i128), &mut self.key);
+        arguments.iter().for_each(|argument| encode(argument, &mut self.key));
+        self.seen.insert(&self.key)
+    }
+
+    pub fn result(&mut self, group: usize) -> Outcome<'static> {
+        let call = self.call;
+        let Some(rows) = self.waiting.get_mut(group) else {
+            return self.groups.get_mut(group).unwrap_or(&mut Accumulator::Empty).result(call);
+        };
+        let arguments = call.arguments.len();
+        rows.sort_by(|one, other| {
+            let keys = call.order.iter().zip(one[arguments..].iter().zip(&other[arguments..]));
+            keys.fold(std::cmp::Ordering::Equal, |order, (key, (one, other))| {
+                order.then(compare_values(key, one, other))
+            })
+        });
+        let mut accumulator = Accumulator::Empty;
+        rows.iter().try_for_each(|row| accumulator.add(call, &row[..arguments]))?;
+        accumulator.result(call)
+    }
+}
+
+/// The element at `position`, which the list grows to have.
+pub fn slot<T>(list: &mut Vec<T>, position: usize, empty: impl FnMut() -> T) -> &mut T {
+    if position >= list.len() {
+        list.resize_with(position + 1, empty);
+    }
+    &mut list[position]
+}
+
+impl Executor<'_> {
+    /// Groups come out in the order of their first rows.
+    pub fn aggregate(
+        &self,
+        input: &Plan,
+        keys: &[Computed<Expr>],
+        calls: &[Computed<AggregateCall>],
+        sink: Sink,
+    ) -> Ran {
+        let key_programs = Program::all(keys.iter().map(|key| &key.value), self.now)?;
+        let inputs = calls.iter().map(|call| Inputs::new(&call.value, self.now)).collect::<Result<Vec<_>, _>>()?;
+        let prepare = |rows: Rows| {
+            let values = inputs.iter().map(|inputs| inputs.evaluate(&rows)).collect::<Result<Vec<_>, _>>()?;
+            Ok((Keys::of(&evaluate_all(&key_programs, &rows)?, rows.count), values))
+        };
+        let mut groups = KeySet::default();
+        let mut aggregators: Vec<Aggregator> = calls.iter().map(|call| Aggregator::new(&call.value)).collect();
+        if keys.is_empty() {
+            groups.insert(&[]);
+        }
+        self.run(input, &prepare, &mut |(row_keys, values): (Keys, Vec<InputValues>)| {
+            let numbers: Vec<usize> = if keys.is_empty() {
+                vec![0; row_keys.count()]
+            } else {
+                row_keys.iter().map(|key| groups.number(key)).collect()
+            };
+            for (aggregator, values) in aggregators.iter_mut().zip(&values) {
+                aggregator.add(values, numbers.iter().copied().enumerate())?;
+            }
+            Ok(())
+        })?;
+        for first in (0..groups.keys.count()).step_by(BATCH_ROWS) {
+            let numbers = first..groups.keys.count().min(first + BATCH_ROWS);
+            let mut unread: Vec<&[u8]> = numbers.clone().map(|number| groups.keys.get(number)).collect();
+            let mut rows = Rows { count: numbers.len(), columns: Vec::new() };
+            for key in keys {
+                rows = rows.with(key.id, series_of(&key.value.ty, unread.iter_mut().map(decode))?);
+            }
+            for (call, aggregator) in calls.iter().zip(&mut aggregators) {
+                let results = numbers.clone().map(|number| aggregator.result(number)).collect::<Result<Vec<_>, _>>()?;
+                rows = rows.with(call.id, series_of(&call.value.ty, results)?);
+            }
+            sink(rows)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! `query` checks, as streams of batches through the steps of their plans.
+//!
+//! Workers read, filter and compute, and one thread takes their batches in row order. So a sum of floats, a tie in a sort
+//! and the first row of a group come out the same for any batches and threads. Only what a step must remember is held,
+//! such as the groups of an aggregate or the right side of a join, and nothing is written to disk.
+
+mod accumulator;
+mod aggregate;
+mod execute;
+mod join;
+mod key_set;
+mod order;
+mod semi_join;
+mod set_operation;
+mod source;
+mod window;
+
+use bigdecimal::BigDecimal;
+
+use self::execute::{Executor, Failure};
+use self::source::{Reference, Source};
+use super::GUARD_HELP;
+use crate::contract::checklist::RuleKind;
+use crate::contract::sql::evaluate::spell;
+use crate::contract::sql::{BoundQuery, Datum, Query, Schema, SqlType};
+use crate::contract::value::parse_exact;
+use crate::contract::{Condition, ContractDocument};
+use crate::diagnostics::error::{Error, Result};
+use crate::engine::local::measure::ValidatedTable;
+use crate::engine::outcome::Tally;
+
+/// Fills in the tallies of every table's queries.
+pub fn run_queries(document: &ContractDocument, tables: &mut [ValidatedTable]) -> Result<()> {
+    for owner in 0..tables.len() {
+        let list = tables[owner].list;
+        for (index, rule) in list.rules.iter().enumerate() {
+            let RuleKind::Query(query, conditions) = rule.kind else { continue };
+            let mut first_rows = Vec::new();
+            let answered = answer(document, tables, (owner, index), query, &mut |row| {
+                if first_rows.len() < 2 {
+                    first_rows.push(row.into_iter().map(Datum::into_owned).collect());
+                }
+            })?;
+            *tables[owner].ledger.tally(index) = match answered {
+                Answered::WithColumns(types) => judge(&first_rows, &types, conditions),
+                Answered::Not(reason) => Tally::unchecked(reason),
+            };
+        }
+    }
+    Ok(())
+}
+
+enum Answered {
+    WithColumns(Vec<SqlType>),
+    /// Why the query cannot run on the data at hand.
+    Not(String),
+}
+
+/// Gives each row of a query to `visit`. The query is of the rule at `index` in the checklist of the table `owner`.
+fn answer(
+    document: &ContractDocument,
+    tables: &[ValidatedTable],
+    (owner, index): (usize, usize),
+    query: &Query,
+    visit: &mut dyn FnMut(Vec<Datum>),
+) -> Result<Answered> {
+    let own = &tables[owner];
+    if own.partial {
+        return Ok(Answered::Not("not every row was read".into()));
+    }
+    let under_test = |name: &str| [own].into_iter().chain(tables).find(|table| table.list.table.is_called(name));
+    let elsewhere = query.tables.iter().filter(|name| under_test(name).is_none());
+    let references = elsewhere.map(|name| Reference::open(name, query, document, own.options));
+    let references: Vec<Reference> = references.filter_map(Result::transpose).collect::<Result<_>>()?;
+    let mut sources = Vec::new();
+    for name in &query.tables {
+        let found = match under_test(name) {
+            Some(table) => Some(Source::under_test(table, query)?),
+            None => references.iter().find(|found| found.name == *name).map(|it| Source::of(it, query)).transpose()?,
+        };
+        sources.extend(found);
+    }
+    let (bound, read) = match bind(query, &sources) {
+        Ok(bound) => bound,
+        Err(reason) => return Ok(Answered::Not(reason)),
+    };
+    let run = || Executor::new(&bound, &read, own.options.terms.now).each_row(visit);
+    match crate::diagnostics::panics::catch(run).map_err(Error::internal)? {
+        Ok(()) => Ok(Answered::WithColumns(bound.plan.columns().into_iter().map(|column| column.ty).collect())),
+        Err(Failure::Reading(error)) => Err(error),
+        Err(Failure::Sql(stop)) => {
+            let rule = &own.list.rules[index];
+            let at = document.locate(&own.list.table.name, &rule.declared.path, "expr");
+            let cause = stop.describe(rule.sensitive && !own.options.terms.show_sensitive);
+            let message =
+                format!("{}:{}: the query of `{}` cannot run: {cause}", at.source.name, at.span.line, rule.name);
+            Err(Error::engine(message).help(GUARD_HELP))
+        }
+    }
+}
+
+/// The query's tree for what the data turned out to be, with the source of each of its tables.
+fn bind<'a>(query: &Query, sources: &'a [Source<'a>]) -> Result<(BoundQuery, Vec<&'a Source<'a>>), String> {
+    let find = |name: &str| sources.iter().find(|source| source.table().is_called(name));
+    let is_as_declared = sources.iter().all(|source| source.schema == Schema::of(source.table()));
+    let bound = match query.tree() {
+        Ok(tree) if is_as_declared => tree.clone(),
+        at_load => query
+            .bind(&|name| find(name).map(|source| source.schema.clone()))
+            .or_else(|problem| at_load.cloned().map_err(|_| problem.message))?,
+    };
+    let source_of = |(position, schema): (usize, &Schema)| {
+        let name = &schema.name;
+        let source = find(name)
+            .ok_or_else(|| format!("it reads `{name}`, which is not a table under test; it needs --ref {name}=FILE"))?;
+        source.gap(&bound.columns_read(position)).map_or(Ok(source), Err)
+    };
+    let read = bound.tables.iter().enumerate().map(source_of).collect::<Result<_, _>>()?;
+    Ok((bound, read))
+}
+
+fn judge(rows: &[Vec<Datum>], types: &[SqlType], conditions: &[Condition]) -> Tally {
+    let not_a_number = |found: String| Tally::measured(format!("{found}, where one number was expected"), false);
+    match (rows, types) {
+        ([], _) => not_a_number("no row".into()),
+        ([row], [ty]) => match number(&row[0], ty) {
+            Some(number) => Tally::number(&number, conditions),
+            None if row[0].is_null() => Tally::measured("null", false),
+            None if ty.is_number() => Tally::measured(spell(&row[0], ty), false),
+            None => not_a_number(ty.to_string()),
+        },
+        ([_], _) => not_a_number(format!("{} columns", types.len())),
+        _ => not_a_number("several rows".into()),
+    }
+}
+
+/// A measure as bounds compare it, in which true is 1. `None` for null, NaN, an infinity, or what is no number.
+fn number(value: &Datum, ty: &SqlType) -> Option<BigDecimal> {
+    match value {
+        Datum::Whole(digits) => Some(BigDecimal::new((*digits).into(), ty.scale()?.into())),
+        Datum::Boolean(flag) => Some(u8::from(*flag).into()),
+        // Engines add floats in different orders, so the last digits are left out of the verdict.
+        Datum::Float(float) if float.0.fract() != 0.0 => parse_exact(&format!("{:.12e}", float.0)),
+        Datum::Float(float) => parse_exact(&format!("{:e}", float.0)),
+        _ => None,
+    }
+}

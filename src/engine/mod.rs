@@ -6,3 +6,4 @@ pub mod local;
 pub mod outcome;
 #[cfg(feature = "spark")]
 pub mod sql;
+pub mod staged;

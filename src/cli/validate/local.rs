@@ -1,16 +1,15 @@
 //! The arguments of `cvc validate` into a run of the local engine.
 
-use super::Args;
 use super::sources::Assignment;
+use super::{Args, Pending};
 use crate::cli::output;
 use crate::contract::{ContractDocument, CsvOptions};
 use crate::data::tables::inputs::Inputs;
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::local::output::Outputs;
 use crate::engine::local::{self, Options, Subject};
-use crate::engine::outcome::Outcome;
 
-pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignment) -> Result<Outcome> {
+pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignment) -> Result<Pending> {
     if args.remote.is_some() {
         return Err(
             Error::usage("--remote is for `--engine spark`").help("add `--engine spark`, or leave --remote out")
@@ -19,6 +18,7 @@ pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignmen
     let mut options = Options {
         read: args.reading.options()?,
         references: args.reading.gather_references(&args.references)?,
+        declared_tables: args.declared_tables.clone(),
         outputs: Outputs {
             valid: args.valid_out.clone(),
             quarantine: args.quarantine_out.clone(),

@@ -4,20 +4,23 @@
 mod local;
 #[cfg(feature = "spark")]
 mod on_spark;
+mod pending;
 mod sources;
 
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
+use self::pending::Pending;
 use self::sources::Assignment;
 use super::clock;
 use super::output::{self, Format, OutputArgs};
 use super::reading::{ReadArgs, named_source};
-use crate::contract::ContractDocument;
+use crate::contract::{ContractDocument, Table};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::rules::Rule;
-use crate::engine::outcome::{Outcome, RunOptions};
+use crate::engine::outcome::RunOptions;
+use crate::engine::staged::Staged;
 use crate::interchange::load;
 use crate::report::{diagnostic, lineage};
 
@@ -46,6 +49,9 @@ pub struct Args {
     /// The data of a dataset that `references` points at
     #[arg(long = "ref", value_name = "NAME=FILE", value_parser = named_source)]
     references: Vec<(String, String)>,
+    /// What their own contracts say of the datasets in `references`. Only `cvc run` knows that.
+    #[arg(skip)]
+    declared_tables: Vec<(String, Table)>,
     /// The time at which freshness is judged [default: the clock]
     #[arg(long, value_name = "TIME", value_parser = clock::instant)]
     now: Option<i128>,
@@ -150,8 +156,8 @@ impl Args {
         document: &ContractDocument,
         assignment: &Assignment,
         inputs: impl Iterator<Item = &'a Path>,
-        check: impl FnOnce() -> Result<Outcome>,
-    ) -> Result<Outcome> {
+        check: impl FnOnce() -> Result<Staged>,
+    ) -> Result<Pending> {
         let inputs: Vec<&Path> = inputs.chain([self.contract.as_path()]).collect();
         let outputs: Vec<&Path> = self.data_outputs().into_iter().chain(self.output.file.as_deref()).collect();
         crate::data::write::atomic::refuse_overwrite(&outputs, inputs.iter().copied())?;
@@ -161,17 +167,19 @@ impl Args {
             .lineage
             .settings()
             .start(lineage::Job::validate(&document.contract, &tables), inputs.into_iter().chain(outputs))?;
-        let outcome = check();
-        match &outcome {
-            Ok(outcome) => run.finish(outcome),
-            Err(error) => run.fail(error),
-        }
-        outcome
+        Pending::new(check(), run)
     }
 }
 
 pub fn run(args: Args) -> Result<bool> {
-    let document = load::load(&args.contract)?;
+    let document = load_contract(&args.contract)?;
+    let outcome = check(&args, &document)?.publish()?;
+    args.output.emit(&outcome)
+}
+
+/// Loads a contract, and shows its warnings.
+fn load_contract(path: &Path) -> Result<ContractDocument> {
+    let document = load::load(path)?;
     document.refuse_sql_mistakes()?;
     // Only a diff needs a version.
     for warning in
@@ -179,17 +187,21 @@ pub fn run(args: Args) -> Result<bool> {
     {
         output::tell(&diagnostic::render(warning));
     }
+    Ok(document)
+}
+
+/// Checks one contract's data on the chosen engine. `validate` does this once, and `run` for each dataset.
+fn check(args: &Args, document: &ContractDocument) -> Result<Pending> {
     #[cfg_attr(not(any(feature = "data", feature = "spark")), expect(unused_variables))]
-    let assignment = Assignment::new(&args, &document)?;
-    let outcome: Result<Outcome> = match args.engine {
+    let assignment = Assignment::new(args, document)?;
+    match args.engine {
         #[cfg(feature = "data")]
-        Engine::Local => local::validate(&args, &document, &assignment),
+        Engine::Local => local::validate(args, document, &assignment),
         #[cfg(not(feature = "data"))]
         Engine::Local => Err(crate::diagnostics::error::Error::needs_feature("`cvc validate`", "data")),
         #[cfg(feature = "spark")]
-        Engine::Spark => on_spark::validate(&args, &document, &assignment),
+        Engine::Spark => on_spark::validate(args, document, &assignment),
         #[cfg(not(feature = "spark"))]
         Engine::Spark => Err(crate::diagnostics::error::Error::needs_feature("`--engine spark`", "spark")),
-    };
-    args.output.emit(&outcome?)
+    }
 }

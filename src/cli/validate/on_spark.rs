@@ -1,7 +1,7 @@
 //! The arguments of `cvc validate` into a run on Spark.
 
-use super::Args;
 use super::sources::Assignment;
+use super::{Args, Pending};
 use crate::contract::ContractDocument;
 use crate::contract::checklist::Checklist;
 use crate::diagnostics::error::{Error, Result};
@@ -16,7 +16,7 @@ pub struct SparkArgs {
     spark_timeout: u32,
 }
 
-pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignment) -> Result<Outcome> {
+pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignment) -> Result<Pending> {
     let reading = &args.reading;
     let local_only = [
         ("--valid-out, --quarantine-out and --failures-out are", !args.data_outputs().is_empty()),
@@ -66,6 +66,6 @@ pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignmen
             outcome.add(document, &list, spark::validate(&job, &list, &terms)?, &terms)?;
         }
         outcome.conclude(document.contract.on_violation, false, &terms);
-        Ok(outcome)
+        Ok(outcome.into())
     })
 }

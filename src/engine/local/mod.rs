@@ -18,6 +18,7 @@ pub mod view;
 use self::measure::validate_table;
 use self::output::{OutputFormat, Outputs};
 use super::outcome::{Outcome, RunOptions};
+use super::staged::Staged;
 use crate::contract::checklist::Checklist;
 use crate::contract::{ContractDocument, CsvOptions, Table};
 use crate::data::ReadOptions;
@@ -34,6 +35,8 @@ pub struct Options {
     pub read: ReadOptions,
     /// The data of other datasets, by name.
     pub references: Vec<(String, Inputs)>,
+    /// What their own contracts say of those among `references` that have one, under the same names.
+    pub declared_tables: Vec<(String, Table)>,
     pub outputs: Outputs,
     pub fail_fast: bool,
     /// The bytes that keys may take before they spill.
@@ -50,6 +53,7 @@ impl Options {
             terms,
             read: ReadOptions::default(),
             references: Vec::new(),
+            declared_tables: Vec::new(),
             outputs: Outputs::default(),
             fail_fast: false,
             memory_limit: DEFAULT_MEMORY_LIMIT,
@@ -70,6 +74,11 @@ impl Options {
         ReadOptions { csv, whole_header: self.read.whole_header || self.outputs.splits_rows(), ..self.read.clone() }
     }
 
+    /// What its own contract says of the dataset that [`Self::references`] calls `name`.
+    pub fn declared_table(&self, name: &str) -> Option<&Table> {
+        self.declared_tables.iter().find(|(known, _)| known == name).map(|(_, table)| table)
+    }
+
     fn label(&self, label: &'static str) -> Option<&'static str> {
         self.shows_progress.then_some(label)
     }
@@ -82,7 +91,7 @@ pub struct Subject<'a> {
 }
 
 /// `subjects` is not empty.
-pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options) -> Result<Outcome> {
+pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options) -> Result<Staged> {
     document.refuse_sql_mistakes()?;
     if subjects.len() > 1 && options.outputs.splits_rows() {
         return Err(Error::usage("--valid-out and --quarantine-out take the rows of one table")
@@ -104,6 +113,5 @@ pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options)
     tables
         .iter()
         .try_for_each(|table| outcome.add(document, table.list, table.ledger.evidence.clone(), &options.terms))?;
-    publish::conclude(&mut outcome, &tables, document.contract.on_violation)?;
-    Ok(outcome)
+    publish::conclude(outcome, &tables, document.contract.on_violation)
 }

@@ -9,9 +9,10 @@ use crate::contract::checklist::RuleKind;
 use crate::data::write::atomic::AtomicFile;
 use crate::diagnostics::error::Result;
 use crate::engine::outcome::{CheckStatus, Outcome, Status, Written, judge_rule};
+use crate::engine::staged::Staged;
 
-/// Writes the outputs that were asked for, and gives the outcome its status.
-pub fn conclude(outcome: &mut Outcome, tables: &[ValidatedTable], on_violation: OnViolation) -> Result<()> {
+/// Stages the outputs that were asked for, and gives the outcome its status.
+pub fn conclude(mut outcome: Outcome, tables: &[ValidatedTable], on_violation: OnViolation) -> Result<Staged> {
     let (table, options) = (&tables[0], tables[0].options);
     let (outputs, evidence) = (&options.outputs, &table.ledger.evidence);
     let has_failed = |rule: &usize| {
@@ -68,15 +69,11 @@ pub fn conclude(outcome: &mut Outcome, tables: &[ValidatedTable], on_violation: 
     let finish = |kind: &'static str, writer: TableWriter, path: &Path| {
         Ok((Written { kind, file: path.display().to_string(), rows: writer.rows }, writer.finish()?))
     };
-    let finished = written
+    let files = written
         .into_iter()
         .filter_map(|(kind, writer, path)| Some(finish(kind, writer?, path.as_deref()?)))
         .collect::<Result<Vec<(Written, AtomicFile)>>>()?;
-    for (written, file) in finished {
-        file.commit()?;
-        outcome.outputs.insert(0, written);
-    }
-    Ok(())
+    Ok(Staged { outcome, files })
 }
 
 /// Why the `kept` rows are too few to publish, if they are.

@@ -17,7 +17,7 @@ use crate::diagnostics::error::{Error, Result};
 /// Where a reference's dataset is: given with `--ref`, or itself under test.
 pub struct Target<'a> {
     inputs: Vec<DataInput>,
-    /// If it is one of the contract's own tables, which knows how its columns are named and spelt.
+    /// Its description, if a contract gives one. That says how its columns are named and spelt.
     table: Option<&'a Table>,
     read: ReadOptions,
 }
@@ -31,8 +31,10 @@ impl<'a> Target<'a> {
         options: &'a Options,
     ) -> Option<Self> {
         let table = tables.iter().find(|table| table.is_called(&reference.dataset));
-        if let Some((_, inputs)) = options.references.iter().find(|(name, _)| reference.is_to(name)) {
-            return Some(Target { inputs: inputs.files.clone(), table, read: ReadOptions::default() });
+        if let Some((name, inputs)) = options.references.iter().find(|(name, _)| reference.is_to(name)) {
+            let declared = options.declared_table(name);
+            let read = declared.map(|table| options.read_for(table)).unwrap_or_default();
+            return Some(Target { inputs: inputs.files.clone(), table: declared.or(table), read });
         }
         // Under `--each` the target is several subjects. A table that refers to itself is still taken file by file.
         let own = subjects.next()?;

@@ -25,7 +25,7 @@ const LABEL: &str = "running queries";
 pub struct Reference<'a> {
     /// As the query writes it.
     pub name: String,
-    /// The contract's table of that name, or else the columns of the first file, each of type `any`.
+    /// What a contract declares of it, or else the columns of the first file, each of type `any`.
     table: Table,
     inputs: &'a [DataInput],
     read: ReadOptions,
@@ -35,13 +35,15 @@ pub struct Reference<'a> {
 impl<'a> Reference<'a> {
     /// `None` if no such dataset was given.
     pub fn open(name: &str, query: &Query, document: &ContractDocument, options: &'a Options) -> Result<Option<Self>> {
-        let Some((_, inputs)) = options.references.iter().find(|(given, _)| given.eq_ignore_ascii_case(name)) else {
+        let Some((given, inputs)) = options.references.iter().find(|(given, _)| given.eq_ignore_ascii_case(name)) else {
             return Ok(None);
         };
         let Some(first) = inputs.files.first() else { return Ok(None) };
-        let declared = document.contract.tables.iter().find(|table| table.is_called(name));
+        let of_run = options.declared_table(given);
+        let declared = of_run.or_else(|| document.contract.tables.iter().find(|table| table.is_called(name)));
         let csv = declared.map(|table| table.csv.clone()).unwrap_or_default();
-        let read = ReadOptions { csv, coerce: true, whole_header: declared.is_none(), ..ReadOptions::default() };
+        let read = of_run.map_or(ReadOptions { csv, ..ReadOptions::default() }, |table| options.read_for(table));
+        let read = ReadOptions { coerce: true, whole_header: declared.is_none(), ..read };
         let table = match declared {
             Some(table) => table.clone(),
             None => {

@@ -18,7 +18,7 @@ inputs:
     description: The files, folders or globs to validate.
     default: ""
   args:
-    description: Further flags, such as `--fail-on major`.
+    description: Further flags, such as `--fail-on major` or `-o cvc.sarif`.
     default: ""
   working-directory:
     description: The folder to run in.

@@ -47,11 +47,11 @@ class Repository:
         self.run("git", "add", "-A")
         return self.run("git", "commit", "-m", "change", exits=exits)
 
-    def use(self, hooks, hook):
+    def use(self, hooks, hook, stage="pre-commit"):
         rev = hooks.run("git", "rev-parse", "HEAD").strip()
         config = {"repos": [{"repo": str(hooks.path), "rev": rev, "hooks": [hook]}]}
         self.write(".pre-commit-config.yaml", yaml.safe_dump(config))
-        self.run("pre-commit", "install")
+        self.run("pre-commit", "install", "--hook-type", stage)
 
 
 def new_repository(path):
@@ -140,6 +140,71 @@ def test_the_hook_works_in_a_linked_worktree(repo, hooks):
     linked.commit()
 
 
+def with_remote(repo, hooks, args=()):
+    """Installs only the pre-push hook, and pushes the first commit through it."""
+    repo.run("git", "init", "--bare", "../remote.git")
+    repo.run("git", "remote", "add", "origin", "../remote.git")
+    repo.use(hooks, {"id": "cvc-check", "args": list(args)}, "pre-push")
+    repo.commit()
+    repo.run("git", "push", "origin", "main")
+
+
+@pytest.mark.parametrize("args", [[], ["--fix"], ["--staged"]])
+def test_a_push_is_judged_by_its_commit_and_not_by_what_is_checked_out(repo, hooks, args):
+    with_remote(repo, hooks, args)
+    repo.run("git", "switch", "-c", "breaking")
+    repo.write("orders.yaml", ORDERS)
+    repo.commit()
+    repo.run("git", "switch", "main")
+    assert "MAJOR" in repo.run("git", "push", "origin", "breaking", exits=1)
+
+    repo.run("git", "commit", "--allow-empty", "-m", "harmless")
+    repo.write("orders.yaml", ORDERS)
+    repo.run("git", "add", "orders.yaml")
+    repo.run("git", "push", "origin", "main")
+    repo.commit()
+    assert "MAJOR" in repo.run("git", "push", "origin", "main", exits=1)
+
+
+def test_with_a_base_the_pushes_of_a_branch_share_one_bump(repo, hooks):
+    repo.write("cvc.toml", 'base = "origin/main"\n')
+    with_remote(repo, hooks)
+    repo.run("git", "switch", "-c", "work")
+    for column in ("a", "b"):
+        repo.write("orders.yaml", ORDERS.replace("1.0.0", "2.0.0") + PRICE.replace("price", column))
+        repo.commit()
+        repo.run("git", "push", "origin", "work")
+    repo.run("git", "switch", "main")
+    repo.write("orders.yaml", ORDERS)
+    repo.commit()
+    assert "MAJOR" in repo.run("git", "push", "origin", "main", exits=1)
+
+
+def test_a_clean_merge_is_not_judged_again(repo, hooks):
+    repo.use(hooks, {"id": "cvc-check", "args": ["--fail-on", "major"]}, "pre-merge-commit")
+    repo.commit()
+    repo.run("git", "branch", "work")
+    repo.write("orders.yaml", ORDERS.replace("1.0.0", "2.0.0"))
+    repo.commit()
+    repo.run("git", "switch", "work")
+    repo.write("notes.txt", "work")
+    repo.commit()
+    assert "Passed" in repo.run("git", "merge", "--no-edit", "main")
+
+
+def test_a_merge_that_joins_two_changes_under_one_version_is_blocked(repo, hooks):
+    repo.use(hooks, {"id": "cvc-check"}, "pre-merge-commit")
+    repo.commit()
+    repo.run("git", "branch", "work")
+    raised = ORDERS.replace("1.0.0", "1.1.0")
+    repo.write("orders.yaml", raised + PRICE + PRICE.replace("price", "tax"))
+    repo.commit()
+    repo.run("git", "switch", "work")
+    repo.write("orders.yaml", raised.replace("schema:\n", "schema:\n" + PRICE.replace("price", "tip")) + PRICE)
+    repo.commit()
+    assert "version-too-low" in repo.run("git", "merge", "--no-edit", "main", exits=1)
+
+
 def test_each_data_file_is_validated_on_its_own(repo, hooks):
     repo.use(hooks, {"id": "cvc-validate", "args": ["orders.yaml"]})
     repo.write("monday.csv", "id,price\n1,2.5\n")
@@ -194,6 +259,27 @@ def test_the_action_finds_the_base_of_each_event(repo):
     log, summary = run_action(repo, {"base": "$(exit 0)"}, 2)
     assert "unknown git ref `$(exit 0)`" in log
     assert "could not check" in summary
+
+
+def test_the_action_writes_sarif_beside_its_annotations(repo):
+    repo.commit()
+    repo.write("orders.yaml", ORDERS)
+    log, summary = run_action(repo, {"args": "-o cvc.sarif"}, 1)
+    assert "::error file=orders.yaml,line=1," in log
+    assert "needs `2.0.0`" in summary
+    [run] = json.loads((repo.path / "cvc.sarif").read_text())["runs"]
+    assert "version-too-low" in [result["ruleId"] for result in run["results"]]
+
+
+def test_the_action_takes_the_configured_base_where_the_event_has_none(repo):
+    repo.write("cvc.toml", 'base = "origin/develop"\n')
+    repo.commit()
+    repo.run("git", "update-ref", "refs/remotes/origin/develop", "HEAD")
+    repo.write("orders.yaml", ORDERS)
+    repo.commit()
+    repo.run("git", "update-ref", "refs/remotes/origin/main", "HEAD")
+    assert "against origin/develop" in run_action(repo, {}, 1, GITHUB_REF="refs/heads/work")[0]
+    run_action(repo, {}, 0, GITHUB_BASE_REF="main")
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")

@@ -77,6 +77,15 @@ fn the_tutorial_ends_in_a_blocked_commit_and_then_a_major_version() {
 }
 
 #[test]
+fn the_monorepo_guide_breaks_a_consumer_and_waives_a_promise() {
+    let page = Session::of(&read_page("docs/guides/monorepo.md")).run(&Sandbox::new());
+    let verdicts = page.lines().filter_map(|line| line.split_once("  2 contracts")).map(|(verdict, _)| verdict);
+    assert_eq!(verdicts.collect::<Vec<_>>(), ["PASSED", "FAILED", "FAILED", "PASSED"], "{page}");
+    assert!(page.contains("consumer-broken") && page.contains("waived: Legal asked for it"), "{page}");
+    assert_page_is("docs/guides/monorepo.md", &page);
+}
+
+#[test]
 fn the_examples_on_the_repositorys_own_files_are_real() {
     for page in ["README.md", "docs/reference/reports.md"] {
         let sandbox = Sandbox::new();

@@ -35,7 +35,8 @@ pub struct Reference<'a> {
 impl<'a> Reference<'a> {
     /// `None` if no such dataset was given.
     pub fn open(name: &str, query: &Query, document: &ContractDocument, options: &'a Options) -> Result<Option<Self>> {
-        let Some((given, inputs)) = options.references.iter().find(|(given, _)| given.eq_ignore_ascii_case(name)) else {
+        let Some((given, inputs)) = options.references.iter().find(|(given, _)| given.eq_ignore_ascii_case(name))
+        else {
             return Ok(None);
         };
         let Some(first) = inputs.files.first() else { return Ok(None) };

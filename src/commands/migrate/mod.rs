@@ -177,7 +177,8 @@ fn check(
     inputs.files.push(DataInput::new(Input { name: name.into(), blob: Arc::new(blob) }, name));
     let mut strict = contract.clone();
     strict.contract.on_violation = OnViolation::Reject;
-    local::run(&strict, &[Subject { table, inputs }], &Options { read: ReadOptions::default(), ..options.clone() })
+    local::run(&strict, &[Subject { table, inputs }], &Options { read: ReadOptions::default(), ..options.clone() })?
+        .publish()
 }
 
 fn steps(rewriter: &Rewriter) -> Vec<plan::Step> {

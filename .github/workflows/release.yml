@@ -38,12 +38,14 @@ jobs:
           target: ${{ matrix.target }}
           rust-toolchain: "1.95"
           manylinux: "2_28"
+          # pyproject.toml adds the iceberg feature.
           args: --profile dist --out wheels
-      - name: Install the wheel, and run both main commands
+      - name: Install the wheel, and run both main commands and the module
         run: |
           python -m pip install --no-index --find-links wheels cvc-cli
           cvc validate contracts/orders-1.0.0.yaml fixtures/orders.csv
           cvc diff contracts/orders-1.0.0.yaml contracts/orders-2.0.0.yaml
+          python -c 'import cvc; cvc.validate("contracts/orders-1.0.0.yaml", "fixtures/orders.csv").raise_for_failure()'
       - name: Archive the wheel's binary
         env:
           NAME: cvc-${{ matrix.target }}

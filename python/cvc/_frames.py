@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Protocol, cast, runtime_checkable
 
 from cvc._errors import CvcError
 
@@ -23,14 +24,18 @@ def write(frame: Frame, path: Path) -> None:
         raise CvcError("cvc needs pyarrow to read a dataframe\n help: pip install pyarrow") from cause
 
     try:
-        batches = pyarrow.RecordBatchReader.from_stream(frame)
-        # pandas exports an unnamed index as a column, which a strict contract would refuse.
-        pandas_index = (batches.schema.pandas_metadata or {}).get("index_columns", [])
-        unnamed_index = [name for name in pandas_index if str(name).startswith("__index_level_")]
-        kept = [position for position, name in enumerate(batches.schema.names) if name not in unnamed_index]
-        schema = pyarrow.schema([batches.schema.field(position) for position in kept])
-        with pyarrow.ipc.new_stream(str(path), schema) as file:
+        batches = pyarrow.RecordBatchReader.from_stream(with_named_index_as_columns(frame))
+        with pyarrow.ipc.new_stream(str(path), batches.schema) as file:
             for batch in batches:
-                file.write_batch(batch.select(kept))
-    except (pyarrow.ArrowException, OSError) as cause:
+                file.write_batch(batch)
+    except (pyarrow.ArrowException, OSError, ValueError) as cause:
         raise CvcError(f"cannot read the {type(frame).__name__} as an Arrow table: {cause}") from cause
+
+
+def with_named_index_as_columns(frame: Frame) -> Frame:
+    """Left to itself, pandas exports an index or not by whether its values happen to form a range."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(frame, pandas.DataFrame):
+        return frame
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return cast(Frame, frame.reset_index(named).reset_index(drop=True))

@@ -60,6 +60,7 @@ impl DataArgs {
 
     pub fn options(&self, now: i128) -> Result<Options> {
         let terms = RunOptions {
+            filter: None,
             now,
             delivered_at: None,
             max_cases: 100,

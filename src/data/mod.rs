@@ -6,6 +6,8 @@
 
 pub mod binding;
 #[cfg(feature = "data")]
+pub mod filter;
+#[cfg(feature = "data")]
 pub mod format;
 #[cfg(feature = "data")]
 pub mod formats;

@@ -9,9 +9,10 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use super::filter::RowFilter;
 use super::progress::Progress;
 use super::tables::inputs::DataInput;
-use super::{Batch, BoundFile, Piece, Pieces, ReadOptions};
+use super::{Batch, BoundFile, Piece, Pieces, RawBatch, ReadOptions};
 use crate::contract::checklist::Checklist;
 use crate::diagnostics::error::{Error, Result};
 
@@ -33,6 +34,8 @@ pub struct Scan<'a> {
     pub threads: usize,
     /// Which of the table's own columns to type.
     pub roots: Vec<bool>,
+    /// The condition of `--where`. Its batches hold only the rows that it chooses, which may be none.
+    pub filter: Option<&'a dyn RowFilter>,
     /// Decode the undeclared columns too.
     pub everything: bool,
     /// The results hold rows, so few of them may wait.
@@ -79,6 +82,7 @@ impl<'a> Scan<'a> {
             read,
             threads,
             roots: vec![true; list.table.columns.len()],
+            filter: None,
             everything: false,
             heavy: true,
             visits: &|_, _| true,
@@ -180,7 +184,19 @@ impl<'a> Scan<'a> {
             if tickets.send(Ticket::File(file.clone())).is_err() {
                 return Ok(None);
             }
-            producer.current = Some((file.clone(), file.pieces(&self.roots, self.everything)?.enumerate()));
+            producer.current = Some((file.clone(), file.pieces(&self.roots_to_decode(), self.everything)?.enumerate()));
+        }
+    }
+
+    fn roots_to_decode(&self) -> Vec<bool> {
+        let is_filtered_on = |root: usize| self.filter.is_some_and(|filter| filter.reads()[root]);
+        self.roots.iter().enumerate().map(|(root, is_typed)| *is_typed || is_filtered_on(root)).collect()
+    }
+
+    fn typed(&self, file: &BoundFile, raw: RawBatch) -> Result<Batch> {
+        match self.filter {
+            Some(filter) => file.typed_where(filter, raw, &self.roots),
+            None => file.typed(raw, &self.roots),
         }
     }
 
@@ -191,7 +207,7 @@ impl<'a> Scan<'a> {
     ) {
         for (batch, raw) in piece.batches.enumerate() {
             let id = BatchId { batch, ..first };
-            let result = crate::diagnostics::panics::catch(|| work(&file, id, file.typed(raw?, &self.roots)?))
+            let result = crate::diagnostics::panics::catch(|| work(&file, id, self.typed(&file, raw?)?))
                 .unwrap_or_else(|cause| Err(self.fault(id.file, &cause)));
             let failed = result.is_err();
             if results.send(result.map(|result| Some((id, result)))).is_err() || failed {

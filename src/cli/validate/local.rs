@@ -53,11 +53,15 @@ pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignmen
 }
 
 fn subjects<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<Vec<Subject<'a>>> {
-    let mut subjects = Vec::new();
+    let (terms, mut subjects) = (args.terms(), Vec::new());
     for (table, sources) in &assignment.tables {
+        let filter = terms.filter_for(table)?;
         let mut inputs = args.reading.gather(sources)?;
         if !args.show_sensitive {
             inputs.redact_partitions(table);
+        }
+        if let Some(condition) = filter.as_ref().and_then(|filter| filter.tree().ok()) {
+            inputs.skip_partitions(table, condition, terms.now);
         }
         let groups = if args.each { inputs.one_by_one() } else { vec![inputs] };
         subjects.extend(groups.into_iter().map(|inputs| Subject { table, inputs }));

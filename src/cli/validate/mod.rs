@@ -16,6 +16,7 @@ use self::sources::Assignment;
 use super::clock;
 use super::output::{self, Format, OutputArgs};
 use super::reading::{ReadArgs, named_source};
+use crate::contract::sql::RowExpression;
 use crate::contract::{ContractDocument, Table};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::rules::Rule;
@@ -29,6 +30,7 @@ Examples:
   cvc validate orders.yaml orders.parquet
   cvc validate orders.yaml exports/ --ref customers=customers.csv --format json
   cvc validate orders.yaml orders.csv --valid-out good.parquet --quarantine-out bad.csv
+  cvc validate orders.yaml s3://lake/orders --where \"day = '2026-03-01'\"
   duckdb -csv shop.db 'FROM orders' | cvc validate orders.yaml -
   cvc validate shop.odcs.yaml orders=orders.csv customers=customers.csv";
 
@@ -58,6 +60,9 @@ pub struct Args {
     /// When the data arrived, for freshness without a freshness_column
     #[arg(long, value_name = "TIME", value_parser = clock::instant)]
     delivered_at: Option<i128>,
+    /// Check only the rows that meet this condition, and skip the partitions that it rules out
+    #[arg(long = "where", value_name = "SQL", value_parser = condition)]
+    filter: Option<RowExpression>,
     /// Check each file on its own, so that keys and row counts do not span files
     #[arg(long, conflicts_with_all = ["valid_out", "quarantine_out"])]
     each: bool,
@@ -119,6 +124,10 @@ enum Engine {
     Spark,
 }
 
+fn condition(text: &str) -> Result<RowExpression, String> {
+    RowExpression::parse(text).map_err(|invalid| invalid.message)
+}
+
 fn size(text: &str) -> Result<u64, String> {
     let (number, unit) = text.split_at(text.find(|c: char| c.is_alphabetic() || c == ' ').unwrap_or(text.len()));
     let unit = unit.trim().to_ascii_lowercase();
@@ -142,6 +151,7 @@ impl Args {
             show_sensitive: self.show_sensitive,
             schema_only: self.schema_only,
             fail_on_warning: self.fail_on.as_deref() == Some("warning"),
+            filter: self.filter.clone(),
             fail_on_unchecked: self.fail_on.as_deref() == Some("unchecked"),
         }
     }

@@ -20,6 +20,7 @@ pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignmen
     let reading = &args.reading;
     let local_only = [
         ("--valid-out, --quarantine-out and --failures-out are", !args.data_outputs().is_empty()),
+        ("--where is", args.filter.is_some()),
         ("--coerce is", reading.coerce),
         ("--sheet is", reading.sheet.is_some()),
         ("--fail-fast is", args.fail_fast),

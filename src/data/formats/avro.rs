@@ -65,10 +65,8 @@ impl AvroFile {
             let (mut blocks, mut bytes, mut rows) = (Vec::new(), 0, 0u64);
             while bytes < PIECE_BYTES && rows < PIECE_ROWS {
                 let Some(block) = file.next_block(&mut stream).map_err(|cause| file.unreadable(&cause))? else { break };
-                if block.rows > 0 {
-                    (bytes, rows) = (bytes + block.data.len(), rows + block.rows);
-                    blocks.push(block);
-                }
+                (bytes, rows) = (bytes + block.data.len(), rows + block.rows);
+                blocks.push(block);
             }
             if blocks.is_empty() {
                 return Ok(None);
@@ -120,16 +118,16 @@ impl AvroFile {
     /// The decoder never returns from a block that holds more rows than it claims. So it is told of twice as many,
     /// and asked for a batch of the number claimed: whatever it then finds left over is a fault.
     fn decode_block(&self, block: &Block) -> Result<RecordBatch, ArrowError> {
-        let mut counts = Vec::new();
-        write_count(&mut counts, 2 * block.rows);
+        let (mut counts, batch_rows) = (Vec::new(), block.rows.max(1));
+        write_count(&mut counts, 2 * batch_rows);
         write_count(&mut counts, block.data.len() as u64);
         let file = (&self.header[..]).chain(&counts[..]).chain(&block.data[..]).chain(self.marker());
-        let mut reader = ReaderBuilder::new().with_batch_size(block.rows as usize).build(file)?;
-        let batch = reader.next().transpose()?.filter(|batch| batch.num_rows() as u64 == block.rows);
-        match batch {
-            Some(batch) if reader.next().is_none() => Ok(batch),
-            _ => Err(ArrowError::AvroError("a block does not hold the number of rows that it claims".into())),
+        let mut reader = ReaderBuilder::new().with_batch_size(batch_rows as usize).build(file)?;
+        let batch = reader.next().transpose()?.unwrap_or_else(|| RecordBatch::new_empty(reader.schema()));
+        if batch.num_rows() as u64 != block.rows || reader.next().is_some() {
+            return Err(ArrowError::AvroError("a block does not hold the number of rows that it claims".into()));
         }
+        Ok(batch)
     }
 }
 

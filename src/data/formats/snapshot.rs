@@ -35,7 +35,7 @@ impl SnapshotReader {
         let source = |(column, constant): (&TableColumn, &Option<ArrayRef>)| {
             if constant.is_some() { None } else { column.position_in(&stored, matching) }
         };
-        let sources = columns.iter().zip(&file.constants).map(source).collect();
+        let sources = columns.iter().zip(&file.partition.constants).map(source).collect();
         let (name, stored_columns, schema) = (name.into(), stored.len(), Schema::empty());
         let mut reader =
             SnapshotReader { name, parquet, file: file.clone(), matching, sources, stored_columns, schema };
@@ -92,7 +92,7 @@ impl SnapshotReader {
 
     fn column(&self, index: usize, stored: &[Option<ArrayRef>], rows: usize) -> Result<ArrayRef, ArrowError> {
         let column = &self.file.table.columns[index];
-        match (&self.file.constants[index], self.sources[index].and_then(|source| stored[source].as_ref())) {
+        match (&self.file.partition.constants[index], self.sources[index].and_then(|source| stored[source].as_ref())) {
             (Some(value), _) => repeated(value, rows),
             (None, Some(array)) => column.conform(array, self.matching),
             (None, None) => column.absent(rows),

@@ -11,12 +11,15 @@ use delta_kernel::table_features::ColumnMappingMode;
 use delta_kernel::{Engine, KernelError, KernelResult, SnapshotRef};
 use delta_kernel_default_engine::DefaultEngineBuilder;
 use delta_kernel_default_engine::executor::tokio::TokioMultiThreadExecutor;
+use object_store::ObjectStore;
 use object_store::local::LocalFileSystem;
+use object_store::path::Path;
+use object_store::prefix::PrefixStore;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::inputs::DataInput;
-use super::snapshot::{Deletes, LoadDeletes, Matching, Snapshot, TableColumn, file_elsewhere};
+use super::snapshot::{Deletes, FilePartition, LoadDeletes, Matching, Snapshot, TableColumn, file_elsewhere};
 use super::source::TableSource;
 use crate::data::storage::store::Store;
 use crate::data::storage::{disk, remote};
@@ -34,14 +37,17 @@ pub struct DeltaTable {
 /// A table's log, with what it takes to read it.
 struct Log {
     name: String,
+    /// What the paths in the log are relative to.
     root: Url,
+    /// The same folder, as the kernel's own store knows it.
+    root_in_store: Url,
     engine: Box<dyn Engine>,
 }
 
 impl TableSource for DeltaTable {
     fn into_parts(self) -> Result<Vec<DataInput>> {
         let log = Arc::new(self.log()?);
-        let (snapshot, mut files) = log.read(|engine| replay(&log.root, self.version, engine))?;
+        let (snapshot, mut files) = log.read(|engine| replay(&log.root_in_store, self.version, engine))?;
         let table = Arc::new(log.read(|_| describe(&snapshot))?);
         if files.is_empty() {
             return Ok(vec![table.empty_part(log.name.clone())?]);
@@ -56,7 +62,7 @@ impl TableSource for DeltaTable {
             let input =
                 input.map_err(|error| error.help("the table's log names this file; was it vacuumed or moved?"))?;
             let constants = log.read(|_| partition_values(&snapshot, &file))?;
-            Ok(table.part(&self.store, input, constants, deletes(&log, file)))
+            Ok(table.part(&self.store, input, FilePartition::new(constants), deletes(&log, file)))
         };
         files.into_iter().map(part).collect()
     }
@@ -65,10 +71,10 @@ impl TableSource for DeltaTable {
 impl DeltaTable {
     fn log(&self) -> Result<Log> {
         let name = self.store.name(&self.folder).trim_end_matches('/').to_owned();
-        let (root, objects) = match &self.store {
+        let (root, mut objects): (_, Arc<dyn ObjectStore>) = match &self.store {
             Store::Disk => {
                 let root = Url::from_directory_path(disk::real_path(self.folder.as_ref())?).ok();
-                (root, Arc::new(LocalFileSystem::new()) as _)
+                (root, Arc::new(LocalFileSystem::new()))
             }
             Store::Bucket(bucket) => {
                 let root = Url::parse(&bucket.url("")).ok().and_then(|mut url| {
@@ -79,9 +85,16 @@ impl DeltaTable {
             }
         };
         let root = root.ok_or_else(|| Error::usage(format!("{name}: this path cannot be written as a URL")))?;
+        let mut root_in_store = root.clone();
+        // The kernel decodes the paths that it lists twice, so it must not see a folder such as `feature%2Fx`.
+        if root.path().contains("%25") {
+            let folder = Path::from_url_path(root.path()).map_err(|cause| Error::usage(format!("{name}: {cause}")))?;
+            objects = Arc::new(PrefixStore::new(objects, folder));
+            root_in_store.set_path("/");
+        }
         let executor = TokioMultiThreadExecutor::new(remote::runtime()?.handle().clone());
         let engine = DefaultEngineBuilder::new(objects).with_task_executor(Arc::new(executor)).build();
-        Ok(Log { name, root, engine: Box::new(engine) })
+        Ok(Log { name, root, root_in_store, engine: Box::new(engine) })
     }
 
     /// The log names a file by a URI, which is usually relative to the table.
@@ -185,7 +198,7 @@ fn deletes(log: &Arc<Log>, file: ScanFile) -> Option<LoadDeletes> {
     }
     Some(Box::new(move || {
         log.read(|engine| {
-            let positions = vector.get_row_indexes(engine, &log.root)?.unwrap_or_default();
+            let positions = vector.get_row_indexes(engine, &log.root_in_store)?.unwrap_or_default();
             if vector.cardinality()? != Some(positions.len() as u64) {
                 return Err(KernelError::generic("a deletion vector does not hold the number of rows that it claims"));
             }

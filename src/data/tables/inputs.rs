@@ -70,6 +70,8 @@ impl DataInput {
 #[derive(Default, Clone)]
 pub struct Inputs {
     pub files: Vec<DataInput>,
+    /// The files of partitions that `--where` rules out. They are read only as the target of a reference.
+    pub skipped: Vec<DataInput>,
     pub warnings: Vec<String>,
     /// The version at which lakehouse tables are read, if not their latest.
     pub table_version: Option<u64>,
@@ -123,11 +125,12 @@ impl Inputs {
         }
     }
 
-    /// Each file, and each lakehouse table, as inputs of its own. The warnings stay with the first.
+    /// Each file, and each lakehouse table, as inputs of its own. The warnings and the skipped files stay with the first.
     pub fn one_by_one(mut self) -> Vec<Inputs> {
         let groups = self.files.chunk_by(DataInput::is_in_table_of);
         let alone = |files: &[DataInput]| Inputs {
             files: files.to_vec(),
+            skipped: std::mem::take(&mut self.skipped),
             warnings: std::mem::take(&mut self.warnings),
             ..Inputs::default()
         };
@@ -150,8 +153,13 @@ impl Inputs {
         }
     }
 
+    /// Every file of the table, whether or not `--where` skips it.
+    pub fn all_files(&self) -> impl Iterator<Item = &DataInput> {
+        self.files.iter().chain(&self.skipped)
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().filter_map(|file| file.path.as_deref())
+        self.all_files().filter_map(|file| file.path.as_deref())
     }
 
     /// Whether to read a file that was found in a folder or under a prefix. If not, a warning says so.

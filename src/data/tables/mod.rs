@@ -13,6 +13,8 @@ pub mod inputs;
 #[cfg(feature = "data")]
 mod objects;
 #[cfg(feature = "data")]
+mod pruning;
+#[cfg(feature = "data")]
 pub mod snapshot;
 #[cfg(feature = "data")]
 pub mod source;

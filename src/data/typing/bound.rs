@@ -13,6 +13,7 @@ use super::stored;
 use crate::contract::checklist::{Checklist, SlotId};
 use crate::contract::{Step, Type, Zone};
 use crate::data::binding::{Binding, HeaderPosition, Origin};
+use crate::data::filter::Selection;
 use crate::data::formats::file::{DataFile, Pieces, RawBatch, ReadOptions, reader_failed};
 use crate::data::grid::{CellWriter, Kind, Malformed};
 use crate::data::tables::inputs::DataInput;
@@ -34,11 +35,23 @@ pub struct Batch {
     /// A bad cell, and each cell of a malformed row, is null.
     pub columns: Vec<Option<ArrayRef>>,
     faults: Faults,
+    /// `None` unless `--where` left rows out.
+    pub selection: Option<Selection>,
 }
 
 impl Batch {
     pub fn rows(&self) -> usize {
         self.raw.rows()
+    }
+
+    /// Its rows, and those that `--where` left out of it.
+    pub fn rows_read(&self) -> usize {
+        self.selection.as_ref().map_or(self.rows(), |selection| selection.rows_read)
+    }
+
+    /// A row's position among the rows that were read.
+    pub fn position(&self, row: usize) -> u64 {
+        self.selection.as_ref().map_or(row as u64, |selection| selection.positions[row].into())
     }
 
     pub fn line(&self, row: usize) -> Option<u64> {
@@ -131,7 +144,7 @@ impl<'a> BoundFile<'a> {
             faults.key_stats.present.extend(self.list.roots().filter(lacks));
             grid.strays.iter().for_each(|key| faults.key_stats.add_stray(None, key));
         }
-        Ok(Batch { raw, columns, faults })
+        Ok(Batch { raw, columns, faults, selection: None })
     }
 
     fn column(&self, raw: &RawBatch, root: SlotId, faults: &mut Faults) -> Result<ArrayRef, ArrowError> {

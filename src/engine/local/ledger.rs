@@ -19,6 +19,8 @@ use crate::engine::outcome::{Case, Evidence, FileSummary, Tally};
 #[derive(Default)]
 pub struct BatchResult {
     pub rows: usize,
+    /// With those that `--where` left out.
+    pub rows_read: usize,
     pub hits: Vec<Hit>,
     /// The latest instant of the freshness column that is not after now, and how many are after it.
     pub newest: Option<i128>,
@@ -74,6 +76,7 @@ pub struct Ledger<'a> {
 
 #[derive(Default)]
 struct CurrentFile {
+    rows_read: u64,
     blank_rows: u64,
     encoding: Option<&'static str>,
     doubtful_rows: u64,
@@ -126,11 +129,12 @@ impl<'a> Ledger<'a> {
     pub fn add_batch(&mut self, id: BatchId, result: BatchResult) -> Result<()> {
         let Some(file) = self.evidence.files.last_mut() else { return Ok(()) };
         let place = BatchPlace {
-            index: file.rows,
+            index: self.current.rows_read,
             overall: self.evidence.rows,
             rows: result.rows,
             has_failures: !result.hits.is_empty(),
         };
+        self.current.rows_read += result.rows_read as u64;
         file.rows += result.rows as u64;
         let name = file.file.clone();
         self.evidence.rows += result.rows as u64;
@@ -164,7 +168,8 @@ impl<'a> Ledger<'a> {
     }
 
     fn close_file(&mut self) {
-        let CurrentFile { blank_rows, doubtful_rows, encoding, key_stats } = std::mem::take(&mut self.current);
+        let CurrentFile { blank_rows, doubtful_rows, encoding, key_stats, rows_read: _ } =
+            std::mem::take(&mut self.current);
         let Some(file) = self.evidence.files.last_mut() else { return };
         file.detected.extend(encoding.map(|encoding| format!("encoding {}", encoding.to_lowercase())));
         let what = if file.format == Format::Json.name() { "blank line" } else { "blank row" };

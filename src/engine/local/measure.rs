@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::filter::Filter;
 use super::freshness::newest;
 use super::judge::Judge;
 use super::keys::{KeyFailures, KeyStore, Question, Side};
@@ -25,6 +26,7 @@ pub struct ValidatedTable<'a> {
     pub inputs: &'a [DataInput],
     pub options: &'a Options,
     pub read: ReadOptions,
+    pub filter: Option<Filter<'a>>,
     pub judge: Judge<'a>,
     pub ledger: Ledger<'a>,
     pub key_failures: KeyFailures,
@@ -47,6 +49,7 @@ pub fn validate_table<'a>(
         inputs,
         options,
         read,
+        filter: Filter::new(list, &options.terms)?,
         judge,
         ledger,
         key_failures: KeyFailures::new(),
@@ -125,8 +128,12 @@ impl ValidatedTable<'_> {
             questions
                 .iter()
                 .try_for_each(|&(rule, _)| store.add(rule, Side::Checked, id, &view, list.rules[rule].kind.reads()))?;
-            let mut result =
-                BatchResult { rows: batch.rows(), key_stats: batch.key_stats().clone(), ..BatchResult::default() };
+            let mut result = BatchResult {
+                rows: batch.rows(),
+                rows_read: batch.rows_read(),
+                key_stats: batch.key_stats().clone(),
+                ..BatchResult::default()
+            };
             for (index, rule) in list.rules.iter().enumerate() {
                 if let RuleKind::Freshness { column: Some(slot), .. } = rule.kind {
                     (result.newest, result.future) = newest(&view, slot, options.terms.now);
@@ -153,6 +160,7 @@ impl ValidatedTable<'_> {
         let scan = Scan {
             heavy: false,
             label: options.label("checking"),
+            filter: self.filter.as_ref().map(|filter| filter as _),
             ..Scan::new(self.inputs, list, &self.read, options.threads)
         };
         scan.run(work, |event| {
@@ -247,7 +255,8 @@ impl ValidatedTable<'_> {
             cases.for_each(|case| _ = case.file.get_or_insert_with(|| only.input.name.clone()));
         }
         if rows == 0 && !self.partial && self.list.table.sla.min_rows.is_none() {
-            self.ledger.evidence.warnings.push("the data has no rows; `sla: {row_count: {min: 0}}` allows that".into());
+            let cause = if self.filter.is_some() { "--where chose no rows" } else { "the data has no rows" };
+            self.ledger.evidence.warnings.push(cause.to_owned() + "; `sla: {row_count: {min: 0}}` allows that");
         }
     }
 

@@ -1,5 +1,6 @@
 //! The local engine: checks data on this machine against a contract, on Polars.
 
+mod filter;
 mod frame;
 mod freshness;
 mod judge;
@@ -110,6 +111,9 @@ pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options)
         .collect::<Result<Vec<_>>>()?;
     sql::run_queries(document, &mut tables)?;
     let mut outcome = Outcome::new(document, &options.terms);
+    if options.terms.filter.is_some() {
+        outcome.skipped_files = Some(subjects.iter().map(|subject| subject.inputs.skipped.len()).sum());
+    }
     tables
         .iter()
         .try_for_each(|table| outcome.add(document, table.list, table.ledger.evidence.clone(), &options.terms))?;

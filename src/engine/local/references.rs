@@ -40,7 +40,7 @@ impl<'a> Target<'a> {
         let own = subjects.next()?;
         let is_target = |subject: &&Subject| subject.table.is_called(&reference.dataset);
         let targets: Vec<&Subject> = if is_target(&own) { vec![own] } else { subjects.filter(is_target).collect() };
-        let inputs = targets.iter().flat_map(|subject| subject.inputs.files.iter().cloned()).collect();
+        let inputs = targets.iter().flat_map(|subject| subject.inputs.all_files().cloned()).collect();
         Some(Target { inputs, table, read: options.read_for(targets.first()?.table) })
     }
 

@@ -84,6 +84,7 @@ impl ValidatedTable<'_> {
             everything: plan.everything,
             visits: &visits,
             label,
+            filter: self.filter.as_ref().map(|filter| filter as _),
             ..Scan::new(self.inputs, self.list, &self.read, self.options.threads)
         };
         let changed = |file: usize| {

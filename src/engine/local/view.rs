@@ -106,7 +106,7 @@ impl<'a> View<'a> {
         let row = self.row(rule, position);
         Case {
             value: self.failure_case(rule, position),
-            index: Some(first_index + row as u64),
+            index: Some(first_index + self.batch.position(row)),
             file: None,
             line: self.batch.line(row),
         }

@@ -1,11 +1,13 @@
 //! The verdict on data. Engines measure; this judges, so that every engine judges alike.
 
 mod evidence;
+mod filter;
 
 pub use evidence::*;
 use serde::Serialize;
 
 use crate::contract::checklist::{Checklist, RuleKind, TableRule};
+use crate::contract::sql::RowExpression;
 use crate::contract::{ContractDocument, OnViolation, Severity};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::Location;
@@ -23,6 +25,8 @@ pub struct RunOptions {
     pub show_sensitive: bool,
     pub schema_only: bool,
     pub fail_on_warning: bool,
+    /// The condition of `--where`, not yet bound. Engines use [`Self::filter_for`].
+    pub filter: Option<RowExpression>,
     pub fail_on_unchecked: bool,
 }
 
@@ -53,6 +57,11 @@ pub struct Outcome {
     pub contract: String,
     pub dataset: String,
     pub contract_version: Option<String>,
+    /// The condition of `--where`, and the number of files that it ruled out by their partitions.
+    #[serde(rename = "where", skip_serializing_if = "Option::is_none")]
+    pub filter: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skipped_files: Option<usize>,
     pub rows: u64,
     pub failure_count: u64,
     pub files: Vec<FileSummary>,
@@ -195,6 +204,8 @@ impl Outcome {
             contract: document.source.name.clone(),
             dataset: contract.name.clone(),
             contract_version: contract.version.as_ref().map(ToString::to_string),
+            filter: None,
+            skipped_files: None,
             rows: 0,
             failure_count: 0,
             files: Vec::new(),
@@ -251,6 +262,7 @@ impl Outcome {
         self.stopped_early |= evidence.stopped_early;
         self.files.extend(evidence.files);
         self.warnings.extend(evidence.warnings);
+        self.note_filter(list, terms)?;
         self.warnings.extend(
             table.deprecated.iter().map(|deprecation| deprecation.notice(&format!("the table `{}`", table.name))),
         );

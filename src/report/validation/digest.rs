@@ -105,7 +105,11 @@ impl<'a> Digest<'a> {
 
     /// The data, in a few words.
     pub fn data(&self) -> String {
+        let skipped = self.outcome.skipped_files.unwrap_or(0);
         match self.outcome.files.as_slice() {
+            files if skipped > 0 => {
+                format!("{} of {}", grouped(files.len() as u64), counted((files.len() + skipped) as u64, "file"))
+            }
             [] => "the data".into(),
             [only] => only.file.clone(),
             files => counted(files.len() as u64, "file"),

@@ -79,7 +79,8 @@ fn headline(outcome: &Outcome) -> String {
         0 => "no failures".into(),
         count => counted(count, "failure"),
     };
-    format!("{}{version}: {failures} in {}", outcome.dataset, counted(outcome.rows, "row"))
+    let filter = outcome.filter.as_ref().map(|filter| format!(" where {filter}")).unwrap_or_default();
+    format!("{}{version}: {failures} in {}{filter}", outcome.dataset, counted(outcome.rows, "row"))
 }
 
 fn finding(digest: &Digest, summary: &CheckSummary) -> Finding {

@@ -131,6 +131,21 @@ fn single_sign_on_trades_its_cached_token_for_keys() {
 }
 
 #[test]
+fn a_role_is_assumed_with_the_keys_of_its_source() {
+    let keys = "<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>ASSUMED0000000000000</AccessKeyId>\
+        <SecretAccessKey>hush</SecretAccessKey><SessionToken>hush</SessionToken>\
+        <Expiration>2999-01-01T00:00:00Z</Expiration></Credentials></AssumeRoleResult></AssumeRoleResponse>";
+    let (sandbox, server, sts) = (Sandbox::new(), one_file(), Server::start(|_| answer("200 OK", "", keys)));
+    let role = "[default]\nregion = eu-north-1\nrole_arn = arn:aws:iam::123456789012:role/r\nsource_profile = own\n";
+    sandbox.write("home/.aws/config", role);
+    sandbox.write("home/.aws/credentials", "[own]\naws_access_key_id = mine\naws_secret_access_key = hush\n");
+    let variables = [("AWS_ENDPOINT_URL", server.url.as_str()), ("AWS_ENDPOINT_URL_STS", &sts.url)];
+    validate_in(&sandbox, "s3://b/t.csv", &variables).exits(1);
+    assert!(all_have(&sts, "action=assumerole") && all_have(&sts, "credential=mine/"));
+    assert!(all_have(&server, "credential=assumed"));
+}
+
+#[test]
 fn a_role_whose_source_is_missing_is_named() {
     let (sandbox, server) = (Sandbox::new(), one_file());
     let role = "[default]\nregion = eu-north-1\nrole_arn = arn:aws:iam::123456789012:role/r\nsource_profile = gone\n";

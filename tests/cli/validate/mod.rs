@@ -1,8 +1,11 @@
 //! `validate`.
 
+mod avro;
 mod bad_input;
 mod csv;
+mod delta;
 mod examples;
+mod filter;
 mod folders;
 mod inputs;
 mod keys;

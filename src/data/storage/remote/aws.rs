@@ -14,6 +14,7 @@ use reqsign_file_read_tokio::TokioFileRead;
 use reqsign_http_send_reqwest::ReqwestHttpSend;
 
 use super::bucket::{Identity, runtime};
+use super::sts::WithStsEndpoint;
 use super::{RemoteOptions, address, check_secret, root_cause, variable};
 use crate::diagnostics::error::{Error, Result};
 
@@ -139,7 +140,10 @@ impl ProfileCredentials {
         };
         let client = reqwest::Client::builder().timeout(options.timeout).build();
         let sender = ReqwestHttpSend::new(client.map_err(|cause| failed(root_cause(&cause)))?);
-        let context = context.with_http_send(sender).with_command_execute(TokioCommandExecute);
+        let endpoint = variable("AWS_ENDPOINT_URL_STS").or(variable("AWS_ENDPOINT_URL"));
+        let endpoint = endpoint.map(|endpoint| address::endpoint("STS", &endpoint)).transpose()?;
+        let context =
+            context.with_http_send(WithStsEndpoint { sender, endpoint }).with_command_execute(TokioCommandExecute);
         let first = runtime()?.block_on(async { tokio::time::timeout(options.timeout, source.fetch(&context)).await });
         let first = first.unwrap_or_else(|_| Err("no answer came within --read-timeout".into())).map_err(failed)?;
         Ok(ProfileCredentials { source, context, current: Mutex::new(first) })

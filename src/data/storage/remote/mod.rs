@@ -8,6 +8,7 @@ mod gcs;
 mod http;
 mod object;
 mod search;
+mod sts;
 mod truncation;
 
 use std::time::Duration;

@@ -1,6 +1,7 @@
 //! Apache Iceberg. The `iceberg` crate parses the metadata and the manifests; the files are read as any others are.
 
 mod deletes;
+mod partition;
 mod schema;
 
 use std::io::Read;
@@ -8,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use iceberg::spec::{
-    DataContentType, DataFile, DataFileFormat, Manifest, ManifestList, SchemaRef, SnapshotRef, TableMetadata, Transform,
+    DataContentType, DataFile, DataFileFormat, Manifest, ManifestList, SchemaRef, SnapshotRef, TableMetadata,
 };
 
 use self::deletes::DeleteIndex;
@@ -88,9 +89,9 @@ impl IcebergTable {
         data.sort_by(|left, right| left.file.file_path().cmp(right.file.file_path()));
         let index = DeleteIndex::new(deletes, &files, &table, &metadata)?;
         let part = |entry: &Entry| {
-            let constants =
-                partition_values(entry, &schema, &metadata).map_err(|cause| unreadable(&files.name, cause))?;
-            Ok(table.part(&self.store, files.open_entry(&entry.file)?, constants, index.deletes_of(entry)))
+            let partition =
+                partition::of(entry, &table, &schema, &metadata).map_err(|cause| unreadable(&files.name, cause))?;
+            Ok(table.part(&self.store, files.open_entry(&entry.file)?, partition, index.deletes_of(entry)))
         };
         data.iter().map(part).collect()
     }
@@ -192,22 +193,6 @@ impl Files {
             _ => Ok(entries),
         }
     }
-}
-
-/// For each column, its value in this file if the file is partitioned by that very column, and not by a transform.
-fn partition_values(
-    entry: &Entry,
-    schema: &SchemaRef,
-    metadata: &TableMetadata,
-) -> Result<Vec<Option<arrow_array::ArrayRef>>, String> {
-    let spec = metadata.partition_spec_by_id(entry.partition_spec).ok_or("a manifest has an unknown partition spec")?;
-    let value = |column: &iceberg::spec::NestedFieldRef| {
-        let mut partitions = spec.fields().iter().zip(entry.file.partition().iter());
-        let found =
-            partitions.find(|(field, _)| field.source_id == column.id && field.transform == Transform::Identity);
-        found.map(|(_, literal)| schema::single_value(column, literal)).transpose()
-    };
-    schema.as_struct().fields().iter().map(value).collect()
 }
 
 fn join(folder: &str, name: &str) -> String {

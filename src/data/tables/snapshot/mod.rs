@@ -33,10 +33,30 @@ pub struct Snapshot {
 /// One of a snapshot's files.
 pub struct SnapshotFile {
     pub table: Arc<Snapshot>,
-    /// For each of the table's columns: its one value here, if the table is partitioned by it.
-    pub constants: Vec<Option<ArrayRef>>,
+    pub partition: FilePartition,
     /// Called each time that the file is opened, so that only the open files' deletes are in memory.
     pub deletes: Option<LoadDeletes>,
+}
+
+/// What the table's metadata says about every row of one file. Each array holds one value.
+pub struct FilePartition {
+    /// For each of the table's columns: its one value here, if the table is partitioned by it.
+    pub constants: Vec<Option<ArrayRef>>,
+    pub periods: Vec<Period>,
+}
+
+/// The stretch of time within which a column lies, where the table is partitioned by its day, say.
+pub struct Period {
+    /// A position among the table's columns.
+    pub column: usize,
+    pub first: ArrayRef,
+    pub last: ArrayRef,
+}
+
+impl FilePartition {
+    pub(super) fn new(constants: Vec<Option<ArrayRef>>) -> Self {
+        FilePartition { constants, periods: Vec::new() }
+    }
 }
 
 impl Snapshot {
@@ -44,11 +64,11 @@ impl Snapshot {
         self: &Arc<Self>,
         store: &Store,
         input: Input,
-        constants: Vec<Option<ArrayRef>>,
+        partition: FilePartition,
         deletes: Option<LoadDeletes>,
     ) -> DataInput {
         let path = if matches!(store, Store::Disk) { Some(input.name.clone().into()) } else { None };
-        let snapshot = Some(Arc::new(SnapshotFile { table: self.clone(), constants, deletes }));
+        let snapshot = Some(Arc::new(SnapshotFile { table: self.clone(), partition, deletes }));
         DataInput { path, snapshot, ..DataInput::plain(input) }
     }
 
@@ -61,7 +81,8 @@ impl Snapshot {
             Ok(Spooled::new(bytes.as_slice())?)
         };
         let blob = write().map_err(|cause| Error::cannot_write("a temporary file", cause))?;
-        let file = SnapshotFile { table: self.clone(), constants: vec![None; self.columns.len()], deletes: None };
+        let partition = FilePartition::new(vec![None; self.columns.len()]);
+        let file = SnapshotFile { table: self.clone(), partition, deletes: None };
         Ok(DataInput { snapshot: Some(Arc::new(file)), ..DataInput::plain(Input { name, blob: Arc::new(blob) }) })
     }
 }

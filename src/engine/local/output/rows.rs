@@ -177,7 +177,7 @@ fn added_columns(batch: &Revisited, keep: &BooleanArray) -> [ArrayRef; 5] {
     [
         Arc::new(StringArray::from_iter_values(rows().map(|row| broken[row].join("; ")).collect::<Vec<_>>())),
         Arc::new(StringArray::from_iter_values(rows().map(|_| &view.file.file.name).collect::<Vec<_>>())),
-        Arc::new(Int64Array::from_iter_values(rows().map(|row| batch.first_index as i64 + row as i64))),
+        Arc::new(Int64Array::from_iter_values(rows().map(|row| (batch.first_index + view.batch.position(row)) as i64))),
         Arc::new(rows().map(|row| view.batch.line(row).map(|line| line as i64)).collect::<Int64Array>()),
         Arc::new(rows().map(|row| raw.get(&row).copied()).collect::<StringArray>()),
     ]

@@ -23,7 +23,7 @@ const SUGGESTIONS: [(&str, &str); 6] = [
         "string boolean integer int8 int16 int32 int64 uint8 uint16 uint32 uint64 float float32 float64 decimal \
          decimal(12,2) number date time timestamp duration binary list struct map",
     ),
-    ("format", "email uuid uri hostname ipv4 ipv6 %Y-%m-%d"),
+    ("format", "email uuid uri hostname ipv4 ipv6 date time date-time %Y-%m-%d"),
     ("severity", "error warning"),
     ("classification", "public internal confidential pii"),
     ("on_violation", "reject quarantine warn"),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::diagnostics::SourceMap;
 use super::model::Contract;
+use super::variables::Variables;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::{Finding, Location, Source};
 use crate::diagnostics::rules::Rule;
@@ -20,6 +21,8 @@ pub struct ContractDocument {
     pub source_map: SourceMap,
     /// These include mistakes in SQL, which stop only the commands that would run it.
     pub warnings: Vec<Finding>,
+    /// What its variables took from the environment, if it was loaded for validation.
+    pub variables: Variables,
 }
 
 impl ContractDocument {

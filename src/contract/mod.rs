@@ -16,6 +16,7 @@ pub mod sql;
 pub mod temporal;
 pub mod types;
 pub mod value;
+pub mod variables;
 mod version;
 mod zone;
 

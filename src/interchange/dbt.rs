@@ -120,7 +120,7 @@ fn column(column: &Column, guards: Guards, dialect: Dialect) -> Value {
         .flag("quote", !is_plain)
         .put("data_type", verbatim(&dialect.column_type(column)))
         .put("description", column.description.as_deref().map(verbatim))
-        .put("meta", meta(about))
+        .put("config", Keys::default().put("meta", meta(about)).done())
         .put("constraints", guards.constraints)
         .put("data_tests", guards.tests)
         .done()

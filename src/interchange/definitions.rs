@@ -176,7 +176,7 @@ impl Expander<'_> {
     }
 }
 
-fn parse_file(file: &Path, read: ReadText) -> Result<Rc<Node>, Invalid> {
+pub fn parse_file(file: &Path, read: ReadText) -> Result<Rc<Node>, Invalid> {
     let unreadable = |error: Error| Invalid::new(error.message, error.help.unwrap_or(FORM.into()));
     let source = Source { name: file.display().to_string(), text: read(file).map_err(unreadable)? };
     let mut diagnostics = Diagnostics::new(Arc::new(source));

@@ -5,10 +5,12 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::odcs::variables::Environment;
 use super::yaml::{self, Kind};
 use super::{definitions, native, odcs};
 use crate::contract::diagnostics::Diagnostics;
 use crate::contract::lint::{self, consistency};
+use crate::contract::variables::Variables;
 use crate::contract::{ContractDocument, sql};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::{Finding, Level, Source};
@@ -25,6 +27,13 @@ pub fn load(path: &Path) -> Result<ContractDocument> {
     load_bytes(&path.display().to_string(), &read_bytes(path)?)
 }
 
+/// Like [`load`], with the variables of an ODCS document resolved from the environment.
+pub fn load_for_validation(path: &Path) -> Result<ContractDocument> {
+    let name = path.display().to_string();
+    let environment = |variable: &str| std::env::var(variable).ok();
+    without_errors(&name, read_document(&name, &read_bytes(path)?, &beside(&name), Some(&environment))?)
+}
+
 /// Gives the bytes of a file that a `$ref` names, from the contract's folder.
 pub type ReadDefinitions<'a> = &'a dyn Fn(&Path) -> Result<Vec<u8>>;
 
@@ -38,7 +47,11 @@ pub fn load_bytes(name: &str, bytes: &[u8]) -> Result<ContractDocument> {
 }
 
 pub fn load_bytes_with(name: &str, bytes: &[u8], read_definitions: ReadDefinitions) -> Result<ContractDocument> {
-    inspect_with(name, bytes, read_definitions)?.map_err(|findings| {
+    without_errors(name, inspect_with(name, bytes, read_definitions)?)
+}
+
+fn without_errors(name: &str, reading: Reading) -> Result<ContractDocument> {
+    reading.map_err(|findings| {
         let errors = findings.iter().filter(|finding| finding.level == Level::Error).count();
         Error { findings, ..Error::contract(format!("{name}: the contract has {}", counted(errors as u64, "error"))) }
     })
@@ -57,13 +70,26 @@ pub fn inspect(name: &str, bytes: &[u8]) -> Result<Reading> {
 }
 
 pub fn inspect_with(name: &str, bytes: &[u8], read_definitions: ReadDefinitions) -> Result<Reading> {
+    read_document(name, bytes, read_definitions, None)
+}
+
+fn read_document(
+    name: &str,
+    bytes: &[u8],
+    read_definitions: ReadDefinitions,
+    environment: Option<Environment>,
+) -> Result<Reading> {
     let read_text = |file: &Path| decode(&file.display().to_string(), &read_definitions(file)?);
     let source = Arc::new(Source { name: name.into(), text: decode(name, bytes)? });
     let mut diagnostics = Diagnostics::new(source.clone());
-    let mut contract = match yaml::parse(&mut diagnostics)? {
+    let (mut parsed, mut variables) = (yaml::parse(&mut diagnostics)?, Variables::default());
+    if let (Some(root), Some(environment)) = (&mut parsed, environment) {
+        variables = odcs::variables::resolve(root, environment, &mut diagnostics);
+    }
+    let mut contract = match parsed {
         None => None,
         Some(mut root) => match root.kind {
-            Kind::Map(_) if odcs::recognises(&root) => odcs::read(&root, &mut diagnostics),
+            Kind::Map(_) if odcs::recognises(&root) => odcs::read(root, &read_text, &mut diagnostics),
             Kind::Map(_) => {
                 let is_sound = definitions::expand(&mut root, &read_text, &mut diagnostics)?;
                 if is_sound { native::read(&root, &mut diagnostics) } else { None }
@@ -80,11 +106,12 @@ pub fn inspect_with(name: &str, bytes: &[u8], read_definitions: ReadDefinitions)
     let Diagnostics { mut findings, source_map, .. } = diagnostics;
     findings.sort_by_key(|finding| finding.location.as_ref().map(|location| location.span.start));
     findings.dedup();
+    findings.iter_mut().for_each(|finding| variables.conceal_in_finding(finding));
     // A version with a mistake in its SQL must still open, or the version that mends it could not be compared with it.
     let is_fatal = |finding: &Finding| finding.level == Level::Error && finding.rule != Rule::SqlMistake;
     Ok(match contract {
         Some(contract) if !findings.iter().any(is_fatal) => {
-            Ok(ContractDocument { contract, source, source_map, warnings: findings })
+            Ok(ContractDocument { contract, source, source_map, warnings: findings, variables })
         }
         _ => Err(findings),
     })

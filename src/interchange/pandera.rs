@@ -109,7 +109,10 @@ impl Schema<'_> {
     /// `None` if Pandera cannot state the rule.
     fn add(&mut self, rule: &TableRule) -> Option<()> {
         let is_error = rule.severity == Severity::Error;
+        // Pandera takes two nulls for duplicates, so its uniqueness would refuse rows that the contract admits.
+        let has_nulls = rule.kind.reads().iter().any(|&slot| self.list.slots[slot].column.nullable);
         match &rule.kind {
+            RuleKind::Unique(_) | RuleKind::UniqueKey(_) if has_nulls => return None,
             RuleKind::NamesUnique | RuleKind::NoUndeclared | RuleKind::Ordered | RuleKind::Present => {}
             RuleKind::WellFormed | RuleKind::CellType(_) => {}
             RuleKind::StoredType(slot) => {

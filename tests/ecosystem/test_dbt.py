@@ -91,4 +91,4 @@ def test_good_data_builds_and_bad_data_fails(tmp_path):
     good = nodes["model.p.good"]
     assert good["contract"]["enforced"]
     assert good["description"] == "Text stays text: {{ 1 / 0 }} {% if"
-    assert good["columns"]["order"]["meta"]["contract"] == {"added_in": "1.1.0", "default": 1.5}
+    assert good["columns"]["order"]["config"]["meta"]["contract"] == {"added_in": "1.1.0", "default": 1.5}

@@ -64,6 +64,7 @@ def both(tmp_path, contract, frame):
     try:
         pa.DataFrameSchema.from_yaml(export(tmp_path / "c.yaml", "pandera")).validate(frame, lazy=True)
     except pa.errors.SchemaErrors as errors:
+        assert len(errors.failure_cases) > 0, "Pandera refuses the frame without naming a case"
         return ours, errors.failure_cases.to_dict("records")
     return ours, []
 
@@ -118,10 +119,10 @@ def test_edges(tmp_path, keys, values, dtype, counts):
     assert (len(ours), len(theirs)) == counts
 
 
-def test_a_key_with_a_null_repeats_only_to_pandera(tmp_path):
+def test_a_key_with_a_null_may_repeat(tmp_path):
     contract = one_column("type: int64") + "  - {name: y, type: int64}\nunique: [[x, y]]\n"
     ours, theirs = both(tmp_path, contract, pd.DataFrame({"x": pd.Series([None, None], dtype="Int64"), "y": [1, 1]}))
-    assert (len(ours), len(theirs)) == (0, 2)
+    assert (len(ours), len(theirs)) == (0, 0)
 
 
 @pytest.mark.parametrize("arguments", [["every-key.yaml"], ["shop.odcs.yaml", "--table", "orders"]])

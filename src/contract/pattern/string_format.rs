@@ -14,20 +14,30 @@ pub enum StringFormat {
     Hostname,
     Ipv4,
     Ipv6,
+    Date,
+    Time,
+    DateTime,
 }
 
-const FORMATS: [(&str, StringFormat); 6] = [
+const FORMATS: [(&str, StringFormat); 9] = [
     ("email", StringFormat::Email),
     ("uuid", StringFormat::Uuid),
     ("uri", StringFormat::Uri),
     ("hostname", StringFormat::Hostname),
     ("ipv4", StringFormat::Ipv4),
     ("ipv6", StringFormat::Ipv6),
+    ("date", StringFormat::Date),
+    ("time", StringFormat::Time),
+    ("date-time", StringFormat::DateTime),
 ];
 
 impl StringFormat {
     pub fn parse(text: &str) -> Result<StringFormat, Invalid> {
         choose("string format", text, &FORMATS)
+    }
+
+    pub fn names() -> [&'static str; 9] {
+        FORMATS.map(|(name, _)| name)
     }
 
     pub fn name(self) -> &'static str {
@@ -39,13 +49,16 @@ impl StringFormat {
         fn compile(format: StringFormat) -> Regex {
             Regex::new(&format!("^(?:{})$", format.language())).expect("the built-in formats are valid patterns")
         }
-        static COMPILED: [LazyLock<Regex>; 6] = [
+        static COMPILED: [LazyLock<Regex>; 9] = [
             LazyLock::new(|| compile(StringFormat::Email)),
             LazyLock::new(|| compile(StringFormat::Uuid)),
             LazyLock::new(|| compile(StringFormat::Uri)),
             LazyLock::new(|| compile(StringFormat::Hostname)),
             LazyLock::new(|| compile(StringFormat::Ipv4)),
             LazyLock::new(|| compile(StringFormat::Ipv6)),
+            LazyLock::new(|| compile(StringFormat::Date)),
+            LazyLock::new(|| compile(StringFormat::Time)),
+            LazyLock::new(|| compile(StringFormat::DateTime)),
         ];
         &COMPILED[self as usize]
     }
@@ -105,6 +118,20 @@ impl StringFormat {
                 });
                 format!("(?:{group}:){{6}}{last_two}|{}", shortened.collect::<Vec<_>>().join("|"))
             }
+            StringFormat::Date => {
+                let in_any_year =
+                    "(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31";
+                let by_four = "(?:0[48]|[2468][048]|[13579][26])";
+                format!("[0-9]{{4}}-(?:{in_any_year})|(?:[0-9]{{2}}{by_four}|(?:{by_four}|00)00)-02-29")
+            }
+            // As in RFC 3339, the offset is required, and the second may be a leap second.
+            StringFormat::Time => {
+                let hour_and_minute = "(?:[01][0-9]|2[0-3]):[0-5][0-9]";
+                format!(r"{hour_and_minute}:(?:[0-5][0-9]|60)(?:\.[0-9]+)?(?:[Zz]|[+-]{hour_and_minute})")
+            }
+            StringFormat::DateTime => {
+                format!("(?:{})[Tt ]{}", StringFormat::Date.language(), StringFormat::Time.language())
+            }
         }
     }
 }
@@ -121,6 +148,20 @@ mod tests {
             http://a.example/%zz http://a.example/[x] //a.example/ /path 1http://a.example";
         good.split(' ').for_each(|uri| assert!(StringFormat::Uri.matches(uri), "{uri}"));
         bad.split(' ').for_each(|uri| assert!(!StringFormat::Uri.matches(uri), "{uri}"));
+    }
+
+    #[test]
+    fn dates_agree_with_the_calendar() {
+        for year in [0, 1600, 1900, 1996, 2000, 2004, 2023, 2024, 2100] {
+            for (month, day) in (0..=13).flat_map(|month| (0..=32).map(move |day| (month, day))) {
+                let (text, exists) = (
+                    format!("{year:04}-{month:02}-{day:02}"),
+                    chrono::NaiveDate::from_ymd_opt(year, month, day).is_some(),
+                );
+                assert_eq!(StringFormat::Date.matches(&text), exists, "{text}");
+                assert_eq!(StringFormat::DateTime.matches(&format!("{text}T23:59:59.5+02:00")), exists, "{text}");
+            }
+        }
     }
 
     #[test]

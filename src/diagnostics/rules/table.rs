@@ -266,6 +266,8 @@ rules! {
             => "Prose is never checked, and its author probably thinks that this is."
         UnreachableValue "unreachable-value" "An allowed value breaks another rule of its column."
             => "Readers will expect a value that can never pass."
+        UncheckedType "unchecked-type" "An ODCS `physicalType` is one that cvc does not know, or contradicts the `logicalType`."
+            => "Only the logical type is checked, so values that the database would refuse can pass."
         UnsupportedRule "unsupported-rule"
             "A rule is one that cvc cannot run, such as an ODCS pattern with look-ahead, or a query on another table."
             => "`validate` reports it as not_checked, so it protects nobody."

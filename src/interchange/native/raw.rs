@@ -98,7 +98,7 @@ pub struct RawColumn {
     pub min_length: Option<Scalar>,
     /// In characters.
     pub max_length: Option<Scalar>,
-    /// email, uuid, uri, hostname, ipv4 or ipv6 for a string; a strftime pattern for a date or time.
+    /// email, uuid, uri, hostname, ipv4, ipv6, date, time or date-time for a string; a strftime pattern for a date or time.
     pub format: Option<Scalar>,
     /// The clock of timestamps that have no offset.
     pub timezone: Option<Scalar>,

@@ -41,6 +41,19 @@ pub fn custom<'a>(node: &'a Node, name: &str) -> Option<&'a Node> {
     given(list(node, "customProperties").iter().find(|entry| text(entry, "property") == Some(name))?, "value")
 }
 
+/// The value under `key`, which becomes `missing` if the map has none. An empty `node` becomes a map.
+pub fn child<'a>(node: &'a mut Node, key: &str, missing: Node) -> &'a mut Node {
+    if !matches!(node.kind, Kind::Map(_)) {
+        node.kind = Kind::Map(Vec::new());
+    }
+    let Kind::Map(entries) = &mut node.kind else { unreachable!("it was just made a map") };
+    entries.retain(|entry| entry.key != key || !matches!(entry.value.kind, Kind::Null { .. }));
+    match entries.iter().position(|entry| entry.key == key) {
+        Some(position) => &mut entries[position].value,
+        None => &mut entries.push_mut(Entry { key: key.into(), key_span: missing.span, value: missing }).value,
+    }
+}
+
 /// What `node` says beyond the `read` keys and the `read_custom` properties. A key at its default says nothing.
 pub fn remainder(node: &Node, shape: &Shape, read: &str, read_custom: &[&str]) -> Metadata {
     let unread = node.entries().iter().filter(|entry| !read.split(' ').any(|key| key == entry.key));

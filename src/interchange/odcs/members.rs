@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::Document;
 use super::element::{custom, given, remainder, scalar};
 use super::shape::ENUM_VALUE;
 use crate::contract::diagnostics::Diagnostics;
@@ -10,8 +11,8 @@ use crate::diagnostics::rules::Rule;
 use crate::interchange::yaml::{Kind, Node};
 
 /// A list, or the JSON text of one.
-pub fn in_custom_property(property: &Node) -> Option<Vec<Node>> {
-    let value = custom(property, "enum")?;
+pub fn in_custom_property(property: &Node, document: &Document) -> Option<Vec<Node>> {
+    let value = custom(property, "enum").filter(|value| document.unresolved(value).is_none())?;
     if let Kind::List(items) = &value.kind {
         return Some(items.clone());
     }
@@ -21,10 +22,18 @@ pub fn in_custom_property(property: &Node) -> Option<Vec<Node>> {
 }
 
 /// Where a property has several lists, a value must be in all of them.
-pub fn read(property: &Node, column: &mut Column, zone: Zone, place: (&str, &str), diagnostics: &mut Diagnostics) {
+pub fn read(
+    property: &Node,
+    document: &Document,
+    column: &mut Column,
+    zone: Zone,
+    place: (&str, &str),
+    diagnostics: &mut Diagnostics,
+) {
     let option = property.get("logicalTypeOptions").and_then(|options| given(options, "enum"));
-    let standard = [given(property, "enum"), option].into_iter().flatten().map(|list| list.items().to_vec());
-    for members in standard.chain(in_custom_property(property)) {
+    let standard = [given(property, "enum"), option].into_iter().flatten();
+    let standard = standard.filter(|list| document.unresolved(list).is_none()).map(|list| list.items().to_vec());
+    for members in standard.chain(in_custom_property(property, document)) {
         let span = members.first().map_or(property.at("enum").span, |first| first.span);
         diagnostics.source_map.record(place.0, place.1, [("allowed_values".into(), span)]);
         if column.domain.ty.is_nested() {

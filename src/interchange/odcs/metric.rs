@@ -4,7 +4,6 @@ use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive, Zero};
 
 use super::element::{given, text};
 use super::object::{Object, column_at};
-use super::property::needs_backtracking;
 use crate::contract::diagnostics::{Invalid, choose};
 use crate::contract::{CheckKind, Condition, Literal, Metadata, Metric, Pattern, Severity, Type};
 use crate::diagnostics::finding::Span;
@@ -19,6 +18,8 @@ pub enum Refusal {
     Mistake(Rule, Span, Invalid),
     /// It is valid, and cvc cannot run it.
     Unsupported(String),
+    /// It has a variable, and this is no validation.
+    Unresolved(String),
 }
 
 impl Refusal {
@@ -168,7 +169,7 @@ fn literals(object: &Object, path: &str, list: &Node) -> Result<Vec<Literal>, Re
 fn pattern(object: &Object, path: &str, node: &Node) -> Result<Pattern, Refusal> {
     match (node.text(), object.type_at(path).0) {
         (None, _) => Err(Refusal::invalid(node)(Invalid::new("`pattern` must be a single value", "quote the pattern"))),
-        (Some(text), _) if needs_backtracking(text) => {
+        (Some(text), _) if Pattern::needs_backtracking(text) => {
             Err(Refusal::Unsupported("look-around and backreferences are not supported".into()))
         }
         (Some(text), Type::String) => Pattern::new(text).map_err(Refusal::invalid(node)),

@@ -5,10 +5,13 @@
 //! ODCS names, where a diff sees them and an export finds them.
 
 mod element;
+mod extra_keys;
+mod implied;
 pub mod java_time;
 mod members;
 pub mod metric;
 mod object;
+mod physical_type;
 mod property;
 pub mod quality;
 pub mod relationship;
@@ -16,6 +19,7 @@ mod shape;
 mod sla;
 pub mod team;
 mod types;
+pub mod variables;
 pub mod write;
 
 use std::cell::Cell;
@@ -28,7 +32,10 @@ pub use sla::LATENCY;
 pub use types::{PHYSICAL_TYPE, stored_type, written_physical_type};
 
 use self::element::{Native, custom, given, list, remainder, sequence, text};
+use self::physical_type::Database;
+use self::relationship::OtherFiles;
 use self::shape::{DESCRIPTION, DOCUMENT, SERVER, SLA, TEAM};
+use super::definitions::ReadText;
 use super::native;
 use super::yaml::Node;
 use crate::contract::diagnostics::Diagnostics;
@@ -41,9 +48,20 @@ const READ: &str = "apiVersion kind id name version domain description schema se
 pub struct Document<'a> {
     root: &'a Node,
     is_3_0: bool,
-    int8_is_bigint: bool,
+    /// Its edition has variables. Validation resolves them first, so any that are left cannot be read.
+    has_variables: bool,
+    /// The kinds of database among its servers.
+    databases: Vec<Database>,
+    other_files: OtherFiles,
     /// For each of `slaProperties`, whether it says more than the tables now hold.
     keep_sla: Vec<Cell<bool>>,
+}
+
+impl Document<'_> {
+    /// The reason that `value` cannot be read yet, if it has a variable.
+    fn unresolved(&self, value: &Node) -> Option<String> {
+        if self.has_variables { variables::unresolved_in(value) } else { None }
+    }
 }
 
 pub fn recognises(root: &Node) -> bool {
@@ -51,18 +69,32 @@ pub fn recognises(root: &Node) -> bool {
         || text(root, "apiVersion").is_some_and(|version| version.starts_with("v3.")) && root.get("schema").is_some()
 }
 
-pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
-    let minor = edition(root, diagnostics)?;
-    if !DOCUMENT.check(root, "the contract", diagnostics) {
+/// Whether this is a document of an edition that has variables.
+pub fn has_variables(root: &Node) -> bool {
+    recognises(root) && text(root, "apiVersion").and_then(minor_version).is_some_and(|minor| minor >= 2)
+}
+
+/// `read_text` gives the other documents that relationships lead into.
+pub fn read(mut root: Node, read_text: ReadText, diagnostics: &mut Diagnostics) -> Option<Contract> {
+    let minor = edition(&root, diagnostics)?;
+    let has_variables = has_variables(&root);
+    extra_keys::adopt(&mut root, minor == 0, diagnostics);
+    if !DOCUMENT.check(&root, "the contract", has_variables, diagnostics) {
         return None;
     }
-    let servers: Vec<Server> = list(root, "servers").iter().filter_map(|node| server(node, diagnostics)).collect();
+    warn_of_missing_keys(&root, minor, diagnostics);
+    let servers: Vec<Server> = list(&root, "servers").iter().filter_map(|node| server(node, diagnostics)).collect();
+    let databases: Vec<Database> = servers.iter().filter_map(|server| Database::of(&server.kind)).collect();
+    implied::spell_out(&mut root, &databases);
+    let (root, mut other_files) = (&root, OtherFiles::new());
+    relationship::read_other_files(root, read_text, &mut other_files);
     let objects = list(root, "schema");
-    let postgres_family = ["postgres", "postgresql", "redshift", "duckdb", "cloudsql", "vertica"];
     let document = Document {
         root,
-        is_3_0: minor == "0",
-        int8_is_bigint: servers.iter().any(|server| postgres_family.contains(&server.kind.as_str())),
+        is_3_0: minor == 0,
+        has_variables,
+        databases,
+        other_files,
         keep_sla: list(root, "slaProperties").iter().map(|_| Cell::new(objects.is_empty())).collect(),
     };
     let mut names = HashSet::new();
@@ -94,8 +126,12 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
     Some(Contract { tables, servers, ..contract })
 }
 
-/// The minor version of the standard.
-fn edition<'a>(root: &'a Node, diagnostics: &mut Diagnostics) -> Option<&'a str> {
+fn minor_version(api_version: &str) -> Option<u8> {
+    api_version.trim_start_matches('v').strip_prefix("3.")?.split('.').next()?.parse().ok()
+}
+
+/// The minor version of the standard, if it is one that cvc reads.
+fn edition(root: &Node, diagnostics: &mut Diagnostics) -> Option<u8> {
     if text(root, "kind") != Some("DataContract") {
         diagnostics.error(
             Rule::InvalidValue,
@@ -113,13 +149,21 @@ fn edition<'a>(root: &'a Node, diagnostics: &mut Diagnostics) -> Option<&'a str>
         );
         return None;
     };
-    let minor = version.trim_start_matches('v').strip_prefix("3.").and_then(|rest| rest.split('.').next());
-    let known = minor.filter(|minor| ["0", "1", "2"].contains(minor));
+    let known = minor_version(version).filter(|minor| *minor <= 2);
     if known.is_none() {
         let message = format!("ODCS `{version}` is not a version that cvc reads");
         diagnostics.error(Rule::InvalidValue, root.at("apiVersion").span, message, "cvc reads v3.0, v3.1 and v3.2");
     }
     known
+}
+
+/// cvc can do without these keys, but the standard requires them, and so other tools refuse the document.
+fn warn_of_missing_keys(root: &Node, minor: u8, diagnostics: &mut Diagnostics) {
+    let required = [("id", "orders", text(root, "name").is_some()), ("status", "active", minor < 2)];
+    for (key, example, _) in required.into_iter().filter(|(key, _, is_due)| *is_due && text(root, key).is_none()) {
+        let message = format!("the document has no `{key}`, which ODCS 3.{minor} requires");
+        diagnostics.warning(Rule::MissingKey, root.at("kind").span, message, format!("add `{key}: {example}`"));
+    }
 }
 
 /// The native loader wants columns, which neither a document's heading nor every ODCS table has.

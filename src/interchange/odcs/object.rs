@@ -44,7 +44,7 @@ pub fn read(node: &Node, document: &Document, diagnostics: &mut Diagnostics) -> 
         diagnostics.error(Rule::MissingKey, node.span, "this schema object has no name", "add `name:`");
         return None;
     };
-    let mut properties = Properties { diagnostics, int8_is_bigint: document.int8_is_bigint, leftovers: Vec::new() };
+    let mut properties = Properties { diagnostics, document, leftovers: Vec::new() };
     let columns =
         list(node, "properties").iter().map(|property| properties.column(property, Step::Field, "").into_node());
     let columns: Vec<Node> = columns.collect();
@@ -105,7 +105,10 @@ impl Object<'_> {
         column.map_or((Type::Any, Zone::UTC), |column| (column.domain.ty, column.zone(self.table.zone())))
     }
 
-    fn complete(&mut self, Leftover { path, node, mut metadata, unchecked }: Leftover) {
+    fn complete(&mut self, Leftover { path, node, mut metadata, unchecked, unresolved }: Leftover) {
+        for (key, span, reason) in unresolved {
+            self.add_foreign(format!("{key}({path})"), span, reason);
+        }
         for (key, span, reason) in unchecked {
             self.add_unchecked(format!("{key}({path})"), span, reason);
         }
@@ -116,7 +119,7 @@ impl Object<'_> {
         let physical = node.get("physicalName").and_then(Node::text);
         column.physical_name = physical.filter(|name| !name.is_empty() && *name != column.name).map(Into::into);
         column.metadata.append(&mut metadata);
-        members::read(node, column, column.zone(outer), (&self.table.name, &path), self.diagnostics);
+        members::read(node, self.document, column, column.zone(outer), (&self.table.name, &path), self.diagnostics);
     }
 
     /// ODCS does not ask that names be unique, so a repeated one is numbered.
@@ -134,6 +137,11 @@ impl Object<'_> {
     /// For a promise outside `quality`. It has no metadata, which tells an export that it is stated elsewhere.
     pub fn add_unchecked(&mut self, name: String, span: Span, reason: String) {
         self.warn_unchecked(span, &reason);
+        self.add_foreign(name, span, reason);
+    }
+
+    /// Like [`Self::add_unchecked`], without the warning.
+    pub fn add_foreign(&mut self, name: String, span: Span, reason: String) {
         let (kind, metadata) = (CheckKind::Foreign { reason }, Metadata::new());
         self.add_check(
             QualityCheck { name, kind, severity: Severity::Error, tolerance: None, description: None, metadata },

@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::element::{Native, OWN_PROPERTY, custom, given, is_set, list, remainder, sequence, text};
-use super::java_time;
 use super::shape::{self, OPTIONS, PROPERTY};
-use super::types::{self, Declared};
-use crate::contract::diagnostics::Diagnostics;
+use super::types::{self, Declared, PHYSICAL_TYPE};
+use super::{Document, java_time};
+use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::contract::{Classification, DateFormat, Metadata, Pattern, Step, StringFormat, Type, Zone};
 use crate::diagnostics::finding::Span;
 use crate::diagnostics::rules::Rule;
@@ -29,11 +29,13 @@ pub struct Leftover<'a> {
     pub metadata: Metadata,
     /// Options that cvc cannot check: the key, its place and the reason.
     pub unchecked: Vec<(String, Span, String)>,
+    /// The same for keys that have a variable, which are no fault of the document.
+    pub unresolved: Vec<(String, Span, String)>,
 }
 
 pub struct Properties<'a, 'n> {
     pub diagnostics: &'n mut Diagnostics,
-    pub int8_is_bigint: bool,
+    pub document: &'a Document<'a>,
     pub leftovers: Vec<Leftover<'a>>,
 }
 
@@ -43,30 +45,41 @@ impl<'a> Properties<'a, '_> {
         let name = node.get("name").and_then(Node::text).unwrap_or_default();
         let path = step.path(parent, name);
         let options = given(node, "logicalTypeOptions");
+        let document = self.document;
+        let known = |node: &'a Node, key: &str| text(node, key).filter(|_| document.unresolved(node.at(key)).is_none());
+        let digits = |key| custom(node, key).filter(|value| document.unresolved(value).is_none()).and_then(Node::text);
         let resolved = types::resolve(&Declared {
-            logical: text(node, "logicalType"),
-            physical: text(node, "physicalType"),
-            format: options.and_then(|options| text(options, "format")),
+            logical: known(node, "logicalType"),
+            physical: known(node, PHYSICAL_TYPE),
+            format: options.and_then(|options| known(options, "format")),
+            precision: digits("precision"),
+            scale: digits("scale"),
             has_fields: !list(node, "properties").is_empty()
                 || options.is_some_and(|options| !list(options, "required").is_empty()),
             has_items: given(node, "items").is_some(),
-            int8_is_bigint: self.int8_is_bigint,
+            databases: &document.databases,
         });
         let resolved = resolved.map_err(|(key, invalid)| {
             let span = node.get(key).or(options.and_then(|options| options.get(key))).unwrap_or(node).span;
             self.diagnostics.error(Rule::InvalidValue, span, invalid.message, invalid.help);
         });
         let (options, resolved) = (options.filter(|_| resolved.is_ok()), resolved.unwrap_or_default());
+        if let Some(Invalid { message, help }) = &resolved.unchecked {
+            let message = format!("`{path}` is checked only as {}: {message}", resolved.ty);
+            self.diagnostics.warning(Rule::UncheckedType, node.at(PHYSICAL_TYPE).span, message, help);
+        }
 
         let mut read_custom = vec![OWN_PROPERTY];
         for key in ["unit", "timezone"] {
             let stated_twice = key == "timezone" && options.is_some_and(|all| text(all, "defaultTimezone").is_some());
-            if let Some(value) = custom(node, key).filter(|value| value.text().is_some() && !stated_twice) {
+            if let Some(value) = custom(node, key).filter(|value| value.text().is_some() && !stated_twice)
+                && document.unresolved(value).is_none()
+            {
                 native.put(key, value.clone());
                 read_custom.push(key);
             }
         }
-        if super::members::in_custom_property(node).is_some() {
+        if super::members::in_custom_property(node, document).is_some() {
             read_custom.push("enum");
         }
         let mut leftover = Leftover {
@@ -74,7 +87,18 @@ impl<'a> Properties<'a, '_> {
             node,
             metadata: remainder(node, &PROPERTY, READ, &read_custom),
             unchecked: Vec::new(),
+            unresolved: Vec::new(),
         };
+        for key in ["logicalType", PHYSICAL_TYPE, "enum"] {
+            if let Some((value, reason)) = node.get(key).and_then(|value| Some((value, document.unresolved(value)?))) {
+                leftover.metadata.extend(PROPERTY.of(key).map(|shape| (key.into(), shape.json(value))));
+                leftover.unresolved.push((key.into(), value.span, reason));
+            }
+        }
+        for (key, value) in ["enum", "precision", "scale"].into_iter().filter_map(|key| Some((key, custom(node, key)?)))
+        {
+            leftover.unresolved.extend(document.unresolved(value).map(|reason| (key.into(), value.span, reason)));
+        }
         for key in ["name", "id", "description", "examples", "unique"] {
             native.copy(key, given(node, key));
         }
@@ -94,8 +118,12 @@ impl<'a> Properties<'a, '_> {
         classify(node, &mut native, &mut leftover.metadata);
         let is_vector = text(node, "logicalType").is_some_and(|name| name.eq_ignore_ascii_case("vector"));
         if let Some(options) = options {
-            let mut reader = Options { all: options, ty: resolved.ty, native: &mut native, leftover: &mut leftover };
+            let mut reader =
+                Options { all: options, document, ty: resolved.ty, native: &mut native, leftover: &mut leftover };
             if is_vector { reader.vector() } else { reader.read(self.diagnostics) }
+        }
+        if resolved.is_uuid && !native.has("format") {
+            native.say("format", StringFormat::Uuid.name(), node.at(PHYSICAL_TYPE).span);
         }
         let implied = [
             ("max_length", resolved.max_length.map(i128::from)),
@@ -182,6 +210,7 @@ fn denies_personal_data(word: &str) -> bool {
 
 struct Options<'r, 'a> {
     all: &'a Node,
+    document: &'a Document<'a>,
     ty: Type,
     native: &'r mut Native,
     leftover: &'r mut Leftover<'a>,
@@ -206,10 +235,20 @@ impl Options<'_, '_> {
     fn read(&mut self, diagnostics: &mut Diagnostics) {
         let (all, ty) = (self.all, self.ty);
         let mut spelling = None;
-        if let Some(entry) = all.entries().iter().find(|entry| entry.key == "format") {
+        let mut entries = Vec::new();
+        for entry in all.entries() {
+            match self.document.unresolved(&entry.value) {
+                Some(reason) => {
+                    self.keep(entry);
+                    self.leftover.unresolved.push((entry.key.clone(), entry.value.span, reason));
+                }
+                None => entries.push(entry),
+            }
+        }
+        if let Some(entry) = entries.iter().find(|entry| entry.key == "format") {
             spelling = self.format(entry);
         }
-        for entry in all.entries() {
+        for entry in entries {
             let native_key = match entry.key.as_str() {
                 "format" | "enum" | "required" => continue,
                 "defaultTimezone" => "timezone",
@@ -225,7 +264,7 @@ impl Options<'_, '_> {
                     self.bound(entry, spelling.as_ref(), diagnostics);
                     continue;
                 }
-                "pattern" if entry.value.text().is_some_and(needs_backtracking) => {
+                "pattern" if entry.value.text().is_some_and(Pattern::needs_backtracking) => {
                     self.cannot_check(entry, "look-around and backreferences are not supported");
                     continue;
                 }
@@ -253,8 +292,12 @@ impl Options<'_, '_> {
 
     fn format(&mut self, entry: &Entry) -> Option<DateFormat> {
         let (format, span) = (entry.value.text()?, entry.value.span);
-        if self.ty.is_temporal() {
-            let pattern = if format.contains('%') { Ok(format.into()) } else { java_time::to_strftime(format) };
+        if (self.ty.is_temporal() && java_time::names_iso_8601(format)) || format == "password" {
+            // Neither narrows the type.
+            self.keep(entry);
+        } else if self.ty.is_temporal() {
+            let is_native = format.contains('%') || format.starts_with("epoch_");
+            let pattern = if is_native { Ok(format.into()) } else { java_time::to_strftime(format) };
             match pattern.map(|pattern| DateFormat::new(&pattern, self.ty)) {
                 Ok(Ok(spelling)) => {
                     self.native.say("format", &spelling.text, span);
@@ -267,7 +310,9 @@ impl Options<'_, '_> {
         } else if !self.ty.is_numeric() {
             match StringFormat::parse(if format == "url" { "uri" } else { format }) {
                 Ok(known) if self.ty == Type::String => self.native.say("format", known.name(), span),
-                _ => self.cannot_check(entry, "cvc checks email, uuid, uri, hostname, ipv4 and ipv6 on strings"),
+                _ => {
+                    self.cannot_check(entry, format_args!("cvc checks {} on strings", StringFormat::names().join(", ")))
+                }
             }
         }
         None
@@ -326,10 +371,4 @@ impl Options<'_, '_> {
         let ty = element.and_then(|name| Type::parse(name).ok()).map(|(ty, _)| ty).filter(|ty| ty.is_numeric());
         self.native.say("items", ty.unwrap_or(Type::Number), all.at("elementType").span);
     }
-}
-
-/// Valid in ECMA-262, and beyond a regular language.
-pub fn needs_backtracking(pattern: &str) -> bool {
-    let is_cause = |cause: &&str| Pattern::new(pattern).is_err_and(|invalid| invalid.message.contains(*cause));
-    ["look-around", "backreferences"].iter().any(is_cause)
 }

@@ -55,7 +55,10 @@ fn conditions(sources: [&Node; 2]) -> Result<Vec<Condition>, Refusal> {
         sources.iter().flat_map(|source| OPERATORS.split(' ').filter_map(|key| Some((key, source.get(key)?))))
     {
         let ends: Option<Vec<BigDecimal>> = node.items().iter().map(shape::number).collect();
-        conditions.extend(match (key, shape::number(node), ends.as_deref()) {
+        // A query's true is 1, and its false is 0.
+        let truth = node.text().and_then(|text| text.to_lowercase().parse::<bool>().ok());
+        let number = shape::number(node).or(truth.map(|truth| u8::from(truth).into()));
+        conditions.extend(match (key, number, ends.as_deref()) {
             ("mustBeGreaterOrEqualTo", Some(bound), _) => vec![Condition::AtLeast(bound)],
             ("mustBeGreaterThan", Some(bound), _) => vec![Condition::Above(bound)],
             ("mustBeLessOrEqualTo", Some(bound), _) => vec![Condition::AtMost(bound)],
@@ -72,7 +75,7 @@ fn conditions(sources: [&Node; 2]) -> Result<Vec<Condition>, Refusal> {
                 let invalid = Invalid::new(format!("`{key}` takes two numbers, the smaller first"), "write [10, 20]");
                 return Err(Refusal::Mistake(Rule::InvalidValue, node.span, invalid));
             }
-            _ => return Err(Refusal::Unsupported(format!("`{key}` is not a number, and cvc compares only numbers"))),
+            _ => return Err(Refusal::Unsupported(format!("`{key}` is no number, true or false"))),
         });
     }
     Ok(conditions)
@@ -115,7 +118,10 @@ impl Object<'_> {
         own.extend_with_own(rule, &format!("each_row tolerance {OPERATORS}"), &mut metadata, self.diagnostics);
         let own = own.into_node();
         let severity = severity(&mut metadata);
+        let operative_values = operative.split(' ').filter_map(|key| body.get(key));
+        let unresolved: Vec<String> = operative_values.filter_map(|value| self.document.unresolved(value)).collect();
         let kind = match class {
+            _ if !unresolved.is_empty() => Err(Refusal::Unresolved(unresolved.join("; "))),
             Class::Text => match text(rule, "description").or(text(rule, "name")) {
                 Some(prose) => Ok(CheckKind::Prose(prose.into())),
                 None => Err(Refusal::missing(
@@ -135,17 +141,21 @@ impl Object<'_> {
             }
             Class::Sql => conditions([body, &own]).and_then(|conditions| self.query(body, &own, path, conditions)),
         };
+        let mut keep_whole = |reason| {
+            let whole = remainder(body, &RULE, "", &[]).into_iter();
+            let whole = whole.filter(|(key, _)| operative.split(' ').any(|known| known == key) && key != "type");
+            metadata.insert("implementation".into(), whole.collect());
+            CheckKind::Foreign { reason }
+        };
         let kind = match kind {
             Ok(kind) => kind,
             Err(Refusal::Mistake(mistake, span, invalid)) if !carried => {
                 return self.diagnostics.error(mistake, span, invalid.message, invalid.help);
             }
+            Err(Refusal::Unresolved(reason)) => keep_whole(reason),
             Err(Refusal::Unsupported(reason) | Refusal::Mistake(_, _, Invalid { message: reason, .. })) => {
-                let whole = remainder(body, &RULE, "", &[]).into_iter();
-                let whole = whole.filter(|(key, _)| operative.split(' ').any(|known| known == key) && key != "type");
-                metadata.insert("implementation".into(), whole.collect());
                 self.warn_unchecked(rule.span, &reason);
-                CheckKind::Foreign { reason }
+                keep_whole(reason)
             }
         };
         if metric::absorb(self, &kind, severity, &metadata, rule.span) {

@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
+use super::variables::unresolved_in;
 use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::contract::value::parse_exact;
+use crate::diagnostics::rules::Rule;
 use crate::interchange::yaml::{Kind, Node};
 
 #[derive(Clone, Copy)]
@@ -19,7 +21,6 @@ pub enum Shape {
     Either(&'static Shape, &'static Shape),
 }
 
-use crate::diagnostics::rules::Rule;
 use Shape::{Any, Either, Flag, List, Map, Number, Text};
 
 static TEXTS: Shape = List(&Text);
@@ -151,7 +152,12 @@ impl Shape {
         groups.iter().find(|(keys, _)| keys.split(' ').any(|known| known == key)).map(|(_, shape)| *shape)
     }
 
-    fn fits(&self, node: &Node) -> bool {
+    /// The document, its tables and their properties take `x-…` keys, as in a native contract.
+    pub fn takes_as_own(&self, key: &str) -> bool {
+        key.starts_with("x-") && self.of("name").is_some() && self.of("schema").or(self.of("properties")).is_some()
+    }
+
+    pub fn fits(&self, node: &Node) -> bool {
         match (self, &node.kind) {
             (Either(first, second), _) => first.fits(node) || second.fits(node),
             (Flag, _) => truth(node).is_some(),
@@ -174,8 +180,10 @@ impl Shape {
     }
 
     /// Notes each unknown key and each value of the wrong kind. False after the latter, when reading on is unsafe.
-    pub fn check(&self, node: &Node, place: &str, diagnostics: &mut Diagnostics) -> bool {
-        if !self.fits(node) {
+    pub fn check(&self, node: &Node, place: &str, has_variables: bool, diagnostics: &mut Diagnostics) -> bool {
+        let may_become_a_number =
+            has_variables && matches!(self, Number) && node.text().is_some() && unresolved_in(node).is_some();
+        if !self.fits(node) && !may_become_a_number {
             let message = format!("{place} must be {}", self.noun());
             diagnostics.error(Rule::InvalidValue, node.span, message, format!("write {}, or remove it", self.noun()));
             return false;
@@ -183,17 +191,15 @@ impl Shape {
         let mut sound = true;
         match self {
             Either(first, second) => {
-                sound = if first.fits(node) { first } else { second }.check(node, place, diagnostics)
+                sound = if first.fits(node) { first } else { second }.check(node, place, has_variables, diagnostics)
             }
-            List(shape) => node
-                .items()
-                .iter()
-                .for_each(|item| sound &= shape.check(item, &format!("each item of {place}"), diagnostics)),
+            List(shape) => node.items().iter().for_each(|item| {
+                sound &= shape.check(item, &format!("each item of {place}"), has_variables, diagnostics)
+            }),
             Map(groups) => {
-                let takes_own_keys = self.of("name").is_some() && self.of("schema").or(self.of("properties")).is_some();
-                for entry in node.entries().iter().filter(|entry| !(takes_own_keys && entry.key.starts_with("x-"))) {
+                for entry in node.entries().iter().filter(|entry| !self.takes_as_own(&entry.key)) {
                     if let Some(shape) = self.of(&entry.key) {
-                        sound &= shape.check(&entry.value, &format!("`{}`", entry.key), diagnostics);
+                        sound &= shape.check(&entry.value, &format!("`{}`", entry.key), has_variables, diagnostics);
                         continue;
                     }
                     let known: Vec<&str> = groups.iter().flat_map(|(keys, _)| keys.split(' ')).collect();
@@ -220,7 +226,7 @@ impl Shape {
             (Flag, _) => truth(node).into(),
             (Number, _) => number(node)
                 .and_then(|number| serde_json::from_str(&number.normalized().to_plain_string()).ok())
-                .unwrap_or_default(),
+                .unwrap_or_else(|| node.to_json()),
             (List(shape), Kind::List(items)) => items.iter().map(|item| shape.json(item)).collect(),
             (Map(_), Kind::Map(entries)) => {
                 let pairs = entries.iter().filter_map(|entry| {

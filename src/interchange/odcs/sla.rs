@@ -15,12 +15,24 @@ const NATIVE_PROSE: [&str; 3] = ["availability", "freshness", "completeness"];
 
 /// The age that a latency allows. A year is 365 days; a month has no such length.
 fn max_age(entry: &Node) -> Option<i128> {
-    let value = text(entry, "value")?;
-    let age = match text(entry, "unit").map(str::to_lowercase).as_deref() {
-        Some("y" | "yr" | "yrs" | "year" | "years") => duration::scaled(value, 365 * DAY),
-        unit => duration::parse(&format!("{value}{}", unit.unwrap_or_default())),
+    let value = text(entry, "value")?.to_lowercase();
+    let years = |count: &str| duration::scaled(count, 365 * DAY);
+    let iso_years = value.strip_prefix('p').and_then(|period| period.split_once('y'));
+    let age = match (text(entry, "unit").map(str::to_lowercase).as_deref(), iso_years) {
+        (Some("y" | "yr" | "yrs" | "year" | "years"), _) => years(&value),
+        (None, Some((count, ""))) => years(count),
+        (None, Some((count, rest))) => Some(years(count)? + duration::parse(&format!("p{rest}"))?),
+        (unit, _) => duration::parse(&format!("{value}{}", unit.unwrap_or_default())),
     };
     age.filter(|age| *age > 0)
+}
+
+/// Whether the entry gives a length of time, even one that cvc cannot measure, rather than words.
+fn gives_a_length(entry: &Node) -> bool {
+    let is_iso = |value: &str| value.strip_prefix('P').is_some_and(|rest| rest.starts_with(char::is_numeric));
+    max_age(entry).is_some()
+        || entry.get("value").and_then(shape::number).is_some()
+        || text(entry, "value").is_some_and(is_iso)
 }
 
 fn in_words(entry: &Node) -> String {
@@ -71,9 +83,14 @@ impl Object<'_> {
                 }
             }
             targets.extend(elements.is_empty().then_some(Ok(None)));
-            let is_age = ["latency", "ly", "freshness"].contains(&property.to_lowercase().as_str())
-                && (max_age(entry).is_some() || entry.get("value").and_then(shape::number).is_some());
-            if is_age {
+            let is_age = ["latency", "ly", "freshness"].contains(&property.to_lowercase().as_str());
+            let operative = ["value", "unit", "element"].into_iter().filter_map(|key| entry.get(key));
+            let unresolved: Vec<String> = operative.filter_map(|value| self.document.unresolved(value)).collect();
+            if is_age && !unresolved.is_empty() {
+                keep.set(true);
+                let reason = format!("{property} of {}: {}", in_words(entry), unresolved.join("; "));
+                self.add_foreign(property.into(), entry.at("value").span, reason);
+            } else if is_age && gives_a_length(entry) {
                 for target in targets {
                     if let Err(reason) = self.freshness(entry, target) {
                         keep.set(true);
@@ -97,7 +114,7 @@ impl Object<'_> {
 
     fn freshness(&mut self, entry: &Node, target: Result<Option<&str>, String>) -> Result<(), String> {
         let column = target?.map(|name| temporal_column(&self.table, name)).transpose()?;
-        let age = max_age(entry).ok_or("it is not a length of time; give a `unit` such as h or d")?;
+        let age = max_age(entry).ok_or("it is no fixed length of time; give a `unit` such as h or d")?;
         let sla = &mut self.table.sla;
         if sla.freshness.is_some() && (sla.freshness != Some(age) || sla.freshness_column != column) {
             return Err("a table has one freshness, and this is a second".into());

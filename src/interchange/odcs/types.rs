@@ -1,6 +1,7 @@
 //! One type from a property's `logicalType`, `physicalType` and `format`.
 
 use super::java_time;
+use super::physical_type::{self, Database, PhysicalType};
 use crate::contract::diagnostics::{Invalid, choose};
 use crate::contract::{ContractDocument, Digits, Type};
 
@@ -28,42 +29,17 @@ const LOGICAL: [(&str, Logical); 11] = [
     ("vector", Logical::Vector),
 ];
 
-/// Names whose width depends on the database. A `format` overrules them.
-const VAGUE: [&str; 4] = ["int", "integer", "int8", "float"];
-
-/// Names that say more than the type they load as, so that a change to one must show in a diff.
-const TELLING: [&str; 9] =
-    ["int", "int8", "char", "nchar", "timestamptz", "timestamp_tz", "timestamp_ltz", "timestamp_ntz", "timestamp with"];
-
-const DATABASE_NAMES: [(&str, &str); 16] = [
-    ("serial", "int32"),
-    ("mediumint", "int32"),
-    ("bigserial", "int64"),
-    ("smallserial", "int16"),
-    ("bpchar", "string"),
-    ("nvarchar2", "string"),
-    ("uuid", "string"),
-    ("clob", "string"),
-    ("datetime2", "timestamp"),
-    ("datetime64", "timestamp"),
-    ("smalldatetime", "timestamp"),
-    ("datetimeoffset", "timestamp"),
-    ("timestamp with local time zone", "timestamp"),
-    ("binary_double", "float64"),
-    ("binary_float", "float32"),
-    ("bignumeric", "decimal"),
-];
-
-#[derive(Default)]
 pub struct Declared<'a> {
     pub logical: Option<&'a str>,
     pub physical: Option<&'a str>,
     pub format: Option<&'a str>,
+    /// The custom properties in which importers put a decimal's digits.
+    pub precision: Option<&'a str>,
+    pub scale: Option<&'a str>,
     /// It lists properties, or names required ones.
     pub has_fields: bool,
     pub has_items: bool,
-    /// The document's servers are of the PostgreSQL family, where `int8` counts bytes.
-    pub int8_is_bigint: bool,
+    pub databases: &'a [Database],
 }
 
 #[derive(Default)]
@@ -71,35 +47,18 @@ pub struct Resolved {
     pub ty: Type,
     /// As in `varchar(20)`.
     pub max_length: Option<u64>,
-    /// An integer `format` that is narrower than the stored type, and so bounds the values.
+    /// The bounds of an integer that the physical type or the `format` makes narrower than `ty`.
     pub range: Option<(i128, i128)>,
+    pub is_uuid: bool,
     /// The physical type says something that `ty` does not.
     pub keep_physical: bool,
+    /// What the property says about its type that goes unchecked, and why.
+    pub unchecked: Option<Invalid>,
 }
 
-/// The type, its length, and whether those are all that the name says.
-fn physical(text: &str, int8_is_bigint: bool) -> Option<(Type, Option<u64>, bool)> {
-    let text = text.to_lowercase();
-    if text.ends_with("[]") {
-        return Some((Type::List, None, false));
-    }
-    let text = text.replace('[', "(").replace(']', ")");
-    let name = text.split(['(', '<']).next()?.trim();
-    if name == "int8" && int8_is_bigint {
-        return Some((Type::INT64, None, false));
-    }
-    if let Ok((ty, length)) = Type::parse(&text) {
-        let telling = TELLING.contains(&name) || TELLING.contains(&name.trim_end_matches(" time zone"));
-        return Some((ty, length, !(telling || ty.is_temporal() && text.contains('('))));
-    }
-    let known = DATABASE_NAMES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, known)| known);
-    let (ty, length) = Type::parse(&text.replacen(name, known, 1)).or_else(|_| Type::parse(known)).ok()?;
-    Some((ty, length, false))
-}
-
-/// The type that a `physicalType` names, if cvc knows it.
+/// The type that a `physicalType` names in a document without a database, if cvc knows it.
 pub fn stored_type(text: &str) -> Option<Type> {
-    physical(text, false).map(|(ty, ..)| ty)
+    physical_type::parse(text, &[]).map(|physical| physical.ty)
 }
 
 /// A column's `physicalType` as its document spells it. The model drops one that says nothing more than its type.
@@ -107,7 +66,13 @@ pub fn written_physical_type<'a>(document: &'a ContractDocument, table: &str, pa
     let span = document.source_map.span(table, path, PHYSICAL_TYPE);
     let is_stated = span != document.source_map.span(table, path, "");
     let written = document.source.text.get(span.start..span.end).filter(|_| is_stated)?;
-    Some(written.trim().trim_matches(['"', '\'']))
+    // The model has kept a name with quotes inside it, without YAML's escapes.
+    let kept = || {
+        let column = document.contract.tables.iter().find(|own| own.name == table)?.column(path)?;
+        column.metadata.get(PHYSICAL_TYPE)?.as_str()
+    };
+    let bare = written.trim().trim_matches(['"', '\'']);
+    Some(if bare.contains(['"', '\'']) { kept().unwrap_or(bare) } else { bare })
 }
 
 fn numeric_format(format: &str, logical: Type) -> Result<Type, Invalid> {
@@ -130,20 +95,14 @@ fn numeric_format(format: &str, logical: Type) -> Result<Type, Invalid> {
     choose("number format", format, if logical == Type::Number { &formats } else { &formats[..10] })
 }
 
-/// Before 3.1, `date` was the only temporal type, and the format told the three apart.
-fn spelt_by(format: &str) -> Option<Type> {
-    let pattern = java_time::to_strftime(format).unwrap_or_else(|_| format.into());
-    let has = |fields: &[&str]| fields.iter().any(|field| pattern.contains(field));
-    has(&["%H", "%-H", "%I", "%-I"]).then(|| if has(&["%Y", "%y"]) { Type::Timestamp } else { Type::Time })
-}
-
 /// The physical type refines the logical one where the two agree. An error comes with the key at fault.
 pub fn resolve(declared: &Declared) -> Result<Resolved, (&'static str, Invalid)> {
     let logical = declared.logical.map(|name| choose("logicalType", name, &LOGICAL)).transpose();
     let logical = logical.map_err(|invalid| ("logicalType", invalid))?;
-    let stored = declared.physical.and_then(|name| physical(name, declared.int8_is_bigint));
-    let stored_type = stored.map(|(ty, ..)| ty);
-    let ty = match (logical, stored_type) {
+    let physical = declared.physical.and_then(|name| physical_type::parse(name, declared.databases));
+    let stored = physical.as_ref().map(|physical| physical.ty);
+    let is_vague = physical.as_ref().is_some_and(|physical| physical.is_vague);
+    let ty = match (logical, stored) {
         (None | Some(Logical::Object), _) if declared.has_fields => Type::Struct,
         (None, _) if declared.has_items => Type::List,
         (None, stored) => stored.unwrap_or_default(),
@@ -151,22 +110,37 @@ pub fn resolve(declared: &Declared) -> Result<Resolved, (&'static str, Invalid)>
         (Some(Logical::Object), None) if declared.physical.is_none() => Type::Struct,
         // Importers write `object` for whatever they do not know, such as JSON or a domain type.
         (Some(Logical::Object), stored) => stored.unwrap_or_default(),
+        (Some(Logical::Plain(Type::Date)), _) if is_vague => Type::Date,
         (Some(Logical::Plain(logical)), Some(stored)) if refines(logical, stored) => stored,
         (Some(Logical::Plain(logical)), _) => logical,
     };
-    let mut resolved = Resolved { ty, ..Resolved::default() };
-    match (logical, declared.format) {
-        (Some(Logical::Plain(Type::Date)), Some(format)) if resolved.ty == Type::Date => {
-            resolved.ty = spelt_by(format).unwrap_or(Type::Date);
+    let agreed = physical.as_ref().filter(|physical| physical.ty == ty);
+    let mut resolved = Resolved {
+        ty,
+        max_length: agreed.and_then(|physical| physical.max_length),
+        range: agreed.and_then(|physical| physical.range),
+        is_uuid: agreed.is_some_and(|physical| physical.is_uuid),
+        keep_physical: false,
+        unchecked: if logical == Some(Logical::Vector) { None } else { unchecked(declared, physical.as_ref(), ty) },
+    };
+    if matches!(ty, Type::Number | Type::Decimal(None)) && declared.precision.or(declared.scale).is_some() {
+        let digits = format!("decimal({},{})", declared.precision.unwrap_or("38"), declared.scale.unwrap_or("0"));
+        match Type::parse(&digits) {
+            Ok((decimal, _)) => resolved.ty = decimal,
+            Err(invalid) => resolved.unchecked = Some(Invalid::new(format!("cvc has no {digits}"), invalid.help)),
         }
-        (_, Some(format)) if resolved.ty.is_numeric() => {
+    }
+    match (logical, declared.format) {
+        (Some(Logical::Plain(Type::Date)), Some(format)) if ty == Type::Date => {
+            resolved.ty = java_time::type_spelt_by(format);
+        }
+        (_, Some(format)) if ty.is_numeric() => {
             let family = if logical == Some(Logical::Plain(Type::INT64)) { Type::INT64 } else { Type::Number };
             let width = numeric_format(format, family).map_err(|invalid| ("format", invalid))?;
-            let is_vague = declared.physical.is_some_and(|name| VAGUE.contains(&name.to_lowercase().as_str()));
-            if stored_type != Some(resolved.ty) || resolved.ty == Type::Number || is_vague {
-                resolved.ty = width;
-            } else if !width.holds(resolved.ty) {
-                resolved.range = width.integer_range();
+            if agreed.is_none() || ty == Type::Number || is_vague {
+                (resolved.ty, resolved.range) = (width, None);
+            } else if let Some((min, max)) = width.integer_range().filter(|_| !width.holds(ty)) {
+                resolved.range = Some(resolved.range.map_or((min, max), |own| (own.0.max(min), own.1.min(max))));
             }
             if format == "u128" {
                 resolved.range = Some((0, 10i128.pow(38) - 1));
@@ -174,10 +148,29 @@ pub fn resolve(declared: &Declared) -> Result<Resolved, (&'static str, Invalid)>
         }
         _ => {}
     }
-    let agreed = stored.filter(|(ty, ..)| *ty == resolved.ty);
-    resolved.max_length = agreed.and_then(|(_, length, _)| length);
-    resolved.keep_physical = declared.physical.is_some() && !agreed.is_some_and(|(.., says_no_more)| says_no_more);
+    let says_no_more = physical.is_some_and(|physical| physical.ty == resolved.ty && physical.is_plain);
+    resolved.keep_physical = declared.physical.is_some() && !says_no_more;
     Ok(resolved)
+}
+
+/// Why a property whose type is `ty` is not held to its physical type.
+fn unchecked(declared: &Declared, physical: Option<&PhysicalType>, ty: Type) -> Option<Invalid> {
+    let name = declared.physical?;
+    let Some(physical) = physical else {
+        let differs = physical_type::parse(name, &[]).is_some();
+        let why = if differs { "means different types to the document's servers" } else { "is not one that cvc knows" };
+        let help = "name a built-in type such as varchar(20), or state its limits under `logicalTypeOptions`";
+        return Some(Invalid::new(format!("the physical type `{name}` {why}"), help));
+    };
+    let says_nothing_else = match (ty, physical.ty) {
+        (_, Type::Any) | (Type::INT64, Type::Number | Type::Decimal(None)) => true,
+        // Databases without booleans keep them as small whole numbers.
+        (Type::Boolean, stored) => refines(Type::INT64, stored) || stored == Type::Boolean,
+        (Type::Date, Type::Timestamp) => physical.is_vague,
+        (ty, stored) => ty == stored,
+    };
+    let help = "make `logicalType` and `physicalType` agree, or remove one of them";
+    (!says_nothing_else).then(|| Invalid::new(format!("the physical type `{name}` holds no {ty}"), help))
 }
 
 fn refines(logical: Type, stored: Type) -> bool {

@@ -108,7 +108,7 @@ fn dbt_has_an_enforced_contract_tests_and_meta() {
     assert_eq!(model["config"]["contract"], json!({"enforced": true}));
     let tests = json!(["not_null", {"accepted_values": {"arguments": {"values": [1, 2], "quote": false}}}]);
     assert_eq!(model["columns"][0]["data_tests"], tests);
-    assert_eq!(model["columns"][0]["meta"]["contract"], json!({"added_in": "1.1.0", "default": 1}));
+    assert_eq!(model["columns"][0]["config"]["meta"]["contract"], json!({"added_in": "1.1.0", "default": 1}));
 }
 
 #[test]

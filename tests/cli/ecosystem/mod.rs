@@ -8,6 +8,8 @@ mod lineage;
 mod odcs;
 #[cfg(feature = "data")]
 mod odcs_data;
+mod odcs_types;
+mod odcs_variables;
 mod publish;
 
 use serde_json::Value;

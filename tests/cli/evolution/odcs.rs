@@ -30,10 +30,10 @@ fn a_weaker_metric_only_loses_a_guarantee() {
 #[test]
 fn a_physical_type_is_decided_or_major() {
     for (logical, old, new, expected) in [
-        ("integer", "bigint", "bigint unsigned", "MAJOR no no"),
         ("integer", "bigint", "varchar(5)", "MAJOR no no"),
         ("integer", "bigint", "integer", "MAJOR no no"),
-        ("string", "VARCHAR2(20 BYTE)", "VARCHAR2(10 BYTE)", "MAJOR no no"),
+        ("string", "VARCHAR2(20 BYTE)", "VARCHAR2(10 BYTE)", "MAJOR no yes"),
+        ("string", "VARCHAR2(20 BYTE)", "VARCHAR2(20 CHAR)", "MAJOR no no"),
         ("timestamp", "timestamptz", "timestamp_ntz", "MAJOR no no"),
         ("object", "geography", "variant", "MAJOR no no"),
         ("integer", "integer", "bigint", "MINOR yes no"),
@@ -48,6 +48,8 @@ fn a_physical_type_is_decided_or_major() {
         assert_eq!(verdict(&report), expected, "{old} to {new}");
         assert_eq!(each(&report["changes"], "rule") == ["undecided"], expected == "MAJOR no no", "{old} to {new}");
     }
+    let [signed, unsigned] = ["bigint", "bigint unsigned"].map(|name| property(&format!("physicalType: {name}")));
+    assert_eq!(verdict(&diff(&signed, &unsigned)), "MAJOR no no");
     let first = diff(&property("logicalType: integer"), &property("logicalType: integer, physicalType: int"));
     assert_eq!(verdict(&first), "PATCH yes yes");
 }

@@ -7,6 +7,7 @@ use crate::contract::{CheckKind, Column, Condition, Metadata, Metric, QualityChe
 use crate::interchange::native::write::warning;
 use crate::interchange::odcs::metric::{self, ABSORBED};
 use crate::interchange::odcs::quality::{OPERATORS, ROW_QUERY, STANDARD_ENGINE};
+use crate::interchange::odcs::variables;
 use crate::interchange::yaml::write::{Keys, exact, literals};
 
 /// A rule takes one operator, so any further ones are carried.
@@ -146,11 +147,12 @@ impl Writer {
             }
             CheckKind::Metric { metric, percent, conditions } => add_metric(&mut rule, metric, *percent, conditions),
             CheckKind::Foreign { .. } if metadata.contains_key("engine") => drop(rule.keys.put("type", "custom")),
-            CheckKind::Foreign { .. } => {
+            CheckKind::Foreign { reason } => {
                 let body = metadata.get("implementation")?.as_object()?;
-                if body.contains_key("query") && OPERATORS.split(' ').filter(|key| body.contains_key(*key)).count() == 1
-                {
-                    rule.keys.put("type", "sql").0.extend(body.clone());
+                let has_one_operator = OPERATORS.split(' ').filter(|key| body.contains_key(*key)).count() == 1;
+                let is_standard_metric = body.contains_key("metric") && variables::is_reason(reason);
+                if has_one_operator && (body.contains_key("query") || is_standard_metric) {
+                    rule.keys.put("type", if is_standard_metric { "library" } else { "sql" }).0.extend(body.clone());
                     metadata.remove("implementation");
                 } else {
                     rule.keys.put("type", "custom").put("engine", STANDARD_ENGINE);

@@ -1,0 +1,82 @@
+//! The values that a contract's variables took from the environment. They may be secrets, so no report shows them.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::diagnostics::error::Error;
+use crate::diagnostics::finding::{Finding, Span};
+
+/// `${NAME}` or `${NAME:-default}`.
+pub static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\$\{(?<name>[A-Za-z_][A-Za-z0-9_]*)(?::-(?<default>[^}]*))?\}").expect("the pattern is valid")
+});
+
+/// A shorter value is concealed only as a whole word, so that `5` leaves `15` alone.
+const SHORTEST_INSIDE_WORDS: usize = 6;
+
+/// The longest value comes first, since it may hold a shorter one.
+#[derive(Debug, Clone, Default)]
+pub struct Variables(Vec<Resolved>);
+
+#[derive(Debug, Clone)]
+struct Resolved {
+    name: String,
+    value: String,
+    /// The bytes of the contract whose rules depend on it. Elsewhere, the same text is a coincidence.
+    scope: Range<usize>,
+}
+
+impl Variables {
+    pub fn record(&mut self, name: &str, value: &str, scope: Range<usize>) {
+        let position = self.0.partition_point(|known| known.value.len() >= value.len());
+        self.0.insert(position, Resolved { name: name.into(), value: value.trim().into(), scope });
+    }
+
+    /// `text` with `${NAME}` in place of each value. `about` is where the rule that it speaks of was written, if any.
+    pub fn conceal(&self, text: &str, about: Option<Span>) -> String {
+        let place = about.map_or(0, |span| span.start);
+        let in_scope = self.0.iter().filter(|known| known.scope.contains(&place) && !known.value.is_empty());
+        let in_scope: Vec<&Resolved> = in_scope.collect();
+        if in_scope.is_empty() {
+            return text.into();
+        }
+        let (mut out, mut rest) = (String::new(), text);
+        while let Some(first) = rest.chars().next() {
+            let starts_here = |known: &&&Resolved| {
+                rest.strip_prefix(&known.value).is_some_and(|after| {
+                    let is_a_word = !out.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
+                    (is_a_word || known.value.len() >= SHORTEST_INSIDE_WORDS) && !out.ends_with("${")
+                })
+            };
+            match in_scope.iter().find(starts_here) {
+                Some(known) => {
+                    out += &format!("${{{}}}", known.name);
+                    rest = &rest[known.value.len()..];
+                }
+                None => {
+                    out.push(first);
+                    rest = &rest[first.len_utf8()..];
+                }
+            }
+        }
+        out
+    }
+
+    pub fn conceal_in_finding(&self, finding: &mut Finding) {
+        let about = finding.location.as_ref().map(|location| location.span);
+        for text in finding.help.iter_mut().chain([&mut finding.message]) {
+            *text = self.conceal(text, about);
+        }
+    }
+
+    /// An error has no place in the contract, so it may hold any of the values.
+    pub fn conceal_in_error(&self, mut error: Error) -> Error {
+        let all = Variables(self.0.iter().map(|known| Resolved { scope: 0..1, ..known.clone() }).collect());
+        for text in error.help.iter_mut().chain([&mut error.message]) {
+            *text = all.conceal(text, None);
+        }
+        error
+    }
+}

@@ -9,6 +9,7 @@ const EXAMPLES: &str = "\
 Examples:
   cvc infer orders.csv > orders.yaml
   cvc infer 'exports/*.parquet' --name orders
+  cvc infer sales.orders --remote postgresql://reader@db/shop
   cvc infer report.xlsx --sheet Sales --skip-rows 2";
 
 /// Print a starter contract that the data passes
@@ -36,6 +37,8 @@ pub fn run(args: Args) -> Result<bool> {
     }
     let inputs = args.reading.gather(&args.data)?;
     let name = args.name.as_deref().map(str::trim).filter(|name| !name.is_empty());
+    let table = args.reading.database.remote.as_ref().and(super::database::table_named(&args.data[0]));
+    let name = name.or(table.and_then(|table| table.trim_end_matches(['"', '`']).rsplit(['.', '"', '`']).next()));
     let draft =
         crate::commands::infer::infer(&inputs, &name.map_or_else(|| name_of(&args.data[0]), Into::into), &options)?;
     output::print(&draft.text)?;

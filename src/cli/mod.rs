@@ -5,6 +5,7 @@ pub mod clock;
 mod compat;
 mod completions;
 mod config;
+mod database;
 mod diff;
 mod explain;
 mod export;

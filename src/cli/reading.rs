@@ -1,12 +1,15 @@
 //! The arguments that every command which reads data shares.
 
 #[cfg(feature = "data")]
-use std::{collections::BTreeMap, path::Path};
+use std::{collections::BTreeMap, path::Path, rc::Rc};
 
 use crate::contract::diagnostics::Invalid;
 use crate::contract::{CheckKind, ContractDocument, CsvOptions};
 #[cfg(feature = "data")]
-use crate::data::tables::inputs::Inputs;
+use crate::data::tables::{
+    database::{Database, DatabaseTable},
+    inputs::Inputs,
+};
 #[cfg(feature = "data")]
 use crate::data::{Format, ReadOptions};
 use crate::diagnostics::error::{Error, Result};
@@ -44,6 +47,8 @@ pub struct ReadArgs {
     #[cfg(feature = "data")]
     #[command(flatten)]
     objects: super::remote::RemoteArgs,
+    #[command(flatten)]
+    pub database: super::database::DatabaseArgs,
 }
 
 #[cfg(feature = "data")]
@@ -71,16 +76,31 @@ impl ReadArgs {
         })
     }
 
-    /// The files behind paths, globs and URLs.
+    /// The files behind paths, globs and URLs, and the rows of the tables that are named in `--remote`.
     pub fn gather(&self, sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Inputs> {
-        self.gather_at(self.at_version, sources)
+        self.gather_at(self.at_version, self.database.remote.as_deref(), sources)
     }
 
-    fn gather_at(&self, version: Option<u64>, sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Inputs> {
+    pub fn connect(&self, remote: &str) -> Result<Rc<Database>> {
+        self.database.connect(remote, self.objects.options().timeout)
+    }
+
+    fn gather_at(
+        &self,
+        version: Option<u64>,
+        remote: Option<&str>,
+        sources: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Inputs> {
         let mut inputs = Inputs::default();
         inputs.table_version = version;
         for source in sources {
-            inputs.add_argument(source.as_ref(), &self.objects.options())?;
+            super::database::refuse_address(source.as_ref())?;
+            match remote.zip(super::database::table_named(source.as_ref())) {
+                Some((remote, table)) => {
+                    inputs.add_table(DatabaseTable { database: &*self.connect(remote)?, table })?
+                }
+                None => inputs.add_argument(source.as_ref(), &self.objects.options())?,
+            }
         }
         inputs.refuse_unused_version()?;
         super::process::huge_pages::allow_for(inputs.files.iter().map(|file| file.input.blob.size()).sum());
@@ -91,7 +111,10 @@ impl ReadArgs {
     pub fn gather_references(&self, references: &[(String, String)]) -> Result<Vec<(String, Inputs)>> {
         let mut sources = BTreeMap::<&String, Vec<&String>>::new();
         references.iter().for_each(|(name, source)| sources.entry(name).or_default().push(source));
-        sources.into_iter().map(|(name, sources)| Ok((name.clone(), self.gather_at(None, sources)?))).collect()
+        sources
+            .into_iter()
+            .map(|(name, sources)| Ok((name.clone(), self.gather_at(None, self.database.remote_of(name), sources)?)))
+            .collect()
     }
 }
 

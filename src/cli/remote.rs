@@ -14,7 +14,7 @@ pub struct RemoteArgs {
     /// Without keys, ask this machine's metadata server for its role's credentials (AWS, Azure or Google Cloud)
     #[arg(long, alias = "s3-instance-credentials")]
     instance_credentials: bool,
-    /// Give up on a URL after this long without a byte
+    /// Give up on a URL or a database after this long without a sign of life
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
     read_timeout: u32,
 }

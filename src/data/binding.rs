@@ -24,11 +24,53 @@ pub struct HeaderColumn<T> {
     pub stored: Option<T>,
     /// For a Hive partition, the value in every row.
     pub partition: Option<Option<String>>,
+    pub casts_to: CastsTo,
+}
+
+/// The declared types to which a database's column is cast cell by cell, because that database has no closer type.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(feature = "data"), expect(dead_code))]
+pub enum CastsTo {
+    Nothing,
+    UnsignedOrByte,
+    ExactNumbers,
+    Nested,
+    Anything,
+}
+
+impl CastsTo {
+    fn includes(self, declared: Type) -> bool {
+        match self {
+            CastsTo::Nothing => false,
+            CastsTo::UnsignedOrByte => {
+                matches!(declared, Type::Integer { signed: false, .. } | Type::Integer { bits: 8, .. })
+            }
+            CastsTo::ExactNumbers => matches!(declared, Type::Integer { .. } | Type::Decimal(_) | Type::Number),
+            CastsTo::Nested => declared.is_nested(),
+            CastsTo::Anything => true,
+        }
+    }
+}
+
+/// While a table's rows wait in a temporary Arrow file, the metadata of each field holds this.
+#[cfg(feature = "data")]
+impl CastsTo {
+    const KEY: &str = "cvc.casts_to";
+
+    pub fn mark(self, field: arrow_schema::Field) -> arrow_schema::Field {
+        field.with_metadata(HashMap::from([(Self::KEY.to_owned(), format!("{self:?}"))]))
+    }
+
+    pub fn marked_on(field: &arrow_schema::Field) -> Self {
+        let all = [Self::UnsignedOrByte, Self::ExactNumbers, Self::Nested, Self::Anything];
+        let mark = field.metadata().get(Self::KEY);
+        mark.and_then(|mark| all.into_iter().find(|it| format!("{it:?}") == *mark)).unwrap_or(Self::Nothing)
+    }
 }
 
 impl<T> HeaderColumn<T> {
     pub fn new(name: String, stored: Option<T>) -> Self {
-        Self { name, stored, partition: None }
+        Self { name, stored, partition: None, casts_to: CastsTo::Nothing }
     }
 }
 
@@ -122,6 +164,8 @@ impl Binding {
         binding.find_misplaced(header, columns);
         let undeclared = UndeclaredColumns::new(&binding.undeclared);
         for root in list.roots() {
+            let is_cast = |position: HeaderPosition| header[position].casts_to.includes(columns[root].domain.ty);
+            let coerce = coerce || binding.positions[root].is_some_and(is_cast);
             match binding.positions[root].map(|position| header[position].stored.as_ref()) {
                 None => binding.absent(list, root, taken.is_empty(), &undeclared),
                 Some(Some(stored)) if !coerce || meets_throughout(stored, &list.slots, root) => {

@@ -5,6 +5,8 @@
 import os
 import socket
 import time
+import uuid
+from types import SimpleNamespace
 
 import duckdb
 import psycopg
@@ -32,13 +34,30 @@ def duck():
         yield connection
 
 
+def postgres_url(database):
+    return f"postgresql://cvc@127.0.0.1:{os.environ['POSTGRES_PORT']}/{database}"
+
+
 @pytest.fixture
 def postgres():
-    address = f"host=127.0.0.1 port={os.environ['POSTGRES_PORT']} user=cvc dbname=postgres"
-    with patiently(lambda: psycopg.connect(address)) as connection:
+    """A transaction that is rolled back."""
+    with patiently(lambda: psycopg.connect(postgres_url("postgres"))) as connection:
         connection.execute("SET TimeZone = 'Pacific/Auckland'")
         yield connection
         connection.rollback()
+
+
+@pytest.fixture
+def database():
+    """A new PostgreSQL database for cvc to connect to, whose defaults would mislead SQL that leant on them."""
+    name = f"test_{uuid.uuid4().hex}"
+    with patiently(lambda: psycopg.connect(postgres_url("postgres"), autocommit=True)) as server:
+        server.execute(f"CREATE DATABASE {name}")
+        with psycopg.connect(postgres_url(name), autocommit=True) as connection:
+            for setting in ["TimeZone = 'Pacific/Auckland'", "DateStyle = 'German'", "extra_float_digits = -5"]:
+                server.execute(f"ALTER DATABASE {name} SET {setting}")
+            yield SimpleNamespace(url=postgres_url(name), connection=connection, execute=connection.execute)
+        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture(scope="session")

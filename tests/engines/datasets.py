@@ -89,7 +89,7 @@ def text():
         column("v6", ["::1", "::ffff:1.2.3.4", ":::"], format="ipv6"),
         (rules("bytes", "binary", max_length=2, allowed_values=["é"]), pa.binary(), ["é".encode(), b"\xff\0\1"]),
         (rules("flag", "boolean", allowed_values=[True]), pa.bool_(), [True, False]),
-        failures=(4, 2, 3, 4, 2, 1, 2, 1, 1, 1, 2, 1, 3, 1, 2, 2, 1, 1, 1, 1, 1),
+        failures=(4, 2, 3, 4, 2, 3, 2, 1, 1, 1, 2, 1, 3, 1, 2, 2, 1, 1, 1, 1, 1),
     )
 
 
@@ -191,7 +191,7 @@ def expressions():
         "s ILIKE 'é%'": 4,
         "s <> 'a\\c'": 1,
         "s < 'a'": 4,
-        "length(trim(s)) = 3": 2,
+        "length(trim(s)) = 3": 3,
         "upper(s) = s": 4,
         "substr(s, 2, 1) = 'b'": 3,
         "starts_with(s, 'a') AND NOT ends_with(s, 'c')": 4,

@@ -5,11 +5,15 @@
 import json
 import os
 import subprocess
+import sys
 
+import duckdb
 import pytest
 import yaml
 
 SPARK_URL = f"sc://127.0.0.1:{os.environ['SPARK_PORT']}"
+# The environments in which cvc is to find the ADBC drivers.
+DRIVERS = {"VIRTUAL_ENV": sys.prefix, "CONDA_PREFIX": os.environ["DUCKDB_ENVIRONMENT"]}
 needs_benchmark = pytest.mark.skipif("BENCH_DATA" not in os.environ, reason="CVC_BENCH is not set")
 
 
@@ -27,7 +31,23 @@ def cvc(*arguments, binary="CVC", **variables):
 
 def on_spark(contract, source, *arguments, remote=SPARK_URL):
     engine = ["--engine", "spark", "--remote", remote, "--format", "json"]
-    return cvc("validate", contract, source, *engine, *arguments, binary="CVC_SPARK")
+    return cvc("validate", contract, source, *engine, *arguments, binary="CVC_FULL")
+
+
+def in_database(contract, table, remote, *arguments):
+    return cvc("validate", contract, table, "--remote", remote, "--format", "json", *arguments, **DRIVERS)
+
+
+def duckdb_file(path):
+    """A connection that writes a file which the driver, an older DuckDB than Python's, can read."""
+    return duckdb.connect(
+        path, config={"storage_compatibility_version": "v1.4.0", "autoinstall_known_extensions": False}
+    )
+
+
+def refused(run, words):
+    assert (run.returncode, run.stdout) == (2, ""), run.stdout + run.stderr
+    assert words in " ".join(run.stderr.split())
 
 
 def report(run, code):

@@ -1,4 +1,4 @@
-"""Each check has the same count in cvc, DuckDB, PostgreSQL and Spark."""
+"""Each check has the same count on files, Delta, DuckDB, PostgreSQL and Spark: exported, pushed down and streamed."""
 
 import json
 from types import SimpleNamespace
@@ -8,9 +8,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import yaml
-from support import counts, cvc, export, on_spark, report, write_contract
+from deltalake import write_deltalake
+from support import counts, cvc, duckdb_file, export, in_database, on_spark, report, write_contract
 
 RELATION = 'odd "table"; --'
+NOW = ["--now", "2026-08-01T00:00:00Z"]
 
 
 @pytest.fixture(scope="module", params=datasets.ALL)
@@ -23,7 +25,7 @@ def case(request, tmp_path_factory):
     files = {name: folder / f"{number}.parquet" for number, name in enumerate(tables)}
     for name, table in tables.items():
         pq.write_table(table, files[name])
-    flags = ["--now", "2026-08-01T00:00:00Z"] + (["--ref", f"users={files['users']}"] if "users" in files else [])
+    flags = NOW + (["--ref", f"users={files['users']}"] if "users" in files else [])
     local = report(cvc("validate", contract, files[RELATION], "--format", "json", *flags), 1)
     return SimpleNamespace(**locals())
 
@@ -40,9 +42,13 @@ def test_cvc_finds_the_planted_failures(case):
     assert tuple(failures for _, _, failures in counts(case.local) if failures != 0) == case.dataset.failures
 
 
-def test_duckdb(case, duck):
+def load_into_duckdb(connection, case):
     for name, file in case.files.items():
-        duck.execute(f"CREATE TABLE {quoted(name)} AS FROM read_parquet(?)", [str(file)])
+        connection.execute(f"CREATE TABLE {quoted(name)} AS FROM read_parquet(?)", [str(file)])
+
+
+def test_duckdb(case, duck):
+    load_into_duckdb(duck, case)
     assert duck.execute(query(case, "duckdb")).fetchall() == counts(case.local)
 
 
@@ -88,19 +94,76 @@ def test_spark_query(case, spark):
     assert [tuple(row) for row in spark.sql(query(case, "spark")).collect()] == counts(case.local)
 
 
+def as_for_files(check):
+    """A column whose database lacks its type, such as JSON for a struct, is held to that type cell by cell."""
+    return check.replace("coerce_dtype(", "dtype(")
+
+
+def verdicts(report):
+    def verdict(check):
+        return (
+            str(check["column"]),
+            as_for_files(check["check"]),
+            check["status"],
+            check["failures"],
+            check.get("measure"),
+        )
+
+    return report["rows"], report["status"], sorted(map(verdict, report["checks"]))
+
+
 def examples(report):
     def spelling(case):
-        """Spark groups -0.0 under 0.0, and inside a list it puts NaN in quotes."""
+        """Engines differ in the sign of a zero in a list or a key, and in the quotes around NaN in a list."""
         text = str(case["failure_case"]).replace('"NaN"', "NaN")
         return "0.0" if (case["check"], text) == ("field_uniqueness", "-0.0") else text
 
-    return sorted((str(case["column"]), case["check"], spelling(case)) for case in report["failure_cases"])
+    cases = (case for case in report["failure_cases"] if "dtype(" not in case["check"])
+    return sorted((str(case["column"]), case["check"], spelling(case)) for case in cases)
+
+
+def row_numbers(report):
+    return {case["index"] for case in report["failure_cases"] if "dtype(" not in case["check"]} - {None}
+
+
+def assert_alike(found, case, has_row_numbers):
+    assert verdicts(found) == verdicts(case.local)
+    assert examples(found) == examples(case.local)
+    assert row_numbers(found) == (row_numbers(case.local) if has_row_numbers else set())
 
 
 def test_spark_engine(case, spark):
-    remote = report(on_spark(case.contract, case.files[RELATION], *case.flags), 1)
-    assert counts(remote) == counts(case.local)
-    assert [check["status"] for check in remote["checks"]] == [check["status"] for check in case.local["checks"]]
-    assert (remote["rows"], remote["status"]) == (case.local["rows"], case.local["status"])
-    assert examples(remote) == examples(case.local)
-    assert {failure["index"] for failure in remote["failure_cases"]} == {None}
+    found = report(on_spark(case.contract, case.files[RELATION], *case.flags), 1)
+    assert counts(found) == counts(case.local)
+    assert_alike(found, case, has_row_numbers=False)
+
+
+def assert_alike_pushed_down_and_streamed(case, remote):
+    flags = NOW + (["--ref", "users=users"] if "users" in case.tables else [])
+    for engine in ["database", "local"]:
+        found = report(in_database(case.contract, quoted(RELATION), remote, "--engine", engine, *flags), 1)
+        assert_alike(found, case, has_row_numbers=engine == "local")
+
+
+def test_live_duckdb(case, tmp_path):
+    with duckdb_file(tmp_path / "shop.duckdb") as connection:
+        load_into_duckdb(connection, case)
+    assert_alike_pushed_down_and_streamed(case, f"duckdb:{tmp_path / 'shop.duckdb'}")
+
+
+def test_live_postgres(case, database):
+    for name, table in case.tables.items():
+        load_into_postgres(database.connection, name, table)
+    assert_alike_pushed_down_and_streamed(case, database.url)
+
+
+def test_delta(case, tmp_path):
+    """Delta has no unsigned integers and no time of day, so those columns are left out."""
+    table = case.dataset.table
+    lacking = [
+        field.name for field in table.schema if pa.types.is_unsigned_integer(field.type) or pa.types.is_time(field.type)
+    ]
+    write_deltalake(tmp_path / "delta", table.drop_columns(lacking))
+    found = report(cvc("validate", case.contract, tmp_path / "delta", "--format", "json", *case.flags), 1)
+    on_delta, on_files = ([count for count in counts(each) if count[0] not in lacking] for each in (found, case.local))
+    assert on_delta == on_files

@@ -1,16 +1,15 @@
 """`cvc validate --engine spark`, beyond the counts."""
 
-import contextlib
 import os
 import socket
-import threading
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import yaml
 from datasets import rules
-from support import SPARK_URL, counts, cvc, export, needs_benchmark, on_spark, report, write_contract
+from relay import relay_that_fails
+from support import counts, cvc, export, needs_benchmark, on_spark, refused, report, write_contract
 
 pytestmark = pytest.mark.usefixtures("spark")
 POSITIVE = [rules("n", "int64", minimum=0)]
@@ -20,11 +19,6 @@ def parquet(path, **columns):
     path.parent.mkdir(parents=True, exist_ok=True)
     pq.write_table(pa.table(columns), path)
     return path
-
-
-def refused(run, words):
-    assert (run.returncode, run.stdout) == (2, ""), run.stdout + run.stderr
-    assert words in " ".join(run.stderr.split())
 
 
 @needs_benchmark
@@ -107,44 +101,11 @@ def test_a_server_that_is_down(tmp_path):
     assert "hush" not in run.stderr
 
 
-@contextlib.contextmanager
-def relay_that_fails(how):
-    """Passes traffic to Spark until the query that counts goes by. Then it `dies`, or `hangs`."""
-    failed, sockets = threading.Event(), [socket.create_server(("127.0.0.1", 0))]
-
-    def close_all():
-        for each in sockets:
-            with contextlib.suppress(OSError):
-                each.shutdown(socket.SHUT_RDWR)
-
-    def pump(source, sink):
-        with contextlib.suppress(OSError):
-            while (data := source.recv(65536)) and not failed.is_set():
-                sink.sendall(data)
-                if b"row_total" in data:
-                    failed.set()
-                    if how == "dies":
-                        close_all()
-
-    def accept():
-        with contextlib.suppress(OSError):
-            while True:
-                client = sockets[0].accept()[0]
-                server = socket.create_connection(("127.0.0.1", int(SPARK_URL.rsplit(":")[-1])))
-                sockets.extend([client, server])
-                for ends in [(client, server), (server, client)]:
-                    threading.Thread(target=pump, args=ends, daemon=True).start()
-
-    threading.Thread(target=accept, daemon=True).start()
-    yield f"sc://127.0.0.1:{sockets[0].getsockname()[1]}"
-    close_all()
-    assert failed.is_set()
-
-
 @pytest.mark.parametrize("how", ["dies", "hangs"])
 def test_a_server_that_fails_mid_run(how, tmp_path):
     contract, data = write_contract(tmp_path, POSITIVE), parquet(tmp_path / "t.parquet", n=[1])
-    with relay_that_fails(how) as remote:
+    with relay_that_fails(os.environ["SPARK_PORT"], how, after=b"row_total") as port:
+        remote = f"sc://127.0.0.1:{port}"
         refused(on_spark(contract, data, "--spark-timeout", 5, remote=remote), remote)
 
 

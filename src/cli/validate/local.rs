@@ -1,19 +1,18 @@
 //! The arguments of `cvc validate` into a run of the local engine.
 
+use super::Args;
 use super::sources::Assignment;
-use super::{Args, Pending};
+use crate::cli::database::table_named;
 use crate::cli::output;
-use crate::contract::{ContractDocument, CsvOptions};
-use crate::data::tables::inputs::Inputs;
+use crate::contract::CsvOptions;
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::local::output::Outputs;
-use crate::engine::local::{self, Options, Subject};
+use crate::engine::local::{LocalEngine, Options, Subject};
 
-pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignment) -> Result<Pending> {
-    if args.remote.is_some() {
-        return Err(
-            Error::usage("--remote is for `--engine spark`").help("add `--engine spark`, or leave --remote out")
-        );
+pub fn engine<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<LocalEngine<'a>> {
+    if args.reading.database.remote.is_some() && args.sources(assignment).all(|source| table_named(source).is_none()) {
+        return Err(Error::usage("--remote is not used, since all of the data is files")
+            .help("leave it out, or name a table; one whose name looks like a file's goes in double quotes"));
     }
     let mut options = Options {
         read: args.reading.options()?,
@@ -38,18 +37,7 @@ pub fn validate(args: &Args, document: &ContractDocument, assignment: &Assignmen
         csv.delimiter = csv.delimiter.or_else(|| CsvOptions::parse_delimiter(detail("delimiter")?).ok());
         csv.encoding = csv.encoding.take().or_else(|| CsvOptions::parse_encoding(detail("encoding")?).ok());
     }
-    let subjects = match subjects(args, assignment) {
-        Ok(subjects) => subjects,
-        // Data that never arrived is a failed run in the lineage too.
-        Err(error) => {
-            let named = assignment.tables.iter().flat_map(|(_, sources)| sources).map(AsRef::as_ref);
-            let referenced = options.references.iter().flat_map(|(_, inputs)| inputs.paths());
-            return args.checked(document, assignment, named.chain(referenced), || Err(error));
-        }
-    };
-    let read =
-        subjects.iter().map(|subject| &subject.inputs).chain(options.references.iter().map(|(_, inputs)| inputs));
-    args.checked(document, assignment, read.flat_map(Inputs::paths), || local::run(document, &subjects, &options))
+    Ok(LocalEngine { subjects: subjects(args, assignment)?, options })
 }
 
 fn subjects<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<Vec<Subject<'a>>> {

@@ -2,9 +2,9 @@
 
 #[cfg(feature = "data")]
 mod local;
-#[cfg(feature = "spark")]
-mod on_spark;
 mod pending;
+#[cfg(any(feature = "data", feature = "spark"))]
+mod pushdown;
 mod sources;
 
 use std::path::{Path, PathBuf};
@@ -20,8 +20,8 @@ use crate::contract::sql::RowExpression;
 use crate::contract::{ContractDocument, Table};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::rules::Rule;
+use crate::engine::Engine;
 use crate::engine::outcome::RunOptions;
-use crate::engine::staged::Staged;
 use crate::interchange::load;
 use crate::report::{diagnostic, lineage};
 
@@ -31,7 +31,8 @@ Examples:
   cvc validate orders.yaml exports/ --ref customers=customers.csv --format json
   cvc validate orders.yaml orders.csv --valid-out good.parquet --quarantine-out bad.csv
   cvc validate orders.yaml s3://lake/orders --where \"day = '2026-03-01'\"
-  duckdb -csv shop.db 'FROM orders' | cvc validate orders.yaml -
+  cvc validate orders.yaml sales.orders --remote postgresql://reader@db/shop
+  gunzip -c orders.csv.gz | cvc validate orders.yaml -
   cvc validate shop.odcs.yaml orders=orders.csv customers=customers.csv";
 
 /// Check data against a contract
@@ -40,7 +41,7 @@ Examples:
 pub struct Args {
     /// The contract, in cvc's format or ODCS
     contract: PathBuf,
-    /// Files, folders, globs, URLs, `-` for standard input, or TABLE=FILE [default: the contract's server]
+    /// Files, folders, globs, URLs, `-` for standard input, tables of --remote, or TABLE=FILE [default: the contract's server]
     data: Vec<PathBuf>,
     /// The table of the contract that the data is
     #[arg(long, value_name = "NAME")]
@@ -98,12 +99,9 @@ pub struct Args {
     #[command(flatten, next_help_heading = "Reading")]
     reading: ReadArgs,
 
-    /// Where the rules run: on this machine, or on a cluster over Spark Connect
-    #[arg(long, value_enum, default_value = "local", help_heading = "Engine")]
-    engine: Engine,
-    /// The Spark Connect server
-    #[arg(long, value_name = "sc://HOST:PORT", required_if_eq("engine", "spark"), help_heading = "Engine")]
-    remote: Option<String>,
+    /// Where the rules run [default: in --remote if they can, and otherwise on this machine]
+    #[arg(long, value_enum, requires_ifs([("spark", "remote"), ("database", "remote")]), help_heading = "Engine")]
+    engine: Option<EngineName>,
     /// The memory that keys may take before they spill to disk
     #[arg(long, value_name = "SIZE", default_value = "256MiB", value_parser = size, help_heading = "Engine")]
     memory_limit: u64,
@@ -112,15 +110,16 @@ pub struct Args {
     pub threads: Option<u16>,
     #[cfg(feature = "spark")]
     #[command(flatten, next_help_heading = "Engine")]
-    spark: on_spark::SparkArgs,
+    spark: pushdown::SparkArgs,
     #[command(flatten, next_help_heading = "Lineage")]
     lineage: crate::cli::lineage::LineageArgs,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Engine {
+enum EngineName {
     #[value(alias = "polars")]
     Local,
+    Database,
     Spark,
 }
 
@@ -156,19 +155,53 @@ impl Args {
         }
     }
 
+    /// Every argument that names data, whether it is under test or referred to.
+    fn sources<'a>(&'a self, assignment: &'a Assignment) -> impl Iterator<Item = &'a Path> {
+        let under_test = assignment.tables.iter().flat_map(|(_, sources)| sources).map(PathBuf::as_path);
+        under_test.chain(self.references.iter().map(|(_, source)| Path::new(source)))
+    }
+
     fn data_outputs(&self) -> Vec<&Path> {
         [&self.valid_out, &self.quarantine_out, &self.failures_out].into_iter().filter_map(Option::as_deref).collect()
     }
 
-    /// Runs `check` as a lineage job, once it is sure that no output replaces an input or another output.
-    fn checked<'a>(
+    /// The engine that the arguments choose, with the data that they name.
+    #[cfg_attr(not(feature = "spark"), allow(unused_variables))]
+    fn engine<'a>(
         &'a self,
+        document: &'a ContractDocument,
+        assignment: &Assignment<'a>,
+    ) -> Result<Box<dyn Engine + 'a>> {
+        match self.engine.or(self.reading.database.is_spark().then_some(EngineName::Spark)) {
+            #[cfg(feature = "spark")]
+            Some(EngineName::Spark) => pushdown::on_spark(self, document, assignment),
+            #[cfg(not(feature = "spark"))]
+            Some(EngineName::Spark) => {
+                Err(crate::diagnostics::error::Error::needs_feature("`--engine spark`", "spark"))
+            }
+            #[cfg(feature = "data")]
+            Some(EngineName::Database) => pushdown::in_database(self, document, assignment),
+            #[cfg(feature = "data")]
+            None if pushdown::database_dialect(self, assignment).is_ok() => {
+                pushdown::in_database(self, document, assignment)
+            }
+            #[cfg(feature = "data")]
+            Some(EngineName::Local) | None => Ok(Box::new(local::engine(self, assignment)?)),
+            #[cfg(not(feature = "data"))]
+            _ => Err(crate::diagnostics::error::Error::needs_feature("`cvc validate`", "data")),
+        }
+    }
+
+    /// Runs the engine as a lineage job, once it is sure that no output replaces an input or another output.
+    /// Data that never arrived is a failed run in the lineage too.
+    fn checked(
+        &self,
         document: &ContractDocument,
         assignment: &Assignment,
-        inputs: impl Iterator<Item = &'a Path>,
-        check: impl FnOnce() -> Result<Staged>,
+        engine: Result<Box<dyn Engine + '_>>,
     ) -> Result<Pending> {
-        let inputs: Vec<&Path> = inputs.chain([self.contract.as_path()]).collect();
+        let mut inputs = engine.as_ref().map_or_else(|_| self.sources(assignment).collect(), |engine| engine.files());
+        inputs.push(&self.contract);
         let outputs: Vec<&Path> = self.data_outputs().into_iter().chain(self.output.file.as_deref()).collect();
         crate::data::write::atomic::refuse_overwrite(&outputs, inputs.iter().copied())?;
         self.output.protect(inputs.iter().copied())?;
@@ -177,7 +210,7 @@ impl Args {
             .lineage
             .settings()
             .start(lineage::Job::validate(&document.contract, &tables), inputs.into_iter().chain(outputs))?;
-        Pending::new(check(), run)
+        Pending::new(engine.and_then(|engine| engine.validate(document)), run)
     }
 }
 
@@ -202,16 +235,6 @@ fn load_contract(path: &Path) -> Result<ContractDocument> {
 
 /// Checks one contract's data on the chosen engine. `validate` does this once, and `run` for each dataset.
 fn check(args: &Args, document: &ContractDocument) -> Result<Pending> {
-    #[cfg_attr(not(any(feature = "data", feature = "spark")), expect(unused_variables))]
     let assignment = Assignment::new(args, document)?;
-    match args.engine {
-        #[cfg(feature = "data")]
-        Engine::Local => local::validate(args, document, &assignment),
-        #[cfg(not(feature = "data"))]
-        Engine::Local => Err(crate::diagnostics::error::Error::needs_feature("`cvc validate`", "data")),
-        #[cfg(feature = "spark")]
-        Engine::Spark => on_spark::validate(args, document, &assignment),
-        #[cfg(not(feature = "spark"))]
-        Engine::Spark => Err(crate::diagnostics::error::Error::needs_feature("`--engine spark`", "spark")),
-    }
+    args.checked(document, &assignment, args.engine(document, &assignment))
 }

@@ -43,9 +43,16 @@ impl<'a> Assignment<'a> {
                 }
             }
         }
-        let server = args.data.is_empty().then(|| server(contract, file, args.server.as_deref())).transpose()?;
+        let wanted = (0..names.len()).filter(|table| chosen.is_none_or(|chosen| chosen == *table));
+        let is_by_name = args.data.is_empty() && args.server.is_none() && args.reading.database.remote.is_some();
+        for position in wanted.clone().filter(|_| is_by_name) {
+            let table = &contract.tables[position];
+            sources[position].push(table.physical_name.as_ref().unwrap_or(&table.name).into());
+        }
+        let needs_server = args.data.is_empty() && !is_by_name;
+        let server = needs_server.then(|| server(contract, file, args.server.as_deref())).transpose()?;
         if let Some((_, path)) = server {
-            for table in (0..names.len()).filter(|table| chosen.is_none_or(|chosen| chosen == *table)) {
+            for table in wanted {
                 sources[table].push(location(
                     path,
                     &contract.tables[table],
@@ -81,7 +88,7 @@ fn server<'a>(contract: &'a Contract, file: &str, name: Option<&str>) -> Result<
                 "{file}: the server `{}` is of type {}, which cvc does not read",
                 server.name, server.kind
             ))
-            .help("give the data as files, or use `cvc export --to sql`")),
+            .help("give the data as files, or leave --server out and give the database's address with --remote")),
         },
         ([], Some(name)) => Err(unknown(file, "server", name, &names)),
         ([], None) => Err(Error::usage(format!("no data was given, and {file} names no local server"))

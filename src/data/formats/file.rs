@@ -13,6 +13,7 @@ use super::parquet::ParquetFile;
 use super::recognise::format_of;
 use super::snapshot::SnapshotReader;
 use crate::contract::CsvOptions;
+use crate::data::binding::CastsTo;
 use crate::data::format::Format;
 use crate::data::grid::Grid;
 use crate::data::tables::inputs::DataInput;
@@ -124,7 +125,10 @@ impl DataFile {
             schema
                 .fields()
                 .iter()
-                .map(|field| HeaderColumn::new(field.name().clone(), Some(field.data_type().clone())))
+                .map(|field| HeaderColumn {
+                    casts_to: CastsTo::marked_on(field),
+                    ..HeaderColumn::new(field.name().clone(), Some(field.data_type().clone()))
+                })
                 .collect()
         };
         let mut header: Vec<HeaderColumn> = match &body {

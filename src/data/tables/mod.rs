@@ -3,6 +3,8 @@
 #[cfg(feature = "data")]
 pub mod arrow_stream;
 #[cfg(feature = "data")]
+pub mod database;
+#[cfg(feature = "data")]
 mod delta;
 #[cfg(feature = "data")]
 mod files;

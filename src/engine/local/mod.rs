@@ -91,6 +91,22 @@ pub struct Subject<'a> {
     pub inputs: Inputs,
 }
 
+pub struct LocalEngine<'a> {
+    pub subjects: Vec<Subject<'a>>,
+    pub options: Options,
+}
+
+impl super::Engine for LocalEngine<'_> {
+    fn files(&self) -> Vec<&std::path::Path> {
+        let referenced = self.options.references.iter().map(|(_, inputs)| inputs);
+        self.subjects.iter().map(|subject| &subject.inputs).chain(referenced).flat_map(Inputs::paths).collect()
+    }
+
+    fn validate(&self, document: &ContractDocument) -> Result<Staged> {
+        run(document, &self.subjects, &self.options)
+    }
+}
+
 /// `subjects` is not empty.
 pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options) -> Result<Staged> {
     document.refuse_sql_mistakes()?;

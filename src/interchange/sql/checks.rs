@@ -8,8 +8,8 @@ use super::plan::{Compiler, DATA, RulePlan};
 use super::scans::{Scans, count_where, select_list};
 use super::shape::{self, SHAPE};
 use super::{Compiled, Dialect, PrintedQuery, Script, comment, heading, left_out, other_relation, own_relation};
-use crate::contract::checklist::{Checklist, RuleKind, TableRule};
-use crate::contract::sql::SqlType;
+use crate::contract::checklist::{Checklist, TableRule};
+use crate::contract::sql::{Query, SqlType};
 use crate::contract::{Condition, Contract, Table, Value};
 use crate::diagnostics::error::Result;
 
@@ -81,20 +81,7 @@ impl Builder<'_> {
                 one_unless(&all_hold(&measure, conditions, |bound| Ok(dialect.exact(bound)? + &unit))?)
             }
             RulePlan::Query(query, conditions) => {
-                let read = match rule.kind {
-                    RuleKind::Query(query, _) => self.compiler.columns_read(query),
-                    _ => Vec::new(),
-                };
-                let open = self.compiler.open_numbers(&read);
-                match self.compiler.with_decimals(&open).plan(rule)? {
-                    RulePlan::Query(exact, _) if !open.is_empty() => {
-                        let (of_floats, of_decimals) =
-                            (self.verdict(&query, conditions)?, self.verdict(&exact, conditions)?);
-                        let floats = self.scans.aggregate(count_where(&self.compiler.has_float(&open)));
-                        format!("CASE WHEN {floats} > 0 THEN {of_floats} ELSE {of_decimals} END")
-                    }
-                    _ => self.verdict(&query, conditions)?,
-                }
+                self.query_failures(query, |builder, printed| builder.verdict(printed, conditions))?
             }
             RulePlan::RowCount { min, max } => {
                 let most = max.map(|max| format!(" AND {} <= {max}", Scans::ROWS));
@@ -110,6 +97,19 @@ impl Builder<'_> {
         }))
     }
 
+    /// What `failures` makes of a query. One over numbers whose stored type is unknown is written for both kinds.
+    fn query_failures(&mut self, query: &Query, failures: impl Fn(&mut Self, &PrintedQuery) -> Compiled) -> Compiled {
+        let compiler = self.compiler;
+        let open = compiler.open_numbers(&compiler.columns_read(query));
+        let as_declared = failures(self, &compiler.print(query)?)?;
+        if open.is_empty() {
+            return Ok(as_declared);
+        }
+        let of_decimals = failures(self, &compiler.with_decimals(&open).print(query)?)?;
+        let floats = self.scans.aggregate(count_where(&compiler.has_float(&open)));
+        Ok(format!("CASE WHEN {floats} > 0 THEN {as_declared} ELSE {of_decimals} END"))
+    }
+
     /// 1 unless the query gives one number that meets the conditions.
     fn verdict(&mut self, query: &PrintedQuery, conditions: &[Condition]) -> Compiled {
         let (dialect, number) = (self.compiler.dialect, "max(cvc_number)");
@@ -123,6 +123,10 @@ impl Builder<'_> {
                     |bound: &BigDecimal| Ok(dialect.float(bound.to_scientific_notation().parse().unwrap_or(f64::NAN)));
                 let is_finite = format!("abs({number}) < {}", dialect.float(f64::INFINITY));
                 format!("CASE WHEN {is_finite} THEN {} ELSE false END", all_hold(&measure, conditions, bound)?)
+            }
+            [SqlType::Boolean] => {
+                let number = "max(CAST(cvc_number AS INTEGER))";
+                format!("{number} IS NOT NULL AND {}", all_hold(number, conditions, |bound| dialect.exact(bound))?)
             }
             [ty] if ty.is_number() => {
                 format!("{number} IS NOT NULL AND {}", all_hold(number, conditions, |bound| dialect.exact(bound))?)

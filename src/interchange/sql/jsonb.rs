@@ -19,7 +19,7 @@ pub fn text(json: &str) -> String {
     format!("({json} #>> '{{}}')")
 }
 
-/// Whether it is the kind of JSON value that a type is written as.
+/// Whether it is the kind of JSON value that a type is written as, and a time is spelt as in ISO 8601.
 pub fn is_of_type(json: &str, ty: Type) -> String {
     let kind = match ty {
         Type::List => "array",
@@ -28,7 +28,18 @@ pub fn is_of_type(json: &str, ty: Type) -> String {
         _ if ty.is_numeric() => "number",
         _ => "string",
     };
-    format!("jsonb_typeof({json}) = '{kind}'")
+    // PostgreSQL would read words such as `today` as a time, and stop the whole query at others.
+    let (day, clock) = (
+        "[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])",
+        "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?",
+    );
+    let spelling = match ty {
+        Type::Date => day.into(),
+        Type::Time => clock.into(),
+        Type::Timestamp => format!("{day}([Tt ]{clock} ?([Zz]|[-+][01][0-9](:?[0-5][0-9])?)?)?"),
+        _ => return format!("jsonb_typeof({json}) = '{kind}'"),
+    };
+    format!("(jsonb_typeof({json}) = '{kind}' AND {} ~ '^{spelling}$')", text(json))
 }
 
 /// Null for a value of another kind, which fails `dtype` and would otherwise stop the whole query.

@@ -30,10 +30,6 @@ use crate::contract::sql::Schema;
 use crate::contract::{Contract, Table};
 use crate::diagnostics::error::{Error, Result};
 
-/// The places to which the local engine works out a product or quotient of decimals.
-#[cfg(feature = "data")]
-pub const DECIMAL_PLACES: u32 = 12;
-
 pub struct Script {
     pub text: String,
     /// Each rule that the text does not check, with the reason.

@@ -1,8 +1,7 @@
 //! What SQL must measure for each rule.
 
-use super::PrintedQuery;
 use super::literal::MICROSECOND;
-use super::{Compiled, Dialect, Relation};
+use super::{Compiled, Dialect, PrintedQuery, Relation};
 use crate::contract::Value;
 use crate::contract::checklist::{Checklist, RuleKind, SlotId, TableRule};
 use crate::contract::domain::ValueRule;
@@ -28,6 +27,8 @@ pub struct Compiler<'a> {
     pub known_floats: Vec<SlotId>,
     /// The columns declared as any number that are taken for decimals, though their stored type is not known.
     pub made_exact: Vec<SlotId>,
+    /// The whole table under test, in which a reference to itself looks for keys even if only some rows are checked.
+    pub all_rows: &'static str,
 }
 
 pub enum RulePlan<'a> {
@@ -47,7 +48,7 @@ pub enum RulePlan<'a> {
         conditions: &'a [Condition],
     },
     /// A query that should give one number.
-    Query(PrintedQuery, &'a [Condition]),
+    Query(&'a Query, &'a [Condition]),
     RowCount {
         min: Option<u64>,
         max: Option<u64>,
@@ -96,7 +97,17 @@ impl<'a> Compiler<'a> {
     /// For a table of which nothing is known but its contract.
     pub fn new(dialect: Dialect, list: &'a Checklist<'a>, relations: &'a dyn Fn(&str) -> Compiled<Relation>) -> Self {
         let (schema, known_floats, made_exact) = (Schema::of(list.table), Vec::new(), Vec::new());
-        Compiler { dialect, list, relations, stored_as_declared: false, schema, now: None, known_floats, made_exact }
+        Compiler {
+            dialect,
+            list,
+            relations,
+            stored_as_declared: false,
+            schema,
+            now: None,
+            known_floats,
+            made_exact,
+            all_rows: DATA,
+        }
     }
 
     pub fn plan<'r>(&self, rule: &TableRule<'r>) -> Compiled<RulePlan<'r>> {
@@ -106,9 +117,7 @@ impl<'a> Compiler<'a> {
             RuleKind::NoUndeclared => RulePlan::Names(NameRule::NoUndeclared),
             RuleKind::Ordered => RulePlan::Names(NameRule::Ordered),
             RuleKind::Present => RulePlan::Names(NameRule::Present),
-            RuleKind::StoredType(slot) => {
-                RulePlan::StoredType(*slot, self.misfits(*slot).map(|misfits| self.values_where(*slot, &misfits)))
-            }
+            RuleKind::StoredType(slot) => RulePlan::StoredType(*slot, self.misfit_values(*slot)),
             RuleKind::NotNull(slot) => RulePlan::Failures(self.nulls(*slot, self.is_nan(*slot))),
             RuleKind::Value(slot, rule) => RulePlan::Failures(self.values_where(*slot, &self.breaks(*slot, *rule)?)),
             RuleKind::Unique(slot) => RulePlan::Failures(self.keys(&[*slot], CountKind::Copies)?),
@@ -118,7 +127,7 @@ impl<'a> Compiler<'a> {
                 lists: Vec::new(),
                 kind: CountKind::Where(format!("NOT {}", self.row_condition(expression)?)),
             }),
-            RuleKind::Query(query, conditions) => RulePlan::Query(self.query(&self.bind(query)?)?, conditions),
+            RuleKind::Query(query, conditions) => RulePlan::Query(query, conditions),
             RuleKind::Metric { metric, slots, percent, conditions } => {
                 RulePlan::Metric { count: self.metric(metric, slots)?, percent: *percent, conditions }
             }
@@ -142,8 +151,17 @@ impl<'a> Compiler<'a> {
         Ok(format!("(CASE WHEN {} THEN {condition} ELSE {exact} END)", self.has_float(&open)))
     }
 
+    pub fn print(&self, query: &Query) -> Compiled<PrintedQuery> {
+        self.query(&self.bind(query)?)
+    }
+
+    /// The values that lie outside the slot's declared type, where its stored type allows any.
+    pub fn misfit_values(&self, slot: SlotId) -> Option<Count> {
+        self.misfits(slot).map(|misfits| self.values_where(slot, &misfits))
+    }
+
     /// Binds a query to its tables as they are known here.
-    fn bind(&self, query: &Query) -> Compiled<BoundQuery> {
+    pub fn bind(&self, query: &Query) -> Compiled<BoundQuery> {
         for name in &query.tables {
             if self.relation(name)?.schema.is_none() {
                 return Err(format!("it reads `{name}`, whose columns the contract does not describe"));
@@ -226,7 +244,8 @@ impl<'a> Compiler<'a> {
             };
             selected.push(format!("{value} AS {}", key_name(position)));
         }
-        let target = format!("SELECT DISTINCT {} FROM {}", selected.join(", "), relation.name);
+        let from = if relation.name == DATA { self.all_rows } else { &relation.name };
+        let target = format!("SELECT DISTINCT {} FROM {from}", selected.join(", "));
         let key = slots.iter().map(|&slot| self.value(slot)).collect();
         Ok(Count { lists: self.shared_lists(slots)?, kind: CountKind::Orphans { key, target } })
     }

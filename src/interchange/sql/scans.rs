@@ -103,11 +103,6 @@ impl Scans {
         measure
     }
 
-    #[cfg(any(feature = "data", feature = "spark"))]
-    pub fn names(&self) -> Vec<String> {
-        (1..=self.measures).map(measure_name).chain([Self::ROWS.into()]).collect()
-    }
-
     /// The name and query of each relation. Their cross join is one row that holds every measure.
     pub fn finish(self) -> Vec<(String, String)> {
         let numbered = |name: &str, n: usize| if n == 0 { name.to_owned() } else { format!("{name}_{}", n + 1) };

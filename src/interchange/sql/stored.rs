@@ -10,6 +10,15 @@ use crate::contract::checklist::SlotId;
 use crate::contract::{Digits, Type};
 
 impl dyn SqlDialect {
+    /// A number, or null where it lies outside an integer or decimal type.
+    #[cfg(any(feature = "data", feature = "spark"))]
+    pub fn if_within_type(&self, number: &str, ty: Type) -> String {
+        match beyond_type(number, ty, self.features().unbounded_decimals) {
+            Some(is_beyond) => format!("CASE WHEN NOT ({is_beyond}) THEN {number} END"),
+            None => number.into(),
+        }
+    }
+
     /// The names of the types that meet `declared`, as a regular expression.
     fn type_names(&self, declared: Type) -> String {
         let (names, is_unbounded) = (self.stored_names(), self.features().unbounded_decimals);
@@ -105,21 +114,30 @@ impl Compiler<'_> {
     }
 
     fn beyond_type(&self, value: &str, ty: Type) -> Option<String> {
-        let has_fractions = self.dialect.features().unbounded_decimals && !self.stored_as_declared;
-        match (ty, ty.integer_range()) {
-            (_, Some((least, greatest))) => {
-                let fraction = if has_fractions {
-                    format!(" OR {value} <> trunc(CAST({value} AS numeric))")
-                } else {
-                    String::new()
-                };
-                Some(format!("{value} NOT BETWEEN {least} AND {greatest}{fraction}"))
-            }
-            (Type::Decimal(Some(Digits { precision, scale })), _) => Some(format!(
-                "{value} <> round(CAST({value} AS numeric), {scale}) OR abs({value}) >= 1e{}",
-                precision - scale
-            )),
-            _ => None,
+        beyond_type(value, ty, self.dialect.features().unbounded_decimals && !self.stored_as_declared)
+    }
+
+    /// What shows a value that is not of its type.
+    #[cfg(any(feature = "data", feature = "spark"))]
+    pub fn stored_text(&self, slot: SlotId) -> String {
+        let stored = self.reach(slot).stored;
+        if self.is_json(slot) { jsonb::text(&stored) } else { stored }
+    }
+}
+
+/// The condition under which a number is not of a type. `is_unbounded` says that it may be any decimal, or NaN.
+fn beyond_type(value: &str, ty: Type, is_unbounded: bool) -> Option<String> {
+    match (ty, ty.integer_range()) {
+        (_, Some((least, greatest))) => {
+            let fraction =
+                if is_unbounded { format!(" OR {value} <> trunc(CAST({value} AS numeric))") } else { String::new() };
+            Some(format!("{value} NOT BETWEEN {least} AND {greatest}{fraction}"))
         }
+        (Type::Decimal(Some(Digits { precision, scale })), _) => Some(format!(
+            "{value} <> round(CAST({value} AS numeric), {scale}) OR abs({value}) >= 1e{}",
+            precision - scale
+        )),
+        (Type::Decimal(None), _) if is_unbounded => Some(format!("CAST({value} AS text) IN {}", jsonb::NOT_FINITE)),
+        _ => None,
     }
 }

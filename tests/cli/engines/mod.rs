@@ -3,6 +3,8 @@
 #[cfg(feature = "data")]
 mod clauses;
 #[cfg(feature = "data")]
+mod databases;
+#[cfg(feature = "data")]
 mod meaning;
 #[cfg(feature = "data")]
 mod remote;

@@ -11,8 +11,9 @@ use std::time::{Duration, Instant};
 
 use spark_connect::{SparkError, SparkSession};
 
-use super::Job;
+use super::Settings;
 use crate::diagnostics::error::{Error, Result};
+use crate::engine::sql::connection::{Answer, Refusal, Row};
 
 const DEFAULT_PORT: u16 = 15002;
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -37,45 +38,39 @@ pub struct Cluster {
     timeout: Duration,
     last_heard: Arc<Mutex<Option<Instant>>>,
     secrets: Vec<String>,
-    /// Spark's errors may quote a value, so only their class is shown once rows are being read.
-    hides_values: bool,
 }
 
-/// What Spark answered: a value, or its reason for refusing.
-pub type Answer<T> = std::result::Result<T, String>;
-
 impl Cluster {
-    pub fn connect(job: &Job, hides_values: bool) -> Result<Self> {
+    pub fn connect(settings: &Settings) -> Result<Self> {
         let invalid = || {
             Error::engine("--remote is not the address of a Spark Connect server")
                 .help("write sc://HOST:PORT, or sc://HOST:PORT/;use_ssl=true;token=TOKEN")
         };
-        let rest = job.remote.strip_prefix("sc://").ok_or_else(invalid)?;
+        let rest = settings.remote.strip_prefix("sc://").ok_or_else(invalid)?;
         let (address, parameters) = rest.split_once('/').unwrap_or((rest, ""));
         if address.is_empty() || !address.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_:[]".contains(&byte))
         {
             return Err(invalid());
         }
-        let session = SparkSession::builder().remote(job.remote).get_or_create().map_err(|cause| {
+        let session = SparkSession::builder().remote(settings.remote).get_or_create().map_err(|cause| {
             match cause.error_class.as_str() {
                 "" => Error::engine(format!("sc://{address}: {}", cause.message)),
                 _ => invalid(),
             }
         })?;
         let tokens = parameters.split(';').filter_map(|parameter| parameter.strip_prefix("token="));
-        let sources = job.references.iter().map(|(_, source)| source.as_str()).chain([job.source]);
+        let sources = settings.sources.iter().copied();
         let secrets = tokens.chain(sources.flat_map(super::source::secrets_in)).map(str::to_owned);
         let cluster = Cluster {
             // One of its own, so that no setting leaks into a session that the address names.
             session: session.new_session(),
             name: format!("sc://{address}"),
-            timeout: job.timeout,
+            timeout: settings.timeout,
             last_heard: Arc::default(),
             secrets: secrets
                 .chain(std::env::var("SPARK_CONNECT_AUTHENTICATE_TOKEN"))
                 .filter(|secret| !secret.is_empty())
                 .collect(),
-            hides_values,
         };
         cluster.probe_tcp(address)?;
         let (session, last_heard) = (cluster.session.clone(), Arc::downgrade(&cluster.last_heard));
@@ -89,11 +84,12 @@ impl Cluster {
     fn probe_tcp(&self, address: &str) -> Result<()> {
         let has_port = address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
         let address = if has_port { address.to_owned() } else { format!("{address}:{DEFAULT_PORT}") };
-        let knocked = address.to_socket_addrs().and_then(|candidates| {
-            let nowhere = Err(std::io::Error::other("the host has no address"));
-            candidates.fold(nowhere, |so_far, next| so_far.or_else(|_| TcpStream::connect_timeout(&next, self.timeout)))
+        let connected = address.to_socket_addrs().and_then(|candidates| {
+            let no_address = Err(std::io::Error::other("the host has no address"));
+            candidates
+                .fold(no_address, |so_far, next| so_far.or_else(|_| TcpStream::connect_timeout(&next, self.timeout)))
         });
-        knocked.map(drop).map_err(|cause| {
+        connected.map(drop).map_err(|cause| {
             Error::engine(format!("{}: cannot reach Spark: {cause}", self.name))
                 .help("check the address, and that a Spark Connect server is running there")
         })
@@ -112,32 +108,22 @@ impl Cluster {
 
     pub fn set(&self, key: &'static str, value: &'static str) -> Result<()> {
         let answer = self.ask(move |session| session.conf().set(key, value))?;
-        answer.map_err(|cause| Error::engine(format!("{}: cannot set {key}: {cause}", self.name)))
+        answer.map_err(|cause| Error::engine(format!("{}: cannot set {key}: {}", self.name, cause.message)))
     }
 
-    /// For a request that reads no rows.
     pub fn ask<T: Send + 'static>(
         &self,
         request: impl FnOnce(&SparkSession) -> spark_connect::Result<T> + Send + 'static,
     ) -> Result<Answer<T>> {
-        Ok(self.wait(request)?.map_err(|cause| self.explain(&cause, false)))
+        Ok(self.wait(request)?.map_err(|cause| self.explain(&cause)))
     }
 
     /// The rows of a query whose columns are all text.
-    pub fn rows(&self, query: String) -> Result<Vec<Vec<Option<String>>>> {
-        let rows = self.wait(move |session| session.sql(&query)?.collect())?.map_err(|cause| {
-            let error = Error::engine(format!(
-                "{}: Spark could not run the checks: {}",
-                self.name,
-                self.explain(&cause, self.hides_values)
-            ));
-            if self.hides_values {
-                error.help("--show-sensitive shows its whole message, which may quote a value")
-            } else {
-                error
-            }
-        })?;
-        Ok(rows.iter().map(|row| row.values().iter().map(|cell| cell.as_str().map(str::to_owned)).collect()).collect())
+    pub fn rows(&self, query: String) -> Result<Answer<Vec<Row>>> {
+        let answer = self.ask(move |session| session.sql(&query)?.collect())?;
+        Ok(answer.map(|rows| {
+            rows.iter().map(|row| row.values().iter().map(|cell| cell.as_str().map(str::to_owned)).collect()).collect()
+        }))
     }
 
     fn wait<T: Send + 'static>(&self, request: impl FnOnce(&SparkSession) -> T + Send + 'static) -> Result<T> {
@@ -162,7 +148,7 @@ impl Cluster {
         }
     }
 
-    fn explain(&self, cause: &SparkError, class_only: bool) -> String {
+    fn explain(&self, cause: &SparkError) -> Refusal {
         let message = if cause.message.is_empty() { cause.message() } else { cause.message.clone() };
         // The plan, or a stack trace, follows the first line.
         let line = message.lines().next().unwrap_or_default();
@@ -170,8 +156,8 @@ impl Cluster {
         let is_class =
             |word: &&str| word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_uppercase() || b"_.".contains(&byte));
         let class = line.split_once(']').and_then(|(head, _)| head.rsplit('[').next()).filter(is_class);
-        let shown = if class_only { class.unwrap_or("an error") } else { line };
-        self.secrets.iter().fold(shown.to_owned(), |text, secret| text.replace(secret, "***"))
+        let message = self.secrets.iter().fold(line.to_owned(), |text, secret| text.replace(secret, "***"));
+        Refusal { message, class: class.map(str::to_owned) }
     }
 }
 

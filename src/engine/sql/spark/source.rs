@@ -2,9 +2,10 @@
 
 use spark_connect::{DataFrame, DataType, StructField};
 
-use super::cluster::{Answer, Cluster};
+use super::cluster::Cluster;
 use crate::data::tables::table_format::{DELTA_LOG, TableFormat};
 use crate::diagnostics::error::{Error, Result};
+use crate::engine::sql::connection::Answer;
 use crate::interchange::sql::SPARK;
 
 /// Formats whose columns have a stored type, with their extensions.
@@ -24,7 +25,7 @@ const TEXT_SCANS: [&str; 9] = [
     "regexserde",
 ];
 
-pub struct Source {
+pub struct Opened {
     /// For reports, so it holds no credential.
     pub name: String,
     pub format: &'static str,
@@ -60,7 +61,7 @@ fn is_file_name(path: &str) -> bool {
     TEXT.contains(&extension.as_str()) || TYPED.iter().any(|(_, extensions)| extensions.contains(&extension.as_str()))
 }
 
-pub fn open(cluster: &Cluster, source: &str, format: Option<&str>) -> Result<Source> {
+pub fn open(cluster: &Cluster, source: &str, format: Option<&str>) -> Result<Opened> {
     let name = secrets_in(source).fold(source.to_owned(), |name, secret| name.replace(secret, "***"));
     let opener = Opener { cluster, name: &name };
     let is_path = !source.ends_with('`') && (source.contains('/') || format.is_some() || is_file_name(source));
@@ -75,7 +76,7 @@ pub fn open(cluster: &Cluster, source: &str, format: Option<&str>) -> Result<Sou
             && files.first().is_some_and(|file| file.contains(&format!("/{}=", field.name)))
     };
     let partitions = fields.iter().filter(is_partition).map(|field| field.name.clone()).collect();
-    Ok(Source { name, format, frame, fields, partitions })
+    Ok(Opened { name, format, frame, fields, partitions })
 }
 
 struct Opener<'a> {
@@ -85,10 +86,12 @@ struct Opener<'a> {
 
 impl Opener<'_> {
     fn expect<T>(&self, answer: Answer<T>) -> Result<T> {
-        answer.map_err(|cause| {
-            Error::engine(format!("{}: Spark cannot read it: {cause}", self.name))
-                .help("name a table, or a path that the cluster can see; a path has a `/` or an extension in it")
-        })
+        answer.map_err(|refusal| self.unreadable(&refusal.message))
+    }
+
+    fn unreadable(&self, cause: &str) -> Error {
+        Error::engine(format!("{}: Spark cannot read it: {cause}", self.name))
+            .help("name a table, or a path that the cluster can see; a path has a `/` or an extension in it")
     }
 
     fn text_refused(&self) -> Error {
@@ -97,11 +100,11 @@ impl Opener<'_> {
     }
 
     fn table(&self, name: &str) -> Result<DataFrame> {
-        let relation = self.expect(SPARK.relation(name))?;
+        let relation = SPARK.relation(name).map_err(|problem| self.unreadable(&problem))?;
         let frame = self.cluster.session().read().table(&relation);
         let asked = frame.clone();
         self.expect(self.cluster.ask(move |_| asked.schema())?)?;
-        let plan = self.cluster.rows(format!("EXPLAIN SELECT * FROM {relation}"))?.concat();
+        let plan = self.expect(self.cluster.rows(format!("EXPLAIN SELECT * FROM {relation}"))?)?.concat();
         let plan = plan.into_iter().flatten().collect::<String>().to_lowercase();
         if TEXT_SCANS.iter().any(|scan| plan.contains(scan)) { Err(self.text_refused()) } else { Ok(frame) }
     }

@@ -4,7 +4,6 @@ use spark_connect::DataType;
 
 use crate::contract::{Digits, Step, Type};
 use crate::data::binding::Stored;
-use crate::interchange::sql::SPARK;
 
 /// `None` for a type that no contract can declare.
 pub fn contract_type(stored: &DataType) -> Option<Type> {
@@ -34,9 +33,8 @@ pub fn contract_type(stored: &DataType) -> Option<Type> {
 }
 
 impl Stored for DataType {
-    /// Spark has no unsigned integers, and reads each as the next wider type. Whether its values fit is measured.
     fn meets(&self, declared: Type) -> bool {
-        let holds = |stored: Type| declared.holds(stored) || SPARK.stands_in(stored, declared);
+        let holds = |stored: Type| declared.holds(stored);
         declared == Type::Any || matches!(self, DataType::Null) || contract_type(self).is_some_and(holds)
     }
 

@@ -10,10 +10,16 @@ use crate::interchange::sql::plan::Compiler;
 
 /// A contract's query, for one engine.
 pub struct PrintedQuery {
-    /// It selects the first column of the contract's query.
+    /// Its columns are named by [`Self::column_name`].
     pub sql: String,
     /// The type of each column of the contract's query.
     pub types: Vec<SqlType>,
+}
+
+impl PrintedQuery {
+    pub fn column_name(position: usize) -> String {
+        format!("cvc_column_{}", position + 1)
+    }
 }
 
 struct Steps<'a> {
@@ -33,8 +39,9 @@ impl Compiler<'_> {
             steps.definitions.push(entry);
         }
         let (last, columns) = (steps.step(&query.plan)?, query.plan.columns());
-        let first = columns.first().ok_or("it selects nothing")?;
-        let sql = format!("WITH {} SELECT {} FROM {last}", steps.entries.join(",\n    "), name_of(first.id));
+        let named = |(position, name): (usize, String)| format!("{name} AS {}", PrintedQuery::column_name(position));
+        let items: Vec<String> = names_in(&query.plan).into_iter().enumerate().map(named).collect();
+        let sql = format!("WITH {} {}", steps.entries.join(",\n    "), select(&items, &format!("FROM {last}")));
         Ok(PrintedQuery { sql, types: columns.into_iter().map(|column| column.ty).collect() })
     }
 }

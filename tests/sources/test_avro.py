@@ -71,8 +71,15 @@ def test_a_file_without_rows_still_has_its_types(cli, tmp_path):
     assert cli.validate([ID], write(tmp_path / "d.avro", {"id": "string"}, []), code=1)["failure_count"] == 1
 
 
-def test_a_union_of_several_types_is_no_integer(cli, tmp_path):
-    file = write(tmp_path / "d.avro", {"id": "long", "n": ["long", "string"]}, [{"id": 1, "n": 1}, {"id": 2, "n": "x"}])
-    assert cli.validate([ID], file)["rows"] == 2
-    report = cli.validate([ID, {"name": "n", "type": "int64"}], file, code=1)
-    assert [case["column"] for case in report["failure_cases"]] == ["n"]
+def test_a_union_of_several_types_is_text_and_its_null_is_null(cli, tmp_path):
+    rows = [{"only": 1, "n": 1}, {"only": 2, "n": "x"}, {"only": 3, "n": None}]
+    file = write(tmp_path / "d.avro", {"only": ["long"], "n": ["null", "long", "string"]}, rows)
+    columns = [{"name": "only", "type": "int64"}, {"name": "n", "type": "int64", "nullable": False}]
+    assert [case["column"] for case in cli.validate(columns, file, code=1)["failure_cases"]] == ["n"]
+    cases = cli.validate(columns, file, "--coerce", code=1)["failure_cases"]
+    assert [(case["index"], case["failure_case"]) for case in cases] == [(1, "x"), (2, None)]
+
+
+def test_a_recursive_schema_is_refused(cli, tmp_path):
+    file = write(tmp_path / "d.avro", {"id": "long", "next": ["null", "row"]}, [{"id": 1, "next": None}])
+    assert "does not contain itself" in cli.refusal(file)

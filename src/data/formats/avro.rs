@@ -47,7 +47,11 @@ impl AvroFile {
             .take(info.header_len())
             .read_to_end(&mut header)
             .map_err(|cause| content.unreadable(&cause))?;
-        let stored = ReaderBuilder::new().build(header.as_slice()).map_err(|cause| damaged(name, cause))?.schema();
+        let reader = ReaderBuilder::new().build(header.as_slice()).map_err(|cause| {
+            Error::data(format!("{name}: cannot read this Avro file's schema or codec: {cause}"))
+                .help("the schema must be a record that does not contain itself")
+        });
+        let stored = reader?.schema();
         let columns: Arc<[TableColumn]> = stored.fields().iter().map(|field| column(field)).collect();
         let fields = columns.iter().zip(stored.fields()).map(|(column, field)| {
             let no_rows = column.conform(&new_empty_array(field.data_type()), Matching::Name)?;
@@ -131,7 +135,7 @@ impl AvroFile {
     }
 }
 
-/// The column as rules see it, with its UUIDs as text at any depth.
+/// The column as rules see it, with its UUIDs and its unions of several types as text at any depth.
 fn column(field: &Field) -> TableColumn {
     let name = field.name();
     match field.data_type() {
@@ -140,6 +144,10 @@ fn column(field: &Field) -> TableColumn {
         DataType::Map(entries, _) if let [key, value] = &column(entries).children[..] => {
             TableColumn::map(name, key.clone(), value.clone())
         }
+        DataType::Union(branches, _) => match branches.iter().collect::<Vec<_>>()[..] {
+            [(_, only)] => TableColumn { name: name.clone(), stored_names: vec![name.clone()], ..column(only) },
+            _ => TableColumn::new(name, DataType::Utf8),
+        },
         _ if field.metadata().get("logicalType").is_some_and(|logical| logical == "uuid") => {
             TableColumn::new(name, DataType::Utf8)
         }

@@ -47,7 +47,8 @@ struct Log {
 impl TableSource for DeltaTable {
     fn into_parts(self) -> Result<Vec<DataInput>> {
         let log = Arc::new(self.log()?);
-        let (snapshot, mut files) = log.read(|engine| replay(&log.root_in_store, self.version, engine))?;
+        let snapshot = log.snapshot(self.version)?;
+        let mut files = log.read(|engine| live_files(&snapshot, engine))?;
         let table = Arc::new(log.read(|_| describe(&snapshot))?);
         if files.is_empty() {
             return Ok(vec![table.empty_part(log.name.clone())?]);
@@ -111,6 +112,20 @@ impl DeltaTable {
 }
 
 impl Log {
+    fn snapshot(&self, version: Option<u64>) -> Result<SnapshotRef> {
+        let builder = || delta_kernel::Snapshot::builder_for(self.root_in_store.as_str());
+        let latest = || self.read(|engine| builder().build(engine));
+        let Some(version) = version else { return latest() };
+        // Asked for a version that is yet to come, the kernel reports a gap in the log.
+        self.read(|engine| builder().at_version(version).build(engine)).map_err(|error| match latest() {
+            Ok(latest) if latest.version() < version => {
+                Error::usage(format!("{}: this Delta table has no version {version}", self.name))
+                    .help(format!("its latest is {}", latest.version()))
+            }
+            _ => error,
+        })
+    }
+
     fn read<T>(&self, call: impl FnOnce(&dyn Engine) -> KernelResult<T>) -> Result<T> {
         let answer =
             panics::catch(|| call(self.engine.as_ref())).unwrap_or_else(|cause| Err(KernelError::generic(cause)));
@@ -133,19 +148,13 @@ impl Log {
 
 const LOG_HELP: &str = "check that _delta_log is whole, and that it still holds the version that was asked for";
 
-/// The snapshot and its live files.
-fn replay(root: &Url, version: Option<u64>, engine: &dyn Engine) -> KernelResult<(SnapshotRef, Vec<ScanFile>)> {
-    let mut builder = delta_kernel::Snapshot::builder_for(root.as_str());
-    if let Some(version) = version {
-        builder = builder.at_version(version);
-    }
-    let snapshot = builder.build(engine)?;
+fn live_files(snapshot: &SnapshotRef, engine: &dyn Engine) -> KernelResult<Vec<ScanFile>> {
     let scan = snapshot.clone().scan_builder().with_stats(StatsOptions::none()).without_row_transforms().build()?;
     let mut files = Vec::new();
     for page in scan.scan_metadata(engine)? {
         files = page?.visit_scan_files(files, Vec::push)?;
     }
-    Ok((snapshot, files))
+    Ok(files)
 }
 
 fn describe(snapshot: &SnapshotRef) -> KernelResult<Snapshot> {

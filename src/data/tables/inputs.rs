@@ -85,6 +85,11 @@ impl Inputs {
     /// Adds what a path, a glob, a URL or `-` stands for.
     pub fn add_argument(&mut self, argument: &Path, options: &RemoteOptions) -> Result<()> {
         match argument.to_str() {
+            // Catalogs give a local table's location in this form.
+            Some(url) if url.starts_with("file://") => {
+                let path = url::Url::parse(url).ok().and_then(|url| url.to_file_path().ok());
+                self.add(&path.ok_or_else(|| Error::usage("an input is not of the form file:///ABSOLUTE/PATH"))?)
+            }
             Some(url) if remote::is_url(url) => self.add_url(url, options),
             _ => self.add(argument),
         }

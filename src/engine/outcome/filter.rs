@@ -13,13 +13,11 @@ impl RunOptions {
         let Some(mut filter) = self.filter.clone() else { return Ok(None) };
         filter.bind_to(&Schema::of(table));
         let Err(problem) = filter.tree() else { return Ok(Some(filter)) };
-        let help = match problem.kind {
-            ProblemKind::UnknownColumn => {
-                format!("{}; --where reads only the columns that the contract declares", problem.help)
-            }
-            _ => problem.help.clone(),
+        let message = match problem.kind {
+            ProblemKind::UnknownColumn => format!("--where reads only the columns that `{}` declares", table.name),
+            _ => format!("--where does not fit the table `{}`", table.name),
         };
-        Err(Error::usage(format!("--where does not fit the table `{}`: {}", table.name, problem.message)).help(help))
+        Err(Error::usage(format!("{message}: {}", problem.message)).help(&problem.help))
     }
 }
 

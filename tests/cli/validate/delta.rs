@@ -78,9 +78,10 @@ fn only_the_files_of_the_chosen_version_are_read() {
     sandbox.commit_to_delta(1, &[remove("a.parquet"), sandbox.add_to_delta("b.parquet", numbers(&[1, 2]))]);
     sandbox.write("t/uncommitted.parquet", numbers(&[-3]));
     sandbox.validate(&["t"]).exits(0).reads(2).says("Delta table, version 1");
-    sandbox.validate(&["t", "./t/"]).exits(0).reads(2);
+    let url = url::Url::from_file_path(sandbox.path("t")).unwrap();
+    sandbox.validate(&["t", "./t/", url.as_str()]).exits(0).reads(2);
     sandbox.validate(&["t", "--at-version", "0"]).exits(1).reads(1);
-    sandbox.validate(&["t", "--at-version", "2"]).exits(2).says("version 2");
+    sandbox.validate(&["t", "--at-version", "5"]).exits(2).says("no version 5").says("its latest is 1");
     sandbox.write("d.csv", "n\n1\n").validate(&["d.csv", "--at-version", "0"]).exits(2).says("no Delta or Iceberg");
     for part in ["t/a.parquet", "t/*.parquet"] {
         sandbox.validate(&[part]).exits(2).says("name the table's top folder");

@@ -4,10 +4,14 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, ListArray, MapArray, StringViewArray, StructArray, UInt32Array, make_array};
+use arrow_array::{
+    Array, ArrayRef, ListArray, MapArray, StringViewArray, StructArray, UInt32Array, UnionArray, make_array,
+};
 use arrow_cast::{CastOptions, cast_with_options};
 use arrow_schema::{ArrowError, DataType, Field, Fields};
 use parquet::arrow::PARQUET_FIELD_ID_META_KEY;
+
+use crate::data::values;
 
 /// How a column is found in a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -116,6 +120,7 @@ impl TableColumn {
                 let spell = |bytes: &[u8]| Some(uuid::Uuid::from_slice(bytes).ok()?.to_string());
                 Arc::new(stored.as_fixed_size_binary().iter().map(|bytes| spell(bytes?)).collect::<StringViewArray>())
             }
+            (_, Union(..), _) => self.conform(&without_union(stored.as_union())?, matching)?,
             (Utf8, Utf8View, _) | (Binary, BinaryView, _) => stored.clone(),
             (Utf8, Dictionary(_, values), _) if **values == Utf8 => stored.clone(),
             (wanted, found, _) if wanted == found => stored.clone(),
@@ -126,6 +131,15 @@ impl TableColumn {
             }
         })
     }
+}
+
+/// The values of an Avro union: as they are if it has one branch, and otherwise as text.
+fn without_union(union: &UnionArray) -> Result<ArrayRef, ArrowError> {
+    if let [only] = union.type_names()[..] {
+        return arrow_select::union_extract::union_extract(union, only);
+    }
+    let text = |row: usize| values::text(union.child(union.type_id(row)), union.value_offset(row));
+    Ok(Arc::new((0..union.len()).map(text).collect::<StringViewArray>()))
 }
 
 /// Whether values stored as `found` are values of `wanted`. A cast from text to numbers, say, would hide a bad file.

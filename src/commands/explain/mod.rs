@@ -1,8 +1,10 @@
 //! `cvc explain`: every rule that a report can name. The reference page is this in Markdown.
 
 mod report;
+mod sql;
 
 pub use report::Explanation;
+pub use sql::sql_reference;
 
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::rules::Rule;

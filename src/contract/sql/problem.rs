@@ -29,7 +29,7 @@ impl Problem {
 
     /// `what` completes "cvc cannot run".
     pub fn unsupported(span: SqlSpan, what: impl std::fmt::Display) -> Self {
-        let help = "write it with the functions and clauses on the SQL page of cvc's reference".into();
+        let help = "`cvc explain sql` lists the functions and clauses that it can".into();
         Problem { kind: ProblemKind::Unsupported, message: format!("cvc cannot run {what}"), help, span }
     }
 

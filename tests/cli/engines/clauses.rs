@@ -1,6 +1,6 @@
 //! Joins, windows and times in a `query` give a database's answer, or none.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Sandbox, contract};
 
@@ -63,7 +63,7 @@ fn windows_groups_and_lists_count_as_in_a_database() {
         ("WITH z AS (SELECT max(id) AS n FROM t WHERE id > 9) SELECT sum(id) FROM t CROSS JOIN z", "10"),
         ("SELECT sum(id) FROM t a WHERE NOT EXISTS (SELECT 1 FROM t p WHERE p.id = a.parent)", "7"),
         ("SELECT sum(CAST(m / 4 AS INT)) * 10 + max(CAST(m * 0.099 AS INT)) FROM t", "-10"),
-        ("SELECT sum(id * n) FROM (SELECT id, rank() OVER (ORDER BY parent) n FROM t) z", "26"),
+        ("SELECT sum(id * n) FROM (SELECT id, rank() OVER (ORDER BY parent) n FROM t) z", "28"),
         ("SELECT sum(n) FROM (SELECT max(id) OVER () n FROM t) z", "16"),
         ("SELECT count(*) FROM (SELECT 1 FROM t GROUP BY s HAVING count(*) > 1) z", "1"),
         ("SELECT max(n) FROM (SELECT median(id) n FROM t GROUP BY m) z", "4"),
@@ -109,24 +109,62 @@ fn a_written_time_is_in_the_timezone_of_its_column() {
 }
 
 #[test]
-fn what_polars_would_get_wrong_is_not_checked() {
+fn outer_joins_windows_and_subqueries_combine() {
+    answers(&[
+        ("SELECT count(*) FROM t a LEFT JOIN t b ON a.id < b.id WHERE b.id IS NULL", "1"),
+        ("SELECT count(*) FROM t a FULL JOIN t b ON a.parent = b.id AND b.m > 0", "7"),
+        ("SELECT count(a.id) FROM t a RIGHT JOIN t b ON a.parent = b.id", "2"),
+        ("SELECT min(n) FROM (SELECT avg(m) OVER (ORDER BY id) n FROM t) z", "-1"),
+        ("SELECT min(n) FROM (SELECT sum(m) OVER (ORDER BY s) n FROM t) z", "-13"),
+        ("SELECT sum(n) FROM (SELECT sum(id) OVER (ORDER BY id ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING) n FROM t) z", "20"),
+        ("SELECT min(n) FROM (SELECT count(*) / sum(count(*)) OVER () n FROM t GROUP BY s) z", "0.25"),
+        ("SELECT count(*) FROM t a WHERE id NOT IN (SELECT id FROM t b WHERE b.s = a.s)", "0"),
+        ("SELECT count(*) FROM t WHERE id NOT IN (SELECT parent FROM t)", "0"),
+        ("SELECT sum(id) FROM t a WHERE EXISTS (SELECT 1 FROM t b WHERE b.s = a.s AND b.m < a.m)", "2"),
+        ("SELECT sum(id) FROM t a WHERE EXISTS (SELECT 1 FROM t b WHERE b.s = a.s AND b.id + a.id = 5)", "5"),
+        ("SELECT sum(id) FROM t a WHERE (SELECT count(*) FROM t b WHERE b.parent = a.id) = 0", "6"),
+        ("SELECT count(*) FROM (SELECT s FROM t EXCEPT SELECT s FROM t INTERSECT SELECT s FROM t) z", "0"),
+        ("SELECT count(*) FROM (SELECT s FROM t EXCEPT ALL SELECT 'a') z", "3"),
+        ("SELECT sum(id) FROM t GROUP BY s ORDER BY sum(id) DESC LIMIT 1", "5"),
+    ]);
+}
+
+#[test]
+fn valid_sql_that_cvc_cannot_run_is_not_checked() {
     for (query, reason) in [
-        ("SELECT count(*) FROM t a LEFT JOIN t b ON a.id < b.id WHERE b.id IS NULL", "outer join"),
-        ("SELECT count(*) FROM t a FULL JOIN t b ON a.parent = b.id AND b.m > 0", "outer join"),
-        ("SELECT min(n) FROM (SELECT avg(m) OVER (ORDER BY id) n FROM t) z", "`avg` over"),
-        ("SELECT min(n) FROM (SELECT sum(m) OVER (ORDER BY s) n FROM t) z", "ROWS BETWEEN"),
-        ("SELECT min(n) FROM (SELECT count(*) / sum(count(*)) OVER () n FROM t GROUP BY s) z", "over aggregates"),
-        ("SELECT count(*) FROM t a WHERE id NOT IN (SELECT id FROM t b WHERE b.s = a.s)", "reads `a`"),
-        ("SELECT count(*) FROM t a WHERE EXISTS (SELECT count(*) FROM t b WHERE b.id = a.parent)", "reads `a`"),
-        (
-            "SELECT count(*) FROM t a JOIN t b ON a.parent = b.id WHERE EXISTS (SELECT 1 FROM t c WHERE c.id = b.parent)",
-            "reads `b`",
-        ),
-        ("SELECT count(*) FROM (SELECT s FROM t EXCEPT SELECT s FROM t INTERSECT SELECT s FROM t) z", "brackets"),
         ("SELECT count(*) FROM staging.t a LEFT JOIN t b ON a.id = b.id WHERE b.id IS NULL", "`staging.t` and `t`"),
+        ("SELECT count(*) FROM t a WHERE id > (SELECT max(id) FROM t b WHERE b.m < a.m)", "subquery"),
+        ("SELECT approx_percentile(m, 0.5) FROM t", "approx_percentile"),
+        ("SELECT count(*) FROM yesterday", "--ref yesterday=FILE"),
     ] {
         let check = check("", query);
         assert_eq!(check["status"], "not_checked", "{query}");
         assert!(check["reason"].as_str().unwrap().contains(reason), "{check}");
     }
+}
+
+#[test]
+fn every_function_and_clause_of_the_reference_runs() {
+    let sandbox = Sandbox::new();
+    let reference = sandbox.cvc(&["explain", "sql", "--format", "json"]).exits(0).json();
+    let entries = ["functions", "clauses"].into_iter().flat_map(|kind| reference[kind].as_array().unwrap());
+    let checks: Vec<Value> = entries
+        .enumerate()
+        .map(|(number, entry)| json!({"name": format!("q{number}"), "query": entry["example"], "minimum": -999}))
+        .collect();
+    let columns = [
+        "name: n, type: int32",
+        "name: x, type: float64",
+        "name: s, type: string",
+        "name: b, type: boolean",
+        "name: ts, type: timestamp",
+        "name: l, type: list, items: int32",
+        "name: r, type: struct, fields: [{name: f, type: int32}]",
+    ];
+    let row = |n: u8, s: &str| json!({"n": n, "x": 0.5, "s": s, "b": true, "ts": "2026-03-01T10:00:00Z", "l": [n], "r": {"f": 1}});
+    sandbox.write("c.yaml", contract("1.0.0", &format!("quality_checks: {}", json!(checks)), &columns));
+    sandbox.write("t.jsonl", format!("{}\n{}\n", row(1, "2026-01-31"), row(2, "2026-02-01")));
+    let report = sandbox.cvc(&["validate", "c.yaml", "t.jsonl", "--format", "json"]).json();
+    let ran = report["checks"].as_array().unwrap().iter().filter(|check| check["measure"].is_string());
+    assert_eq!(ran.count(), checks.len(), "{report}");
 }

@@ -144,6 +144,6 @@ fn sql_without_a_right_answer_is_no_pass() {
     at_the_edges(&[gives(through_alias, "3")]).exits(2).says("INTERVAL '60 seconds'");
     at_the_edges(&[opposite("d > 20260101")]).exits(2).says("with a number");
     at_the_edges(&[opposite("i * i * i < 0")]).exits(2);
-    let subquery = "SELECT count(*) FROM t WHERE u > (SELECT avg(u) FROM t)";
-    assert_eq!(unmet(at_the_edges(&[gives(subquery, "0")])), ["q not_checked"]);
+    at_the_edges(&[gives("SELECT sum(big * big * 9000) FROM t", "0")]).exits(2).says("38 digits");
+    at_the_edges(&[gives("SELECT (SELECT u FROM t)", "1")]).exits(2).says("several rows");
 }

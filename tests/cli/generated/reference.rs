@@ -37,3 +37,9 @@ fn the_page_of_rules_is_current() {
     let page = Sandbox::new().cvc(&["explain", "--format", "markdown"]).exits(0).stdout;
     assert_page_is("docs/reference/rules.md", &page);
 }
+
+#[test]
+fn the_page_of_sql_functions_is_current() {
+    let page = Sandbox::new().cvc(&["explain", "sql", "--format", "markdown"]).exits(0).stdout;
+    assert_page_is("docs/reference/sql-functions.md", &page);
+}

@@ -14,6 +14,7 @@ mod parity;
 mod publication;
 mod published_values;
 mod rules;
+mod sql;
 mod typed;
 
 use std::sync::Arc;

@@ -244,7 +244,7 @@ impl SqlDialect for Duckdb {
             Lower(text) => format!("lower({text})"),
             Upper(text) => format!("upper({text})"),
             // Its own `reverse` keeps an accent with its letter.
-            Reverse(text) => format!("list_aggr(list_reverse(string_split({text}, '')), 'string_agg', '')"),
+            Reverse(text) => format!("array_to_string(list_reverse(string_split({text}, '')), '')"),
             BytesOfText(text) => format!("strlen({text})"),
             Normalize { text, form: "NFC" } => format!("nfc_normalize({text})"),
             Normalize { .. } => return Err("a normal form other than NFC"),

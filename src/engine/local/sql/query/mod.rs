@@ -22,7 +22,7 @@ use self::source::{Reference, Source};
 use super::GUARD_HELP;
 use crate::contract::checklist::RuleKind;
 use crate::contract::sql::evaluate::spell;
-use crate::contract::sql::{BoundQuery, Datum, Query, Schema, SqlType};
+use crate::contract::sql::{BoundQuery, Datum, Problem, Query, Schema, SqlSpan, SqlType};
 use crate::contract::value::parse_exact;
 use crate::contract::{Condition, ContractDocument};
 use crate::diagnostics::error::{Error, Result};
@@ -68,9 +68,14 @@ fn answer(
     if own.partial {
         return Ok(Answered::Not("not every row was read".into()));
     }
+    let rule = &own.list.rules[index];
+    let cannot_run = |cause: &str| {
+        let at = document.locate(&own.list.table.name, &rule.declared.path, "expr");
+        Error::engine(format!("{}:{}: the query of `{}` cannot run: {cause}", at.source.name, at.span.line, rule.name))
+    };
     let under_test = |name: &str| [own].into_iter().chain(tables).find(|table| table.list.table.is_called(name));
     let elsewhere = query.tables.iter().filter(|name| under_test(name).is_none());
-    let references = elsewhere.map(|name| Reference::open(name, query, document, own.options));
+    let references = elsewhere.map(|name| Reference::open(name, document, own.options));
     let references: Vec<Reference> = references.filter_map(Result::transpose).collect::<Result<_>>()?;
     let mut sources = Vec::new();
     for name in &query.tables {
@@ -82,32 +87,28 @@ fn answer(
     }
     let (bound, read) = match bind(query, &sources) {
         Ok(bound) => bound,
-        Err(reason) => return Ok(Answered::Not(reason)),
+        Err(problem) if problem.is_mistake() => return Err(cannot_run(&problem.message).help(problem.help)),
+        Err(problem) => return Ok(Answered::Not(problem.message)),
     };
     let run = || Executor::new(&bound, &read, own.options.terms.now).each_row(visit);
     match crate::diagnostics::panics::catch(run).map_err(Error::internal)? {
         Ok(()) => Ok(Answered::WithColumns(bound.plan.columns().into_iter().map(|column| column.ty).collect())),
         Err(Failure::Reading(error)) => Err(error),
         Err(Failure::Sql(stop)) => {
-            let rule = &own.list.rules[index];
-            let at = document.locate(&own.list.table.name, &rule.declared.path, "expr");
-            let cause = stop.describe(rule.sensitive && !own.options.terms.show_sensitive);
-            let message =
-                format!("{}:{}: the query of `{}` cannot run: {cause}", at.source.name, at.span.line, rule.name);
-            Err(Error::engine(message).help(GUARD_HELP))
+            Err(cannot_run(&stop.describe(rule.sensitive && !own.options.terms.show_sensitive)).help(GUARD_HELP))
         }
     }
 }
 
 /// The query's tree for what the data turned out to be, with the source of each of its tables.
-fn bind<'a>(query: &Query, sources: &'a [Source<'a>]) -> Result<(BoundQuery, Vec<&'a Source<'a>>), String> {
+fn bind<'a>(query: &Query, sources: &'a [Source<'a>]) -> Result<(BoundQuery, Vec<&'a Source<'a>>), Problem> {
     let find = |name: &str| sources.iter().find(|source| source.table().is_called(name));
     let is_as_declared = sources.iter().all(|source| source.schema == Schema::of(source.table()));
     let bound = match query.tree() {
         Ok(tree) if is_as_declared => tree.clone(),
         at_load => query
             .bind(&|name| find(name).map(|source| source.schema.clone()))
-            .or_else(|problem| at_load.cloned().map_err(|_| problem.message))?,
+            .or_else(|problem| at_load.cloned().map_err(|_| problem))?,
     };
     let source_of = |(position, schema): (usize, &Schema)| {
         let name = &schema.name;
@@ -115,7 +116,8 @@ fn bind<'a>(query: &Query, sources: &'a [Source<'a>]) -> Result<(BoundQuery, Vec
             .ok_or_else(|| format!("it reads `{name}`, which is not a table under test; it needs --ref {name}=FILE"))?;
         source.gap(&bound.columns_read(position)).map_or(Ok(source), Err)
     };
-    let read = bound.tables.iter().enumerate().map(source_of).collect::<Result<_, _>>()?;
+    let read = bound.tables.iter().enumerate().map(source_of).collect::<Result<_, _>>();
+    let read = read.map_err(|reason| Problem::needs_data(SqlSpan::default(), reason, ""))?;
     Ok((bound, read))
 }
 

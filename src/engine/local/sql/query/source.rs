@@ -34,7 +34,7 @@ pub struct Reference<'a> {
 
 impl<'a> Reference<'a> {
     /// `None` if no such dataset was given.
-    pub fn open(name: &str, query: &Query, document: &ContractDocument, options: &'a Options) -> Result<Option<Self>> {
+    pub fn open(name: &str, document: &ContractDocument, options: &'a Options) -> Result<Option<Self>> {
         let Some((given, inputs)) = options.references.iter().find(|(given, _)| given.eq_ignore_ascii_case(name))
         else {
             return Ok(None);
@@ -49,8 +49,7 @@ impl<'a> Reference<'a> {
             Some(table) => table.clone(),
             None => {
                 let header = DataFile::open(first, &[], &read)?.header;
-                let named = header.into_iter().filter(|column| query.may_read(&column.name));
-                let columns = named.map(|column| Column { name: column.name, ..Column::default() }).collect();
+                let columns = header.into_iter().map(|column| Column { name: column.name, ..Column::default() }).collect();
                 Table { name: name.into(), columns, ..Table::default() }
             }
         };

@@ -147,7 +147,7 @@ pub fn table_called(document: &ContractDocument, name: &str) -> Result<usize> {
 
 /// A misspelt `--ref` would otherwise leave its rule unchecked with only a warning.
 pub fn refuse_unused_references(given: &[(String, String)], contracts: &[&ContractDocument]) -> Result<()> {
-    let (mut references, mut queried) = (Vec::new(), Vec::new());
+    let (mut references, mut queried) = (Vec::new(), Vec::<&String>::new());
     for table in contracts.iter().flat_map(|document| &document.contract.tables) {
         references.extend(table.walk().into_iter().filter_map(|(_, column)| column.references.as_ref()));
         references.extend(table.foreign_keys.iter().map(|key| &key.target));
@@ -157,10 +157,14 @@ pub fn refuse_unused_references(given: &[(String, String)], contracts: &[&Contra
             }
         }
     }
-    let is_used = |name: &String| references.iter().any(|reference| reference.is_to(name)) || queried.contains(&name);
+    let is_used = |name: &String| {
+        references.iter().any(|reference| reference.is_to(name))
+            || queried.iter().any(|table| table.eq_ignore_ascii_case(name))
+    };
     let Some(((name, _), document)) = given.iter().find(|(name, _)| !is_used(name)).zip(contracts.last()) else {
         return Ok(());
     };
-    let known: Vec<&str> = references.iter().map(|reference| reference.dataset.as_str()).collect();
+    let known: Vec<&str> =
+        references.iter().map(|reference| &reference.dataset).chain(queried).map(String::as_str).collect();
     Err(unknown(&document.source.name, "referenced dataset", name, &known))
 }

@@ -116,7 +116,10 @@ fn outer_joins_windows_and_subqueries_combine() {
         ("SELECT count(a.id) FROM t a RIGHT JOIN t b ON a.parent = b.id", "2"),
         ("SELECT min(n) FROM (SELECT avg(m) OVER (ORDER BY id) n FROM t) z", "-1"),
         ("SELECT min(n) FROM (SELECT sum(m) OVER (ORDER BY s) n FROM t) z", "-13"),
-        ("SELECT sum(n) FROM (SELECT sum(id) OVER (ORDER BY id ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING) n FROM t) z", "20"),
+        (
+            "SELECT sum(n) FROM (SELECT sum(id) OVER (ORDER BY id ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING) n FROM t) z",
+            "20",
+        ),
         ("SELECT min(n) FROM (SELECT count(*) / sum(count(*)) OVER () n FROM t GROUP BY s) z", "0.25"),
         ("SELECT count(*) FROM t a WHERE id NOT IN (SELECT id FROM t b WHERE b.s = a.s)", "0"),
         ("SELECT count(*) FROM t WHERE id NOT IN (SELECT parent FROM t)", "0"),
@@ -133,7 +136,7 @@ fn outer_joins_windows_and_subqueries_combine() {
 fn valid_sql_that_cvc_cannot_run_is_not_checked() {
     for (query, reason) in [
         ("SELECT count(*) FROM staging.t a LEFT JOIN t b ON a.id = b.id WHERE b.id IS NULL", "`staging.t` and `t`"),
-        ("SELECT count(*) FROM t a WHERE id > (SELECT max(id) FROM t b WHERE b.m < a.m)", "subquery"),
+        ("SELECT count(*) FROM t a WHERE id > (SELECT max(id) FROM t b WHERE b.m < a.m)", "more than equalities"),
         ("SELECT approx_percentile(m, 0.5) FROM t", "approx_percentile"),
         ("SELECT count(*) FROM yesterday", "--ref yesterday=FILE"),
     ] {

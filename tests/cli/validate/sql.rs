@@ -45,7 +45,8 @@ fn the_version_that_mends_a_mistake_can_be_compared_with_the_one_that_has_it() {
 
 #[test]
 fn a_rule_that_did_not_run_is_never_hidden() {
-    let sandbox = with_checks(json!([{"name": "sounds_right", "expr": "soundex(s) <> ''"}]), &["name: s, type: string"]);
+    let sandbox =
+        with_checks(json!([{"name": "sounds_right", "expr": "soundex(s) <> ''"}]), &["name: s, type: string"]);
     sandbox.cvc(&["lint", "c.yaml"]).exits(0).says("will not be checked");
     sandbox.write("t.csv", "s\na\n").cvc(&["validate", "c.yaml", "t.csv", "--quiet"]).exits(0).says("sounds_right");
     sandbox.cvc(&["validate", "c.yaml", "t.csv", "--fail-on", "unchecked"]).exits(1).says("--fail-on unchecked");
@@ -78,7 +79,9 @@ fn nothing_that_derives_from_a_classified_column_is_shown() {
         "SELECT max(CAST(pay AS INTEGER)) FROM yesterday",
     ] {
         let sandbox = with_checks(json!([{"name": "x", "query": query, "maximum": 0}]), &columns);
-        let run = |rows: &str| sandbox.write("t.csv", rows).validate(&["t.csv", "--ref", "yesterday=t.csv"]);
+        let args: &[&str] =
+            if query.contains("yesterday") { &["t.csv", "--ref", "yesterday=t.csv"] } else { &["t.csv"] };
+        let run = |rows: &str| sandbox.write("t.csv", rows).validate(args);
         run("id,pay\n1,48213\n").exits(1).says("[redacted]").never_says("48213");
         run("id,pay\n1,48213 EUR\n").exits(2).never_says("48213");
     }

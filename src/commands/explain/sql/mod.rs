@@ -9,6 +9,7 @@ use serde_json::json;
 
 use self::clauses::CLAUSES;
 use crate::contract::checklist::Checklist;
+use crate::contract::sql::Aggregate::{First, Last, ListAgg, StringAgg};
 use crate::contract::sql::signatures::{Meaning, Parameter, SIGNATURES, Shorthand, Signature};
 use crate::diagnostics::error::Result;
 use crate::interchange::load;
@@ -61,8 +62,11 @@ fn support(example: String) -> Result<Support> {
 }
 
 fn example_of(signature: &Signature) -> String {
-    let argument = |parameter: &Parameter| match parameter {
-        Parameter::Value if matches!(signature.meaning, Meaning::Shorthand(Shorthand::Date | Shorthand::Timestamp)) => "ts",
+    let argument = |(position, parameter): (usize, &Parameter)| match parameter {
+        Parameter::Text if position > 0 => "','",
+        Parameter::Value if matches!(signature.meaning, Meaning::Shorthand(Shorthand::Date | Shorthand::Timestamp)) => {
+            "ts"
+        }
         Parameter::Value | Parameter::Number | Parameter::Amount | Parameter::Integer => "n",
         Parameter::Condition => "b",
         Parameter::Float => "x",
@@ -79,7 +83,10 @@ fn example_of(signature: &Signature) -> String {
     };
     // Only `count` has nothing that it must be given and yet takes something.
     let given = signature.parameters.iter().take(signature.required.max(1));
-    let call = format!("{}({})", signature.name(), given.map(argument).collect::<Vec<_>>().join(", "));
+    let arguments = given.enumerate().map(argument).collect::<Vec<_>>().join(", ");
+    // A database's rows have no order of their own.
+    let needs_order = matches!(signature.meaning, Meaning::OverRows(First | Last | StringAgg | ListAgg));
+    let call = format!("{}({arguments}{})", signature.name(), if needs_order { " ORDER BY n" } else { "" });
     let over = if matches!(signature.meaning, Meaning::Window(_)) { " OVER (ORDER BY n)" } else { "" };
     format!("SELECT count(v) FROM (SELECT {call}{over} AS v FROM t) z")
 }

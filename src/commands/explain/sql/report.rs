@@ -62,7 +62,11 @@ impl Report for SqlReference {
             format!("{}\n{}", paint(STRONG, signature.usage()), hanging("    ", 4, &described(signature)))
         };
         let clauses: String = self.clauses.iter().map(|(clause, _)| format!("  {clause}\n")).collect();
-        format!("{}\n{}\n{clauses}", self.functions.iter().map(function).collect::<String>(), paint(STRONG, "Operators and clauses"))
+        format!(
+            "{}\n{}\n{clauses}",
+            self.functions.iter().map(function).collect::<String>(),
+            paint(STRONG, "Operators and clauses")
+        )
     }
 
     fn json(&self) -> Value {
@@ -80,9 +84,7 @@ impl Report for SqlReference {
                 "engines": support.engine_names(),
             })
         };
-        let clause = |(clause, support): &(&str, Support)| {
-            json!({"clause": clause, "example": support.example, "engines": support.engine_names()})
-        };
+        let clause = |(clause, support): &(&str, Support)| json!({"clause": clause, "example": support.example, "engines": support.engine_names()});
         json!({
             "functions": self.functions.iter().map(function).collect::<Vec<_>>(),
             "clauses": self.clauses.iter().map(clause).collect::<Vec<_>>(),
@@ -97,7 +99,9 @@ impl Report for SqlReference {
         let row = |cells: [String; 3]| format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|")).join(" | "));
         let all = ENGINES.map(|engine| engine.to_string()).join(", ");
         let mut page = format!("{PAGE_HEAD}\"All\" is {all}.\n");
-        for (wanted, title) in [("row", "Functions of one row"), ("aggregate", "Aggregates"), ("window", "Window functions")] {
+        for (wanted, title) in
+            [("row", "Functions of one row"), ("aggregate", "Aggregates"), ("window", "Window functions")]
+        {
             page += &format!("\n## {title}\n\n| Function | Gives | SQL engines |\n|---|---|---|\n");
             for (signature, support) in self.functions.iter().filter(|(signature, _)| kind(signature) == wanted) {
                 page += &row([format!("`{}`", signature.usage()), described(signature), support.engines_in_words()]);

@@ -49,7 +49,8 @@ impl<'a> Reference<'a> {
             Some(table) => table.clone(),
             None => {
                 let header = DataFile::open(first, &[], &read)?.header;
-                let columns = header.into_iter().map(|column| Column { name: column.name, ..Column::default() }).collect();
+                let columns =
+                    header.into_iter().map(|column| Column { name: column.name, ..Column::default() }).collect();
                 Table { name: name.into(), columns, ..Table::default() }
             }
         };

@@ -17,13 +17,14 @@ Then start a contract with this line, for completion and checks in an editor:
   # yaml-language-server: $schema=cvc.schema.json";
 
 /// Words for an editor to offer. They are no `enum`, because cvc also takes synonyms and any letter case.
-const SUGGESTIONS: [(&str, &str); 6] = [
+const SUGGESTIONS: [(&str, &str); 7] = [
     (
         "type",
         "string boolean integer int8 int16 int32 int64 uint8 uint16 uint32 uint64 float float32 float64 decimal \
          decimal(12,2) number date time timestamp duration binary list struct map",
     ),
     ("format", "email uuid uri hostname ipv4 ipv6 date time date-time %Y-%m-%d"),
+    ("metric", "row_count null_count null_share distinct_count min max sum mean stddev median quantile"),
     ("severity", "error warning"),
     ("classification", "public internal confidential pii"),
     ("on_violation", "reject quarantine warn"),

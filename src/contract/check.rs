@@ -6,6 +6,7 @@ use bigdecimal::BigDecimal;
 
 use super::diagnostics::{Invalid, choose};
 use super::model::Metadata;
+use super::named_metric::NamedMetric;
 use super::pattern::Pattern;
 use super::sql::{Query, RowExpression};
 use super::value::{Literal, parse_exact};
@@ -94,6 +95,8 @@ pub enum CheckKind {
     Row(RowExpression),
     /// One number, which must meet every condition.
     Query { query: Query, conditions: Vec<Condition> },
+    /// One number for each group, each of which must meet every condition.
+    NamedMetric { metric: Box<NamedMetric>, conditions: Vec<Condition> },
     /// An ODCS library metric that no plainer rule expresses: a count, or its percentage of the rows.
     Metric { metric: Metric, percent: bool, conditions: Vec<Condition> },
     /// Nothing could run it.
@@ -102,7 +105,18 @@ pub enum CheckKind {
     Foreign { reason: String },
 }
 
-/// Columns are named by their path.
+impl CheckKind {
+    /// The query that it runs, as written or as generated for a metric.
+    pub fn query(&self) -> Option<&Query> {
+        match self {
+            CheckKind::Query { query, .. } => Some(query),
+            CheckKind::NamedMetric { metric, .. } => Some(&metric.query),
+            CheckKind::Row(_) | CheckKind::Metric { .. } | CheckKind::Prose(_) | CheckKind::Foreign { .. } => None,
+        }
+    }
+}
+
+/// What an ODCS library metric counts. Columns are named by their path.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Metric {
     Rows,
@@ -167,6 +181,25 @@ impl Condition {
             Condition::NotEqual(bound) => measure != bound,
             Condition::Outside(low, high) => measure < low || measure > high,
         }
+    }
+
+    /// The condition in a contract's SQL.
+    pub fn sql(&self, measure: &str) -> String {
+        let (operator, bound) = match self {
+            Condition::AtLeast(bound) => (">=".into(), bound),
+            Condition::Above(bound) => (">".into(), bound),
+            Condition::AtMost(bound) => ("<=".into(), bound),
+            Condition::Below(bound) => ("<".into(), bound),
+            Condition::Equal(bound) => ("=".into(), bound),
+            Condition::NotEqual(bound) => ("<>".into(), bound),
+            Condition::Outside(low, high) => (format!("NOT BETWEEN {} AND", low.to_plain_string()), high),
+        };
+        format!("{measure} {operator} {}", bound.to_plain_string())
+    }
+
+    /// `at least 1% and at most 5%`, where the unit is `%`.
+    pub fn all_in_words(conditions: &[Condition], unit: &str) -> String {
+        conditions.iter().map(|condition| format!("{condition}{unit}")).collect::<Vec<_>>().join(" and ")
     }
 }
 

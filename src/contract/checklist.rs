@@ -4,7 +4,9 @@ use super::diagnostics::check_path;
 use super::domain::ValueRule;
 pub use super::slot::{ClassifiedStructs, Slot, SlotId};
 use super::sql::{self, Problem, ProblemKind, Query, RowExpression};
-use super::{CheckKind, Column, Condition, Metric, QualityCheck, Reference, Severity, Table, Tolerance, Type};
+use super::{
+    CheckKind, Column, Condition, Metric, NamedMetric, QualityCheck, Reference, Severity, Table, Tolerance, Type,
+};
 use crate::diagnostics::text::shortened;
 
 /// A check's name is repeated in each of its failures, and an `isin` names every member. Longer names are cut.
@@ -71,6 +73,7 @@ pub enum RuleKind<'a> {
     /// A row expression, with the slots that it reads.
     Row(&'a RowExpression, Vec<SlotId>),
     Query(&'a Query, &'a [Condition]),
+    NamedMetric(&'a NamedMetric, &'a [Condition]),
     /// A count, with the slots of [`Metric::columns`].
     Metric {
         metric: &'a Metric,
@@ -86,6 +89,8 @@ pub enum RuleKind<'a> {
         max_age: i128,
         column: Option<SlotId>,
     },
+    /// A column is as it was in the baseline. Without a slot, the row count is.
+    Drift(Option<SlotId>),
     Prose(&'a str),
     /// A rule that cvc never checks, with the reason.
     Foreign(String),
@@ -109,13 +114,14 @@ impl RuleKind<'_> {
                 std::slice::from_ref(slot)
             }
             UniqueKey(slots) | References(slots, _) | Row(_, slots) | Metric { slots, .. } => slots,
-            Freshness { column, .. } => column.as_slice(),
+            Freshness { column, .. } | Drift(column) => column.as_slice(),
             NamesUnique
             | NoUndeclared
             | Ordered
             | WellFormed
             | Present
             | Query(..)
+            | NamedMetric(..)
             | RowCount { .. }
             | Prose(_)
             | Foreign(_) => &[],
@@ -159,6 +165,9 @@ impl<'a> Checklist<'a> {
         }
         table.checks.iter().for_each(|check| list.add_quality_check(check));
         list.add_sla();
+        if let Some(policy) = &table.drift {
+            list.add(RuleKind::Drift(None), "drift", "drift").severity = policy.severity;
+        }
         list
     }
 
@@ -266,6 +275,9 @@ impl<'a> Checklist<'a> {
                 RuleKind::Foreign(reason)
             }
             CheckKind::Query { query, .. } if let Some(reason) = why_not_run(query.tree()) => RuleKind::Foreign(reason),
+            CheckKind::NamedMetric { metric, .. } if let Some(reason) = why_not_run(metric.query.tree()) => {
+                RuleKind::Foreign(reason)
+            }
             CheckKind::Row(expression) => RuleKind::Row(
                 expression,
                 expression
@@ -276,6 +288,7 @@ impl<'a> Checklist<'a> {
                     .collect(),
             ),
             CheckKind::Query { query, conditions } => RuleKind::Query(query, conditions),
+            CheckKind::NamedMetric { metric, conditions } => RuleKind::NamedMetric(metric, conditions),
             CheckKind::Metric { metric, percent, conditions } => match self.named(metric.columns()) {
                 slots if slots.len() == metric.columns().len() => {
                     RuleKind::Metric { metric, slots, percent: *percent, conditions }
@@ -291,6 +304,7 @@ impl<'a> Checklist<'a> {
         rule.severity = check.severity;
         rule.tolerance = check.tolerance.as_ref();
         rule.sensitive |= measures_sensitive;
+        rule.sensitive |= matches!(&check.kind, CheckKind::NamedMetric { metric, .. } if metric.sensitive);
         rule.declared.path = check_path(&check.name);
     }
 

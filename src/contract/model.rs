@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::check::QualityCheck;
+use super::check::{QualityCheck, Tolerance};
 use super::column::{Column, Deprecation, Reference};
 use super::diagnostics::{Invalid, choose};
+use super::drift::DriftPolicy;
 use super::version::Version;
 use super::zone::{Timezone, Zone};
 
@@ -23,6 +24,8 @@ pub struct Contract {
     /// A native contract has one table, named as its dataset.
     pub tables: Vec<Table>,
     pub on_violation: OnViolation,
+    /// The most rows that a run may quarantine and still publish the rest.
+    pub quarantine_limit: Option<Tolerance>,
     pub compatibility: Compatibility,
     pub policy: Option<Policy>,
     /// Nanoseconds between a deprecation and the earliest removal.
@@ -59,6 +62,7 @@ pub struct Table {
     pub timezone: Option<Timezone>,
     pub checks: Vec<QualityCheck>,
     pub sla: Sla,
+    pub drift: Option<DriftPolicy>,
     pub csv: CsvOptions,
     pub deprecated: Option<Deprecation>,
     pub metadata: Metadata,

@@ -38,6 +38,10 @@ fn entries<'a>(table: &'a Table, rename: &dyn Fn(&str) -> String, word: &dyn Fn(
     let substance = |check: &'a QualityCheck| match &check.kind {
         CheckKind::Row(expression) => Substance::Row(Claim::of(expression, table, rename)),
         CheckKind::Query { query, conditions } => Substance::Measure(query_key(query, word), conditions, None),
+        CheckKind::NamedMetric { metric, conditions } => {
+            let is_count = metric.definition.function.is_count().then_some(true);
+            Substance::Measure(query_key(&metric.query, word), conditions, is_count)
+        }
         CheckKind::Metric { metric, percent, conditions } => {
             Substance::Measure(metric_text(metric, *percent, rename), conditions, Some(!percent))
         }
@@ -83,6 +87,9 @@ fn shown(check: &QualityCheck) -> Option<String> {
     Some(match &check.kind {
         CheckKind::Row(expression) => expression.text.trim().into(),
         CheckKind::Query { query, conditions } => format!("{}: {}", all(conditions), query.text.trim()),
+        CheckKind::NamedMetric { metric, conditions } => {
+            format!("{}: {}", Condition::all_in_words(conditions, metric.definition.function.unit()), metric.definition)
+        }
         CheckKind::Metric { metric, percent, conditions } => {
             format!("{}: {}", all(conditions), metric_text(metric, *percent, &str::to_owned))
         }

@@ -19,6 +19,7 @@ pub fn compare(log: &mut ChangeSet, old: &Contract, new: &Contract) {
         description,
         tables: _,
         on_violation,
+        quarantine_limit,
         compatibility,
         policy,
         deprecation_notice,
@@ -33,6 +34,8 @@ pub fn compare(log: &mut ChangeSet, old: &Contract, new: &Contract) {
     tables(log, old, new);
     let actions = (text(Some(on_violation.name())), text(Some(new.on_violation.name())));
     log.differing(Rule::OnViolationChanged, spot, "on_violation", &actions.0, &actions.1);
+    let limits = (text(quarantine_limit.as_ref()), text(new.quarantine_limit.as_ref()));
+    log.differing(Rule::OnViolationChanged, spot, "quarantine_limit", &limits.0, &limits.1);
     compatibility_promise(log, *compatibility, new.compatibility);
     if *policy != new.policy {
         let rank = |policy: Option<Policy>| policy.map(|policy| policy == Policy::AdditiveOnly);

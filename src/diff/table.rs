@@ -69,6 +69,7 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
         late_arrival,
         timezone,
         sla,
+        drift,
         csv,
         deprecated,
         metadata,
@@ -101,6 +102,7 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
             }
         }
     }
+    log.differing(Rule::EnforcementChanged, spot, "drift", &text(drift.as_ref()), &text(new.drift.as_ref()));
     csv_options(log, spot, csv, &new.csv);
     retirement::compare(log, spot, deprecated, &new.deprecated);
     log.prose(Rule::DescriptionChanged, spot, "description", description.as_deref(), new.description.as_deref());

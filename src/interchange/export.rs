@@ -32,6 +32,7 @@ pub fn reading_options(contract: &Contract, table: &Table) -> impl Iterator<Item
         timezone: _,
         checks: _,
         sla: _,
+        drift: _,
         // These only describe the data.
         name: _,
         physical_name: _,
@@ -45,6 +46,7 @@ pub fn reading_options(contract: &Contract, table: &Table) -> impl Iterator<Item
     if contract.on_violation != OnViolation::Reject {
         left_out.push(format!("on_violation: {}", contract.on_violation.name()));
     }
+    left_out.extend(contract.quarantine_limit.as_ref().map(|limit| format!("quarantine_limit: {limit}")));
     if *csv != CsvOptions::default() {
         left_out.push("the `csv` options".into());
     }

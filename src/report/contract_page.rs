@@ -150,9 +150,15 @@ fn check_row(check: &QualityCheck) -> Vec<String> {
     let tolerance = check.tolerance.as_ref().map(|tolerance| format!(", beyond {tolerance}"));
     let severity = check.severity.name().to_owned() + &tolerance.unwrap_or_default();
     let (rule, severity) = match &check.kind {
-        CheckKind::Row(expression) => (format!("{} for each row", long_code(&expression.text)), severity),
+        CheckKind::Row(expression) => {
+            (format!("{} for each row", long_code(&crate::contract::filter::in_words(expression))), severity)
+        }
         CheckKind::Query { query, conditions } => {
             (format!("{} is {}", long_code(&query.text), all(conditions)), severity)
+        }
+        CheckKind::NamedMetric { metric, conditions } => {
+            let bounds = crate::contract::Condition::all_in_words(conditions, metric.definition.function.unit());
+            (format!("{} is {bounds}", long_code(&metric.definition.to_string())), severity)
         }
         CheckKind::Metric { metric, percent, conditions } => {
             let unit = if *percent { " percent" } else { "" };
@@ -187,12 +193,14 @@ fn arguments(metric: &Metric) -> String {
 
 fn service_levels(table: &Table) -> Vec<Vec<String>> {
     let sla = &table.sla;
+    let drift = table.drift.as_ref().map(|policy| spell(&crate::interchange::native::write::drift(policy), code));
     let by = sla.freshness_column.as_deref().map(|column| format!(", by {}", code(column)));
     let checked = [
         (
             "freshness",
             sla.freshness.map(|age| format!("at most {} old{}", duration::display(age), by.unwrap_or_default())),
         ),
+        ("drift", drift),
         ("fewest rows", sla.min_rows.map(crate::diagnostics::text::grouped)),
         ("most rows", sla.max_rows.map(crate::diagnostics::text::grouped)),
     ];

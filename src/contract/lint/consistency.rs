@@ -162,7 +162,9 @@ impl Checker<'_> {
                         self.unknown_column((&path, "expr"), unknown, &format!("the check `{name}`"));
                     }
                 }
-                CheckKind::Query { conditions, .. } | CheckKind::Metric { conditions, .. }
+                CheckKind::Query { conditions, .. }
+                | CheckKind::Metric { conditions, .. }
+                | CheckKind::NamedMetric { conditions, .. }
                     if !satisfiable(conditions) =>
                 {
                     self.error(

@@ -85,7 +85,14 @@ impl Review<'_> {
             use RuleKind::*;
             matches!(
                 kind,
-                Value(..) | References(..) | Row(..) | Query(..) | Metric { .. } | RowCount { .. } | Freshness { .. }
+                Value(..)
+                    | References(..)
+                    | Row(..)
+                    | Query(..)
+                    | NamedMetric(..)
+                    | Metric { .. }
+                    | RowCount { .. }
+                    | Freshness { .. }
             )
         };
         let faults = [

@@ -12,11 +12,17 @@ pub fn check(contract: &Contract, diagnostics: &mut Diagnostics) {
             let (text, problem) = match &check.kind {
                 CheckKind::Row(expression) => (&expression.text, expression.tree().err()),
                 CheckKind::Query { query, .. } => (&query.text, query.tree().err()),
+                CheckKind::NamedMetric { metric, .. } => match &metric.definition.filter {
+                    Some(filter) if filter.tree().is_err() => (&filter.text, filter.tree().err()),
+                    _ => (&metric.query.text, metric.query.tree().err()),
+                },
                 _ => continue,
             };
             let Some(problem) = problem else { continue };
-            let value = diagnostics.source_map.span(&table.name, &check_path(&check.name), "expr");
-            let span = narrowed(value, &diagnostics.source.text, text, problem.span).unwrap_or(value);
+            let values =
+                ["expr", "where"].map(|key| diagnostics.source_map.span(&table.name, &check_path(&check.name), key));
+            let span = values.iter().find_map(|value| narrowed(*value, &diagnostics.source.text, text, problem.span));
+            let span = span.unwrap_or(values[0]);
             let name = &check.name;
             match problem.kind {
                 // The consistency checks report that one.

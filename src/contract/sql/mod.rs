@@ -45,6 +45,11 @@ pub fn bind_checks(contract: &mut Contract) {
                         Err(_) => may_read_classified(query, contract),
                     };
                 }
+                CheckKind::NamedMetric { metric, .. } => {
+                    metric.definition.filter.iter_mut().for_each(|filter| filter.bind_to(&schema));
+                    metric.query.bind_to(&catalog);
+                    metric.query.sensitive = metric.query.tree().is_ok_and(|tree| tree.sensitive);
+                }
                 _ => {}
             }
         }

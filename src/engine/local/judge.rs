@@ -86,6 +86,8 @@ impl<'a> Judge<'a> {
             | RuleKind::Present
             | RuleKind::StoredType(_) => None,
             RuleKind::Query(..)
+            | RuleKind::NamedMetric(..)
+            | RuleKind::Drift(_)
             | RuleKind::RowCount { .. }
             | RuleKind::Freshness { .. }
             | RuleKind::Prose(_)

@@ -245,6 +245,7 @@ impl ValidatedTable<'_> {
                     percent,
                     conditions,
                 ),
+                RuleKind::Drift(_) => Tally::unchecked("it needs --baseline"),
                 RuleKind::RowCount { min, max } => Tally::row_count(rows, min, max),
                 RuleKind::Freshness { max_age, column } => self.freshness(max_age, column, tally),
                 _ => tally,

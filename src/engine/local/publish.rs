@@ -91,7 +91,10 @@ fn judged_before_split(table: &ValidatedTable, split_by: &[usize], kept: u64) ->
     for (index, (rule, tally)) in table.list.rules.iter().zip(&table.ledger.evidence.tallies).enumerate() {
         let is_about_all_rows = match &rule.kind {
             RuleKind::References(_, target) => table.list.table.is_called(&target.dataset),
-            RuleKind::Query(..) | RuleKind::Metric { .. } | RuleKind::Freshness { column: Some(_), .. } => true,
+            RuleKind::Query(..)
+            | RuleKind::NamedMetric(..)
+            | RuleKind::Metric { .. }
+            | RuleKind::Freshness { column: Some(_), .. } => true,
             _ => false,
         };
         // The same failures are a larger share of fewer rows.

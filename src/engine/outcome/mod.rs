@@ -2,13 +2,16 @@
 
 mod evidence;
 mod filter;
+mod groups;
 
 pub use evidence::*;
+pub use groups::{Group, float_measure};
 use serde::Serialize;
 
 use crate::contract::checklist::{Checklist, RuleKind, TableRule};
+use crate::contract::filter::in_words;
 use crate::contract::sql::RowExpression;
-use crate::contract::{ContractDocument, OnViolation, Severity};
+use crate::contract::{Condition, ContractDocument, OnViolation, Severity};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::Location;
 use crate::diagnostics::rules;
@@ -169,16 +172,20 @@ pub fn judge_rule(rule: &TableRule, tally: &Tally, rows: u64) -> (CheckStatus, O
 }
 
 fn expectation(rule: &TableRule, list: &Checklist) -> Option<String> {
-    let all = |conditions: &[crate::contract::Condition]| {
-        conditions.iter().map(ToString::to_string).collect::<Vec<_>>().join(" and ")
-    };
     Some(match &rule.kind {
         RuleKind::UniqueKey(slots) => format!(
             "unique ({})",
             slots.iter().map(|&slot| list.slots[slot].path.as_str()).collect::<Vec<_>>().join(", ")
         ),
-        RuleKind::Row(expression, _) if expression.text.trim() != rule.name => expression.text.trim().into(),
-        RuleKind::Query(_, conditions) | RuleKind::Metric { conditions, .. } => all(conditions),
+        RuleKind::Row(expression, _) => Some(in_words(expression)).filter(|text| *text != rule.name)?,
+        RuleKind::Query(_, conditions) | RuleKind::Metric { conditions, .. } => Condition::all_in_words(conditions, ""),
+        RuleKind::NamedMetric(metric, conditions) => {
+            let bounds = Condition::all_in_words(conditions, metric.definition.function.unit());
+            match metric.definition.to_string() {
+                measured if measured == rule.name => bounds,
+                measured => format!("{bounds} for {measured}"),
+            }
+        }
         RuleKind::RowCount { min: Some(min), max: Some(max) } => format!("{min} to {max}"),
         RuleKind::RowCount { min: Some(min), .. } => format!("at least {min}"),
         RuleKind::RowCount { max: Some(max), .. } => format!("at most {max}"),

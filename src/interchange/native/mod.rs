@@ -4,4 +4,4 @@ pub mod raw;
 mod read;
 pub mod write;
 
-pub use read::{compatibility_mode, read};
+pub use read::{check_kind, compatibility_mode, read};

@@ -40,11 +40,17 @@ pub struct RawContract {
     pub semantics: Option<RawSemantics>,
     /// Keys beside the primary one, each a list of columns.
     pub unique: Option<Vec<TextOr<Vec<Scalar>>>>,
-    /// Row expressions, aggregate queries and prose.
+    /// References from several columns at once.
+    pub references: Option<Vec<RawReference>>,
+    /// Row expressions, metrics, aggregate queries and prose.
     pub quality_checks: Option<Vec<TextOr<RawCheck>>>,
     pub sla: Option<RawSla>,
     /// reject (the default), quarantine or warn.
     pub on_violation: Option<Scalar>,
+    /// The most rows that may be quarantined, 100 or 5%. Past it the run fails.
+    pub quarantine_limit: Option<Scalar>,
+    /// Makes the comparison with --baseline a rule of the contract.
+    pub drift: Option<TextOr<RawDrift>>,
     /// What later versions promise.
     pub compatibility: Option<TextOr<RawCompatibility>>,
     pub versioning: Option<RawVersioning>,
@@ -169,6 +175,17 @@ pub struct RawCheck {
     pub expr: Option<Scalar>,
     /// A SELECT that returns one number.
     pub query: Option<Scalar>,
+    /// row_count, null_count, null_share, distinct_count, min, max, sum, mean, stddev, median or quantile.
+    pub metric: Option<Scalar>,
+    /// The column that `metric` measures.
+    pub column: Option<Scalar>,
+    /// For `metric: quantile`, which one, such as 0.95.
+    pub quantile: Option<Scalar>,
+    /// The columns whose groups `metric` measures one by one.
+    pub group_by: Option<TextOr<Vec<Scalar>>>,
+    /// SQL that is true for the rows that `expr` or `metric` is about.
+    #[serde(rename = "where")]
+    pub filter: Option<Scalar>,
     pub minimum: Option<Scalar>,
     pub exclusive_minimum: Option<Scalar>,
     pub maximum: Option<Scalar>,
@@ -180,6 +197,32 @@ pub struct RawCheck {
     pub description: Option<Scalar>,
     #[expect(dead_code, reason = "it only declares the key, whose value is read from the tree")]
     pub metadata: Option<Free>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub rest: Rest,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(rename = "Reference")]
+pub struct RawReference {
+    /// Columns of this dataset.
+    pub from: Option<TextOr<Vec<Scalar>>>,
+    /// As many columns of one dataset, each as dataset.column.
+    pub to: Option<TextOr<Vec<Scalar>>>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub rest: Rest,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(rename = "Drift")]
+pub struct RawDrift {
+    /// warning (the default) or error.
+    pub severity: Option<Scalar>,
+    /// Columns that are not compared.
+    pub ignore: Option<TextOr<Vec<Scalar>>>,
+    /// How far the row count may be from the usual one, such as 30%. By default the baseline decides.
+    pub row_count: Option<Scalar>,
     #[serde(flatten)]
     #[schemars(skip)]
     pub rest: Rest,

@@ -15,7 +15,7 @@ pub const OWN_PROPERTY: &str = "cvc";
 /// Whether a key of the model's metadata is a native one (`metadata`, `x-team`, `sla.x-team`), and in which section.
 pub fn native_key(key: &str) -> Option<(&str, &str)> {
     const SECTIONS: &str =
-        "sla.row_count sla owner semantics csv compatibility versioning deprecation_policy deprecated";
+        "sla.row_count sla owner semantics csv compatibility versioning deprecation_policy deprecated drift";
     let is_free = |key: &str| key == "metadata" || key.starts_with("x-");
     let inside = |section| Some((section, key.strip_prefix(section)?.strip_prefix('.').filter(|key| is_free(key))?));
     if is_free(key) { Some(("", key)) } else { SECTIONS.split(' ').find_map(inside) }

@@ -10,6 +10,7 @@ mod implied;
 pub mod java_time;
 mod members;
 pub mod metric;
+mod named_metric;
 mod object;
 mod physical_type;
 mod property;
@@ -216,7 +217,8 @@ fn heading(root: &Node, has_tables: bool, diagnostics: &mut Diagnostics) -> Opti
     if status == "active" || status == "deprecated" {
         metadata.remove("status");
     }
-    let own_keys = "owner on_violation compatibility versioning deprecation_policy deprecated requires";
+    let own_keys =
+        "owner on_violation quarantine_limit compatibility versioning deprecation_policy deprecated requires";
     native.extend_with_own(root, own_keys, &mut metadata, diagnostics);
     let states_owner = native.has("owner");
     let mut contract = read_native(native, Vec::new(), diagnostics)?;

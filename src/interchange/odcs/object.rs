@@ -60,7 +60,7 @@ pub fn read(node: &Node, document: &Document, diagnostics: &mut Diagnostics) -> 
     native.copy("timezone", zone_of(node).or(zone_of(document.root)));
     native.copy("primary_key", primary_key(node).as_ref());
     native.copy("deprecated", node.get("deprecated"));
-    let own_keys = "strict ordered unique late_arrival freshness_column csv deprecated";
+    let own_keys = "strict ordered unique late_arrival freshness_column csv deprecated drift";
     native.extend_with_own(node, own_keys, &mut metadata, diagnostics);
     let source_map = native.source_map();
     native.group("semantics", &["grain", "timezone", "primary_key", "late_arrival"]);

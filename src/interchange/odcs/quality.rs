@@ -5,6 +5,7 @@ use sqlparser::keywords::{ALL_KEYWORDS, ALL_KEYWORDS_INDEX, RESERVED_FOR_COLUMN_
 
 use super::element::{Native, OWN_PROPERTY, given, is_set, remainder, text};
 use super::metric::{self, Refusal};
+use super::named_metric::NAMED_METRIC;
 use super::object::Object;
 use super::shape::{self, RULE};
 use crate::contract::diagnostics::{Invalid, choose};
@@ -115,7 +116,12 @@ impl Object<'_> {
         let carrier = if carried { "engine implementation" } else { "type" };
         let mut metadata = remainder(rule, &RULE, &format!("{operative} {carrier}"), &[OWN_PROPERTY]);
         let mut own = Native::at(rule.span);
-        own.extend_with_own(rule, &format!("each_row tolerance {OPERATORS}"), &mut metadata, self.diagnostics);
+        own.extend_with_own(
+            rule,
+            &format!("each_row tolerance {NAMED_METRIC} {OPERATORS}"),
+            &mut metadata,
+            self.diagnostics,
+        );
         let own = own.into_node();
         let severity = severity(&mut metadata);
         let operative_values = operative.split(' ').filter_map(|key| body.get(key));
@@ -148,7 +154,7 @@ impl Object<'_> {
             CheckKind::Foreign { reason }
         };
         let kind = match kind {
-            Ok(kind) => kind,
+            Ok(kind) => self.named_metric(&own, kind),
             Err(Refusal::Mistake(mistake, span, invalid)) if !carried => {
                 return self.diagnostics.error(mistake, span, invalid.message, invalid.help);
             }
@@ -242,6 +248,7 @@ fn default_name(kind: &CheckKind, rule: &Node, path: Option<&str>) -> String {
         (CheckKind::Prose(prose), _) => prose.clone(),
         (CheckKind::Row(expression), _) => expression.text.clone(),
         (CheckKind::Query { query, .. }, _) => query.text.clone(),
+        (CheckKind::NamedMetric { metric, .. }, _) => metric.definition.to_string(),
         (CheckKind::Metric { metric, .. }, _) => metric::label(metric),
         (_, Some(path)) => format!("{what}({path})"),
         (_, None) => what.into(),

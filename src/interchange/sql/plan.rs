@@ -128,6 +128,11 @@ impl<'a> Compiler<'a> {
                 kind: CountKind::Where(format!("NOT {}", self.row_condition(expression)?)),
             }),
             RuleKind::Query(query, conditions) => RulePlan::Query(query, conditions),
+            RuleKind::NamedMetric(metric, conditions) if metric.definition.group_by.is_empty() => {
+                RulePlan::Query(&metric.query, conditions)
+            }
+            RuleKind::NamedMetric(..) => return Err("`group_by` is only for the local engine".into()),
+            RuleKind::Drift(_) => return Err("drift is measured by the local engine, with --baseline".into()),
             RuleKind::Metric { metric, slots, percent, conditions } => {
                 RulePlan::Metric { count: self.metric(metric, slots)?, percent: *percent, conditions }
             }

@@ -3,11 +3,14 @@
 //! Each raw struct is taken apart without `..`, so that a new key cannot be accepted and never read.
 
 mod column;
+mod metric;
 mod promises;
 mod quality;
 mod reader;
+mod table_rules;
 
 pub use promises::compatibility_mode;
+pub use quality::check_kind;
 
 use self::column::Outer;
 use self::reader::{Reader, prose};
@@ -34,9 +37,12 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
         ordered,
         semantics: raw_semantics,
         unique,
+        references,
         quality_checks,
         sla,
         on_violation,
+        quarantine_limit,
+        drift,
         compatibility,
         versioning,
         deprecation_policy,
@@ -60,6 +66,7 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
         strict: reader.flag("strict", strict).unwrap_or(false),
         ordered: reader.flag("ordered", ordered).unwrap_or(false),
         unique: unique_keys(reader, unique.unwrap_or_default()),
+        foreign_keys: table_rules::references(reader, references.unwrap_or_default()),
         sla: sla.map(|raw| quality::sla(&mut reader.inside("sla"), raw, &mut metadata)).unwrap_or_default(),
         csv: raw_csv.map(|raw| csv(&mut reader.inside("csv"), raw, &mut metadata)).unwrap_or_default(),
         ..Table::default()
@@ -85,8 +92,9 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
     require_key_columns(reader, columns_key, &mut table);
     let checks = quality_checks.unwrap_or_default().into_iter().enumerate();
     table.checks = checks
-        .filter_map(|(index, raw)| quality::check(&mut reader.item("quality_checks", index), raw, &name))
+        .filter_map(|(index, raw)| quality::check(&mut reader.item("quality_checks", index), raw, &table))
         .collect();
+    table.drift = drift.map(|raw| table_rules::drift(&mut reader.inside("drift"), raw, &table, &mut metadata));
 
     let statuses = [("active", None), ("draft", Some("draft")), ("proposed", Some("proposed"))];
     if let Some(status) = reader.parse("status", status, |text| choose("status", text, &statuses)).flatten() {
@@ -112,6 +120,7 @@ pub fn read(root: &Node, diagnostics: &mut Diagnostics) -> Option<Contract> {
         metadata,
         ..Contract::default()
     };
+    contract.quarantine_limit = table_rules::quarantine_limit(reader, quarantine_limit, contract.on_violation);
     promises::versioning(reader, versioning, deprecation_policy, &mut contract);
     Some(contract)
 }

@@ -1,18 +1,25 @@
 //! `quality_checks` and `sla` into the model.
 
-use bigdecimal::BigDecimal;
-
+use super::metric::{self, MetricKeys, RawBound};
 use super::reader::{Reader, prose, whole_number};
-use crate::contract::diagnostics::{Invalid, check_path};
+use crate::contract::diagnostics::{Diagnostics, Invalid, check_path};
 use crate::contract::sql::{Query, RowExpression};
-use crate::contract::value::parse_exact;
-use crate::contract::{CheckKind, Condition, Metadata, QualityCheck, Severity, Sla, Tolerance, duration};
+use crate::contract::{
+    CheckKind, Condition, Metadata, QualityCheck, Severity, Sla, Table, Tolerance, duration, filter,
+};
 use crate::diagnostics::rules::Rule;
 use crate::interchange::native::raw::{RawCheck, RawRange, RawSla, Scalar, TextOr};
+use crate::interchange::yaml::{self, Node};
 
-pub fn check(reader: &mut Reader, raw: TextOr<RawCheck>, table: &str) -> Option<QualityCheck> {
+/// What the keys of one check say to run, for a format that carries them inside its own.
+pub fn check_kind(node: &Node, table: &Table, diagnostics: &mut Diagnostics) -> Option<CheckKind> {
+    let raw = yaml::deserialize(node, diagnostics)?;
+    Some(full_check(&mut Reader { node, diagnostics }, raw, table)?.kind)
+}
+
+pub fn check(reader: &mut Reader, raw: TextOr<RawCheck>, table: &Table) -> Option<QualityCheck> {
     let check = match raw {
-        TextOr::Full(raw) => full_check(reader, raw)?,
+        TextOr::Full(raw) => full_check(reader, raw, table)?,
         TextOr::Text(text) => {
             let text = text.trim().to_owned();
             if text.contains(['<', '>', '=']) && RowExpression::parse(&text).is_ok() {
@@ -34,15 +41,20 @@ pub fn check(reader: &mut Reader, raw: TextOr<RawCheck>, table: &str) -> Option<
             }
         }
     };
-    reader.record(table, &check_path(&check.name));
+    reader.record(&table.name, &check_path(&check.name));
     Some(check)
 }
 
-fn full_check(reader: &mut Reader, raw: RawCheck) -> Option<QualityCheck> {
+fn full_check(reader: &mut Reader, raw: RawCheck, table: &Table) -> Option<QualityCheck> {
     let RawCheck {
         name,
         expr,
         query,
+        metric,
+        column,
+        quantile,
+        group_by,
+        filter,
         minimum,
         exclusive_minimum,
         maximum,
@@ -56,59 +68,84 @@ fn full_check(reader: &mut Reader, raw: RawCheck) -> Option<QualityCheck> {
     } = raw;
     let metadata = reader.free_keys::<RawCheck>(&rest);
     let description = prose(description);
-    let name = prose(name).or_else(|| prose(expr.clone().or(query.clone()))).or(description.clone());
     let severity = reader.parse("severity", severity, Severity::parse).unwrap_or_default();
     let tolerance = reader.parse("tolerance", tolerance, Tolerance::parse).flatten();
-    let bounds = [
-        ("minimum", minimum, Condition::AtLeast as fn(BigDecimal) -> Condition),
+    let bounds: [RawBound; 4] = [
+        ("minimum", minimum, Condition::AtLeast),
         ("exclusive_minimum", exclusive_minimum, Condition::Above),
         ("maximum", maximum, Condition::AtMost),
         ("exclusive_maximum", exclusive_maximum, Condition::Below),
     ];
-    let first_bound = bounds.iter().find(|bound| bound.1.is_some()).map(|bound| bound.0);
-    let number = |text: &str| {
-        parse_exact(&text.replace('_', ""))
-            .ok_or_else(|| Invalid::new(format!("`{text}` is not a number"), "write one such as 0.1"))
-    };
-    let conditions: Vec<_> =
-        bounds.into_iter().filter_map(|(key, raw, condition)| reader.parse(key, raw, number).map(condition)).collect();
-    let mut refuse = |key: &str, message: &str, help: &str| {
+    let has_mistyped_key = !rest.is_empty() && metadata.is_empty();
+    if let Some((key, message, help)) = contradiction(reader.node, tolerance.is_some()) {
         reader.error(Rule::Contradiction, key, message, help);
-        None
+        return None;
+    }
+    let filter = reader.parse("where", filter, RowExpression::parse);
+    let kind = if let Some(metric) = metric {
+        let group_by = group_by.map(TextOr::into_list).unwrap_or_default();
+        metric::read(reader, MetricKeys { metric, column, quantile, group_by, filter }, bounds, table)?
+    } else if query.is_some() {
+        let conditions = metric::conditions(reader, bounds, metric::number);
+        CheckKind::Query { query: reader.parse("query", query, Query::parse)?, conditions }
+    } else if expr.is_some() {
+        CheckKind::Row(reader.parse("expr", expr, |text| match &filter {
+            Some(filter) => filter::apply(filter, &RowExpression::parse(text)?),
+            None => RowExpression::parse(text),
+        })?)
+    } else if let Some(text) = &description {
+        CheckKind::Prose(text.clone())
+    } else {
+        if !has_mistyped_key {
+            let help = "add `expr`, `metric` or `query`, or a `description` if it is prose";
+            reader.error(Rule::Contradiction, "name", "this check has nothing to run", help);
+        }
+        return None;
     };
-    let kind = match (expr, query, first_bound) {
-        (Some(_), Some(_), _) => return refuse("query", "a check has either `expr` or `query`", "make it two checks"),
-        (_, None, Some(key)) => {
-            return refuse(
-                key,
-                &format!("`{key}` bounds the result of a `query`, and this check has none"),
-                "add a `query`, or put the comparison in `expr`",
-            );
-        }
-        (_, Some(_), None) => {
-            return refuse("query", "this query has no bound, so it could never fail", "add `minimum` or `maximum`");
-        }
-        (_, Some(_), _) if tolerance.is_some() => {
-            return refuse("tolerance", "a query has no failing rows to tolerate", "loosen its bound instead");
-        }
-        (None, query @ Some(_), _) => {
-            CheckKind::Query { query: reader.parse("query", query, Query::parse)?, conditions }
-        }
-        (expr @ Some(_), None, None) => CheckKind::Row(reader.parse("expr", expr, RowExpression::parse)?),
-        (None, None, None) => match &description {
-            Some(text) => CheckKind::Prose(text.clone()),
-            None if !rest.is_empty() && metadata.is_empty() => return None,
-            None => {
-                return refuse(
-                    "name",
-                    "this check has nothing to run",
-                    "add `expr` or `query`, or a `description` if it is prose",
-                );
-            }
-        },
-    };
+    let name = prose(name).unwrap_or_else(|| match &kind {
+        CheckKind::Row(expression) => filter::in_words(expression),
+        CheckKind::Query { query, .. } => query.text.trim().into(),
+        CheckKind::NamedMetric { metric, .. } => metric.definition.to_string(),
+        _ => description.clone().unwrap_or_default(),
+    });
     let description = description.filter(|_| !matches!(kind, CheckKind::Prose(_)));
-    Some(QualityCheck { name: name.unwrap_or_default(), kind, severity, tolerance, description, metadata })
+    Some(QualityCheck { name, kind, severity, tolerance, description, metadata })
+}
+
+/// The first key of a check that does not go with its others, with a message and the fix.
+fn contradiction(check: &Node, has_tolerance: bool) -> Option<(&'static str, String, &'static str)> {
+    let given = |keys: &[&'static str]| -> Vec<&'static str> {
+        let has = |key: &&str| check.get(key).is_some_and(|value| !matches!(value.kind, yaml::Kind::Null { .. }));
+        keys.iter().copied().filter(has).collect()
+    };
+    let kind = match given(&["expr", "query", "metric"])[..] {
+        [first, second, ..] => {
+            return Some((second, format!("a check has either `{first}` or `{second}`"), "make it two checks"));
+        }
+        [only] => only,
+        [] => "description",
+    };
+    if let (false, [key, ..]) = (kind == "metric", &given(&["column", "quantile", "group_by"])[..]) {
+        let message = format!("`{key}` belongs to a `metric`, and this check has none");
+        return Some((key, message, "add a `metric`, or remove this key"));
+    }
+    if !matches!(kind, "expr" | "metric") && !given(&["where"]).is_empty() {
+        let message = "`where` chooses the rows of an `expr` or a `metric`, and this check has neither".into();
+        return Some(("where", message, "in a `query`, write WHERE"));
+    }
+    match (kind, given(&["minimum", "exclusive_minimum", "maximum", "exclusive_maximum"]).first()) {
+        ("expr" | "description", Some(key)) => {
+            let message = format!("`{key}` bounds the result of a `query` or a `metric`, and this check has none");
+            Some((key, message, "add a `query` or a `metric`, or put the comparison in `expr`"))
+        }
+        ("query" | "metric", None) => {
+            Some((kind, format!("this {kind} has no bound, so it could never fail"), "add `minimum` or `maximum`"))
+        }
+        ("query" | "metric", _) if has_tolerance => {
+            Some(("tolerance", format!("a {kind} has no failing rows to tolerate"), "loosen its bound instead"))
+        }
+        _ => None,
+    }
 }
 
 pub fn sla(reader: &mut Reader, raw: RawSla, metadata: &mut Metadata) -> Sla {

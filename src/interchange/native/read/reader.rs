@@ -14,7 +14,7 @@ pub struct Reader<'a> {
 }
 
 /// Aliases, with the key under which their place is recorded.
-const CANONICAL_KEYS: [(&str, &str); 9] = [
+const CANONICAL_KEYS: [(&str, &str); 10] = [
     ("version", "contract_version"),
     ("name", "dataset"),
     ("fields", "schema"),
@@ -24,6 +24,7 @@ const CANONICAL_KEYS: [(&str, &str); 9] = [
     ("completeness", "row_count"),
     ("removal_notice_minimum_days", "deprecation_notice"),
     ("query", "expr"),
+    ("metric", "expr"),
 ];
 
 impl Reader<'_> {

@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use super::{add_metadata, warning};
-use crate::contract::{CheckKind, Condition, Literal, Metric, QualityCheck, Severity, Table, Type};
+use crate::contract::{
+    CheckKind, Condition, Literal, Metric, MetricDefinition, QualityCheck, Severity, Table, Type, filter,
+};
 use crate::interchange::yaml;
 use crate::interchange::yaml::write::Keys;
 
@@ -16,7 +18,14 @@ pub fn quality_check(check: &QualityCheck, table: &Table, left_out: &mut Vec<Str
             return Some(text.as_str().into());
         }
         CheckKind::Prose(text) => Ok(keys.put("description", text.as_str())),
-        CheckKind::Row(expression) => Ok(keys.put("expr", expression.text.trim())),
+        CheckKind::Row(expression) => Ok(match filter::split(expression) {
+            Some((filter, expression)) => keys.put("expr", expression).put("where", filter),
+            None => keys.put("expr", expression.text.trim()),
+        }),
+        CheckKind::NamedMetric { metric, conditions } => {
+            keys.0.extend(named_metric(&metric.definition, conditions).0);
+            Ok(&mut keys)
+        }
         CheckKind::Query { query, conditions } => Ok(bounded(&mut keys, query.text.trim(), conditions)),
         CheckKind::Metric { metric, percent, conditions } => match metric_query(metric, *percent, table) {
             Some(query) => Ok(bounded(&mut keys, &query, conditions)),
@@ -32,27 +41,51 @@ pub fn quality_check(check: &QualityCheck, table: &Table, left_out: &mut Vec<Str
     Some(keys.done())
 }
 
+/// The keys that state a metric and its bounds.
+pub fn named_metric(definition: &MetricDefinition, conditions: &[Condition]) -> Keys {
+    let MetricDefinition { function, column, quantile, group_by, filter } = definition;
+    let mut keys = Keys::default();
+    keys.put("metric", function.name())
+        .put("column", column.clone())
+        .put("quantile", quantile.as_ref().map(yaml::write::exact))
+        .put("group_by", group_by.clone())
+        .put("where", filter.as_ref().map(|filter| filter.text.trim()));
+    keys.0.extend(bounds(conditions, function.unit()).unwrap_or_default().0);
+    keys
+}
+
+/// `None` for conditions that the four bounds cannot state.
+fn bounds(conditions: &[Condition], unit: &str) -> Option<Keys> {
+    let mut keys = Keys::default();
+    for condition in conditions {
+        let (names, bound): (&[&str], _) = match condition {
+            Condition::AtLeast(bound) => (&["minimum"], bound),
+            Condition::Above(bound) => (&["exclusive_minimum"], bound),
+            Condition::AtMost(bound) => (&["maximum"], bound),
+            Condition::Below(bound) => (&["exclusive_maximum"], bound),
+            Condition::Equal(bound) => (&["minimum", "maximum"], bound),
+            Condition::NotEqual(_) | Condition::Outside(..) => return None,
+        };
+        let value = match unit {
+            "" => yaml::write::exact(bound),
+            unit => format!("{}{unit}", bound.to_plain_string()).into(),
+        };
+        for name in names {
+            if keys.0.insert((*name).into(), value.clone()).is_some() {
+                return None;
+            }
+        }
+    }
+    Some(keys)
+}
+
 /// Conditions that four bounds cannot state move into the query, which then gives 1 where they hold.
 fn bounded<'k>(keys: &'k mut Keys, query: &str, conditions: &[Condition]) -> &'k mut Keys {
-    let (mut bounds, mut tests, mut fits) = (Keys::default(), Vec::new(), true);
-    for condition in conditions {
-        let (names, operator, bound): (&[&str], _, _) = match condition {
-            Condition::AtLeast(bound) => (&["minimum"], ">=".into(), bound),
-            Condition::Above(bound) => (&["exclusive_minimum"], ">".into(), bound),
-            Condition::AtMost(bound) => (&["maximum"], "<=".into(), bound),
-            Condition::Below(bound) => (&["exclusive_maximum"], "<".into(), bound),
-            Condition::Equal(bound) => (&["minimum", "maximum"], "=".into(), bound),
-            Condition::NotEqual(bound) => (&[], "<>".into(), bound),
-            Condition::Outside(low, high) => (&[], format!("NOT BETWEEN {} AND", low.to_plain_string()), high),
-        };
-        fits &= !names.is_empty()
-            && names.iter().all(|name| bounds.0.insert((*name).into(), yaml::write::exact(bound)).is_none());
-        tests.push(format!("measure {operator} {}", bound.to_plain_string()));
-    }
-    if fits {
+    if let Some(bounds) = bounds(conditions, "") {
         keys.put("query", query).0.extend(bounds.0);
         return keys;
     }
+    let tests: Vec<String> = conditions.iter().map(|condition| condition.sql("measure")).collect();
     let inner = query.trim_end_matches(';');
     let whole =
         format!("SELECT CASE WHEN {} THEN 1 ELSE 0 END FROM ({inner}) AS measured(measure)", tests.join(" AND "));

@@ -6,11 +6,12 @@ mod check;
 
 use serde_json::{Value, json};
 
+pub use self::check::named_metric;
 use self::check::quality_check;
 use crate::contract::domain::Domain;
 use crate::contract::{
-    Column, Compatibility, Contract, CsvOptions, Deprecation, Literal, Metadata, OnViolation, Owner, Severity, Sla,
-    Table, Type, duration,
+    Column, Compatibility, Contract, CsvOptions, Deprecation, DriftPolicy, ForeignKey, Literal, Metadata, OnViolation,
+    Owner, Severity, Sla, Table, Type, duration,
 };
 use crate::interchange::export::Export;
 use crate::interchange::yaml::write::{Keys, literal, literals};
@@ -30,6 +31,7 @@ pub fn export(contract: &Contract, logical: &Table) -> Export {
         metadata: contract_metadata,
         // `promises` writes these.
         on_violation: _,
+        quarantine_limit: _,
         compatibility: _,
         policy: _,
         deprecation_notice: _,
@@ -51,6 +53,7 @@ pub fn export(contract: &Contract, logical: &Table) -> Export {
         timezone,
         checks,
         sla: table_sla,
+        drift: drift_policy,
         csv: csv_options,
         deprecated,
         metadata,
@@ -74,16 +77,15 @@ pub fn export(contract: &Contract, logical: &Table) -> Export {
     let checks: Value = checks.iter().flat_map(|check| quality_check(check, table, &mut left_out)).collect();
     top.put("semantics", semantics.done())
         .put("unique", unique.clone())
+        .put("references", foreign_keys.iter().map(reference).collect::<Value>())
         .put("quality_checks", checks)
+        .put("drift", drift_policy.as_ref().map(drift))
         .put("sla", sla(table_sla, &mut left_out))
         .put("csv", csv(csv_options));
     top.0.extend(promises(contract).0);
     top.put("deprecated", deprecated.as_ref().map(deprecation));
     add_metadata(&mut top, &contract_metadata.clone().into_iter().chain(metadata.clone()).collect());
 
-    for key in foreign_keys {
-        left_out.push(format!("the reference from ({}) to {}", key.columns.join(", "), key.target));
-    }
     let has_two_names =
         logical.physical_name.is_some() || logical.walk().iter().any(|(_, column)| column.physical_name.is_some());
     let losses = [
@@ -127,11 +129,25 @@ pub fn promises(contract: &Contract) -> Keys {
         .put("policy", contract.policy.map(|policy| policy.name()))
         .put("deprecation_notice", contract.deprecation_notice.map(duration::display));
     keys.put("on_violation", (contract.on_violation != OnViolation::Reject).then(|| contract.on_violation.name()))
+        .put("quarantine_limit", contract.quarantine_limit.as_ref().map(ToString::to_string))
         .put("compatibility", compatibility.done())
         .put("versioning", versioning.done())
         .put("deprecated", contract.deprecated.as_ref().map(deprecation))
         .put("requires", contract.requires.as_ref().map(ToString::to_string));
     keys
+}
+
+fn reference(ForeignKey { columns, target }: &ForeignKey) -> Value {
+    let ends: Vec<String> = target.columns.iter().map(|column| format!("{}.{column}", target.dataset)).collect();
+    json!({"from": columns, "to": ends})
+}
+
+pub fn drift(DriftPolicy { severity, ignore, row_count }: &DriftPolicy) -> Value {
+    Keys::default()
+        .put("severity", severity.name())
+        .put("ignore", ignore.clone())
+        .put("row_count", row_count.as_ref().map(|percent| format!("{}%", percent.to_plain_string())))
+        .done()
 }
 
 pub fn deprecation(Deprecation { since, replacement, removal_version, guidance }: &Deprecation) -> Value {

@@ -61,6 +61,7 @@ pub fn export(contract: &Contract) -> Export {
         metadata,
         // `promises` writes these.
         on_violation: _,
+        quarantine_limit: _,
         compatibility: _,
         policy: _,
         deprecation_notice: _,
@@ -167,7 +168,9 @@ fn is_id(text: &str) -> bool {
 
 impl Writer {
     fn finish(&mut self, mut element: Element) -> Value {
-        let acts = |key: &&String| odcs::native_key(key).is_none() && *key != "each_row";
+        let acts = |key: &&String| {
+            odcs::native_key(key).is_none() && *key != "each_row" && *key != super::named_metric::NAMED_METRIC
+        };
         self.carried.extend(element.own.0.keys().filter(acts).cloned());
         let own = Some(element.own.done()).filter(|own| *own != json!({}));
         element.add_custom(OWN_PROPERTY, own);
@@ -188,6 +191,7 @@ impl Writer {
             late_arrival,
             timezone,
             sla,
+            drift,
             csv,
             deprecated,
             metadata,
@@ -214,6 +218,7 @@ impl Writer {
             .flag("ordered", *ordered)
             .put("late_arrival", late_arrival.clone())
             .put("freshness_column", column_without_latency)
+            .put("drift", drift.as_ref().map(native::write::drift))
             .put("csv", native::write::csv(csv))
             .put("deprecated", deprecated.as_ref().map(native::write::deprecation).filter(Value::is_object));
         // As a metric, a key of one column would load as that column's own `unique`.

@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::{Element, Writer};
 use crate::contract::{CheckKind, Column, Condition, Metadata, Metric, QualityCheck, Severity, Table};
-use crate::interchange::native::write::warning;
+use crate::interchange::native::write::{named_metric, warning};
 use crate::interchange::odcs::metric::{self, ABSORBED};
+use crate::interchange::odcs::named_metric::{NAMED_METRIC, as_query};
 use crate::interchange::odcs::quality::{OPERATORS, ROW_QUERY, STANDARD_ENGINE};
 use crate::interchange::odcs::variables;
 use crate::interchange::yaml::write::{Keys, exact, literals};
@@ -144,6 +145,12 @@ impl Writer {
             CheckKind::Query { query, conditions } => {
                 rule.keys.put("type", "sql").put("query", query.text.trim());
                 add_conditions(&mut rule, conditions);
+            }
+            CheckKind::NamedMetric { metric, conditions } => {
+                let (query, expected) = as_query(metric, conditions);
+                rule.keys.put("type", "sql").put("query", query);
+                rule.own.put(NAMED_METRIC, named_metric(&metric.definition, conditions).done());
+                add_conditions(&mut rule, &expected);
             }
             CheckKind::Metric { metric, percent, conditions } => add_metric(&mut rule, metric, *percent, conditions),
             CheckKind::Foreign { .. } if metadata.contains_key("engine") => drop(rule.keys.put("type", "custom")),

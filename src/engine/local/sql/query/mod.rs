@@ -23,31 +23,64 @@ use super::GUARD_HELP;
 use crate::contract::checklist::RuleKind;
 use crate::contract::sql::evaluate::spell;
 use crate::contract::sql::{BoundQuery, Datum, Problem, Query, Schema, SqlSpan, SqlType};
-use crate::contract::value::parse_exact;
-use crate::contract::{Condition, ContractDocument};
+use crate::contract::{Condition, ContractDocument, NamedMetric};
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::local::measure::ValidatedTable;
-use crate::engine::outcome::Tally;
+use crate::engine::outcome::{Group, Tally, float_measure};
 
-/// Fills in the tallies of every table's queries.
+/// Fills in the tallies of every table's queries and named metrics.
 pub fn run_queries(document: &ContractDocument, tables: &mut [ValidatedTable]) -> Result<()> {
     for owner in 0..tables.len() {
         let list = tables[owner].list;
         for (index, rule) in list.rules.iter().enumerate() {
-            let RuleKind::Query(query, conditions) = rule.kind else { continue };
-            let mut first_rows = Vec::new();
-            let answered = answer(document, tables, (owner, index), query, &mut |row| {
-                if first_rows.len() < 2 {
-                    first_rows.push(row.into_iter().map(Datum::into_owned).collect());
-                }
-            })?;
-            *tables[owner].ledger.tally(index) = match answered {
-                Answered::WithColumns(types) => judge(&first_rows, &types, conditions),
-                Answered::Not(reason) => Tally::unchecked(reason),
+            let place = (owner, index);
+            *tables[owner].ledger.tally(index) = match rule.kind {
+                RuleKind::Query(query, conditions) => one_number(document, tables, place, query, conditions)?,
+                RuleKind::NamedMetric(metric, conditions) => each_group(document, tables, place, metric, conditions)?,
+                _ => continue,
             };
         }
     }
     Ok(())
+}
+
+fn one_number(
+    document: &ContractDocument,
+    tables: &[ValidatedTable],
+    place: (usize, usize),
+    query: &Query,
+    conditions: &[Condition],
+) -> Result<Tally> {
+    let mut first_rows = Vec::new();
+    let answered = answer(document, tables, place, query, &mut |row| {
+        if first_rows.len() < 2 {
+            first_rows.push(row.into_iter().map(Datum::into_owned).collect());
+        }
+    })?;
+    Ok(match answered {
+        Answered::WithColumns(types) => judge(&first_rows, &types, conditions),
+        Answered::Not(reason) => Tally::unchecked(reason),
+    })
+}
+
+fn each_group(
+    document: &ContractDocument,
+    tables: &[ValidatedTable],
+    place: (usize, usize),
+    metric: &NamedMetric,
+    conditions: &[Condition],
+) -> Result<Tally> {
+    let mut rows: Vec<Vec<Datum>> = Vec::new();
+    let mut keep = |row: Vec<Datum>| rows.push(row.into_iter().map(Datum::into_owned).collect());
+    let types = match answer(document, tables, place, &metric.query, &mut keep)? {
+        Answered::WithColumns(types) => types,
+        Answered::Not(reason) => return Ok(Tally::unchecked(reason)),
+    };
+    let group = |row: Vec<Datum>| {
+        let mut keys: Vec<_> = row.iter().zip(&types).map(|(value, ty)| value.to_value(ty)).collect();
+        Group { measure: keys.pop().flatten(), keys }
+    };
+    Ok(Tally::named_metric(metric, conditions, rows.into_iter().map(group).collect()))
 }
 
 enum Answered {
@@ -95,7 +128,7 @@ fn answer(
         Ok(()) => Ok(Answered::WithColumns(bound.plan.columns().into_iter().map(|column| column.ty).collect())),
         Err(Failure::Reading(error)) => Err(error),
         Err(Failure::Sql(stop)) => {
-            Err(cannot_run(&stop.describe(rule.sensitive && !own.options.terms.show_sensitive)).help(GUARD_HELP))
+            Err(cannot_run(&stop.describe(query.sensitive && !own.options.terms.show_sensitive)).help(GUARD_HELP))
         }
     }
 }
@@ -141,9 +174,7 @@ fn number(value: &Datum, ty: &SqlType) -> Option<BigDecimal> {
     match value {
         Datum::Whole(digits) => Some(BigDecimal::new((*digits).into(), ty.scale()?.into())),
         Datum::Boolean(flag) => Some(u8::from(*flag).into()),
-        // Engines add floats in different orders, so the last digits are left out of the verdict.
-        Datum::Float(float) if float.0.fract() != 0.0 => parse_exact(&format!("{:.12e}", float.0)),
-        Datum::Float(float) => parse_exact(&format!("{:e}", float.0)),
+        Datum::Float(float) => float_measure(float.0),
         _ => None,
     }
 }

@@ -11,6 +11,7 @@ mod explain;
 mod export;
 mod gate_flags;
 mod history;
+mod import;
 mod infer;
 mod lineage;
 mod lint;
@@ -64,6 +65,7 @@ enum Command {
     Migrate(Box<migrate::Args>),
     Explain(Box<explain::Args>),
     Infer(Box<infer::Args>),
+    Import(Box<import::Args>),
     Export(Box<export::Args>),
     Schema(Box<schema::Args>),
     Completions(Box<completions::Args>),
@@ -90,6 +92,7 @@ fn dispatch(command: Command) -> Result<bool> {
         Command::Migrate(args) => migrate::run(*args),
         Command::Explain(args) => explain::run(*args),
         Command::Infer(args) => infer::run(*args),
+        Command::Import(args) => import::run(*args),
         Command::Export(args) => export::run(*args),
         Command::Schema(args) => schema::run(*args),
         Command::Completions(args) => completions::run(*args),

@@ -5,15 +5,16 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::formats::{self, ContractFormat};
+use super::odcs;
 use super::odcs::variables::Environment;
 use super::yaml::{self, Kind};
-use super::{definitions, native, odcs};
 use crate::contract::diagnostics::Diagnostics;
 use crate::contract::lint::{self, consistency};
 use crate::contract::variables::Variables;
 use crate::contract::{ContractDocument, sql};
 use crate::diagnostics::error::{Error, Result};
-use crate::diagnostics::finding::{Finding, Level, Source};
+use crate::diagnostics::finding::{Finding, Level, Location, Source, Span};
 use crate::diagnostics::rules::Rule;
 use crate::diagnostics::text::counted;
 
@@ -52,6 +53,9 @@ pub fn load_bytes_with(name: &str, bytes: &[u8], read_definitions: ReadDefinitio
 
 fn without_errors(name: &str, reading: Reading) -> Result<ContractDocument> {
     reading.map_err(|findings| {
+        if let [Finding { rule: Rule::NeedsImport, message, help, .. }] = findings.as_slice() {
+            return Error { help: help.clone(), ..Error::contract(format!("{name}: {message}")) };
+        }
         let errors = findings.iter().filter(|finding| finding.level == Level::Error).count();
         Error { findings, ..Error::contract(format!("{name}: the contract has {}", counted(errors as u64, "error"))) }
     })
@@ -81,6 +85,9 @@ fn read_document(
 ) -> Result<Reading> {
     let read_text = |file: &Path| decode(&file.display().to_string(), &read_definitions(file)?);
     let source = Arc::new(Source { name: name.into(), text: decode(name, bytes)? });
+    if let Some(format) = ContractFormat::of(name, &source.text).filter(|format| format.needs_import()) {
+        return Ok(Err(vec![needs_import(format, source)]));
+    }
     let mut diagnostics = Diagnostics::new(source.clone());
     let (mut parsed, mut variables) = (yaml::parse(&mut diagnostics)?, Variables::default());
     if let (Some(root), Some(environment)) = (&mut parsed, environment) {
@@ -88,12 +95,8 @@ fn read_document(
     }
     let mut contract = match parsed {
         None => None,
-        Some(mut root) => match root.kind {
-            Kind::Map(_) if odcs::recognises(&root) => odcs::read(root, &read_text, &mut diagnostics),
-            Kind::Map(_) => {
-                let is_sound = definitions::expand(&mut root, &read_text, &mut diagnostics)?;
-                if is_sound { native::read(&root, &mut diagnostics) } else { None }
-            }
+        Some(root) => match root.kind {
+            Kind::Map(_) => formats::read(root, &read_text, &mut diagnostics)?,
             Kind::Null { .. } => return Err(not_a_contract(name, "is empty")),
             _ => return Err(not_a_contract(name, "is not a YAML map of keys")),
         },
@@ -117,13 +120,21 @@ fn read_document(
     })
 }
 
+fn needs_import(format: &ContractFormat, source: Arc<Source>) -> Finding {
+    let is_plain = source.name.chars().all(|c| c.is_alphanumeric() || "_-./\\:".contains(c));
+    let file = if is_plain { source.name.clone() } else { format!("'{}'", source.name.replace('\'', r"'\''")) };
+    Finding::new(Level::Error, Rule::NeedsImport, format!("this is {}, which must be imported first", format.title))
+        .help(format!("run `cvc import {file} --from {} --out-dir contracts`", format.name))
+        .at(Location { source, span: Span::START })
+}
+
 fn not_a_contract(name: &str, why: &str) -> Error {
     Error::contract(format!("{name}: not a contract: the file {why}"))
         .help("a contract is YAML with `dataset:` and `schema:`, and comes before the data on the command line")
 }
 
 /// UTF-8, UTF-16 with a byte-order mark, or else Windows-1252, as Windows editors save text.
-fn decode(name: &str, bytes: &[u8]) -> Result<String> {
+pub fn decode(name: &str, bytes: &[u8]) -> Result<String> {
     if bytes.len() as u64 > MAX_CONTRACT_BYTES {
         return Err(Error::contract(format!("{name}: the contract is larger than the limit of 16 MiB"))
             .help("the contract comes before the data on the command line"));

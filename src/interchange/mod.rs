@@ -3,6 +3,8 @@
 pub mod dbt;
 pub mod definitions;
 pub mod export;
+pub mod formats;
+pub mod import;
 pub mod load;
 pub mod native;
 pub mod odcs;

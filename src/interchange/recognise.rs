@@ -3,10 +3,11 @@
 
 use std::path::Path;
 
+use super::formats::ContractFormat;
 use crate::diagnostics::text::squash;
 
 /// Top-level keys that hardly any other YAML has.
-const TELLING_KEYS: [&str; 6] =
+const DISTINCTIVE_KEYS: [&str; 6] =
     ["quality_checks", "on_violation", "deprecation_policy", "semantics", "sla", "versioning"];
 
 pub fn is_yaml(path: &Path) -> bool {
@@ -20,37 +21,36 @@ pub fn is_named_as_contract(path: &Path) -> bool {
         && (is_yaml(path) || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")))
 }
 
+/// Whether the file is native or ODCS. Another tool's schema is no contract until it is imported.
 pub fn is_contract(name: &str, bytes: &[u8]) -> bool {
-    if is_named_as_contract(Path::new(name)) {
-        return true;
-    }
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    let outline = Outline::of(&text);
-    if let Some(kind) = outline.value("kind") {
-        let kind = kind.split(['#', '\n']).next().unwrap_or_default();
-        if is_near(kind, "DataContract") {
-            return true;
-        }
-        // A Kubernetes object, or the like.
-        if outline.has("apiVersion") && !outline.has("schema") {
-            return false;
-        }
-    }
-    if outline.value("type").is_some_and(|kind| kind.contains("record")) {
-        return false; // Avro
+    is_named_as_contract(Path::new(name))
+        || ContractFormat::of(name, &encoding_rs::UTF_8.decode(bytes).0).is_some_and(|format| !format.needs_import())
+}
+
+/// A Kubernetes object, or the like.
+fn is_of_another_api(outline: &Outline) -> bool {
+    outline.has("kind") && outline.has("apiVersion") && !outline.has("schema")
+}
+
+pub fn is_odcs(outline: &Outline) -> bool {
+    let has_header =
+        outline.value("apiVersion").is_some_and(|version| version.contains("v3.")) && outline.has("status");
+    outline.word("kind").is_some_and(|kind| is_near(kind, "DataContract")) || has_header && !is_of_another_api(outline)
+}
+
+pub fn is_native(outline: &Outline) -> bool {
+    if is_of_another_api(outline) {
+        return false;
     }
     let lists = |keys: &[&str]| outline.near(keys).any(lists_columns);
-    let telling = TELLING_KEYS.iter().any(|key| outline.has(key));
+    let distinctive = DISTINCTIVE_KEYS.iter().any(|key| outline.has(key));
     let has_columns_key = outline.near(&["schema", "fields"]).any(|value| !is_one_word(value));
-    let odcs_header =
-        outline.value("apiVersion").is_some_and(|version| version.contains("v3.")) && outline.has("status");
-    odcs_header
-        || outline.near(&["contract_version"]).next().is_some()
-        || outline.near(&["dataset"]).next().is_some() && (has_columns_key || telling || lists(&["columns"]))
+    outline.near(&["contract_version"]).next().is_some()
+        || outline.near(&["dataset"]).next().is_some() && (has_columns_key || distinctive || lists(&["columns"]))
         || lists(&["schema"])
-        || lists(&["fields"]) && (telling || outline.has("version") || outline.near(&["name"]).next().is_some())
+        || lists(&["fields"]) && (distinctive || outline.has("version") || outline.near(&["name"]).next().is_some())
         || lists(&["columns"]) && outline.has("name") && outline.has("version")
-        || has_columns_key && outline.has("name") && (telling || outline.has("version") && outline.has("owner"))
+        || has_columns_key && outline.has("name") && (distinctive || outline.has("version") && outline.has("owner"))
 }
 
 fn is_near(word: &str, wanted: &str) -> bool {
@@ -84,11 +84,16 @@ fn content(text: &str) -> impl Iterator<Item = &str> {
     text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
-/// The top-level keys, each with the text of its value.
-struct Outline<'a>(Vec<(&'a str, &'a str)>);
+/// What a format is recognised by: a file's name, its text and its top-level keys.
+pub struct Outline<'a> {
+    file: &'a Path,
+    pub text: &'a str,
+    /// Each key with the text of its value.
+    entries: Vec<(&'a str, &'a str)>,
+}
 
 impl<'a> Outline<'a> {
-    fn of(text: &'a str) -> Self {
+    pub fn of(file: &'a str, text: &'a str) -> Self {
         let mut offset = 0;
         let lines = text.split_inclusive(['\n', '\r']).map(|line| {
             offset += line.len();
@@ -109,20 +114,31 @@ impl<'a> Outline<'a> {
         };
         let ends = starts.iter().copied().skip(1).chain([text.len()]);
         let entries = starts.iter().zip(ends).filter_map(|(&start, end)| text[start..end].split_once(':'));
-        Outline(entries.map(|(key, value)| (key.trim().trim_matches(['"', '\'']), value)).collect())
+        let entries = entries.map(|(key, value)| (key.trim().trim_matches(['"', '\'']), value)).collect();
+        Outline { file: Path::new(file), text, entries }
     }
 
-    fn value(&self, key: &str) -> Option<&'a str> {
-        self.0.iter().find(|(name, _)| *name == key).map(|(_, value)| *value)
+    pub fn has_extension(&self, wanted: &str) -> bool {
+        self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
     }
 
-    fn has(&self, key: &str) -> bool {
+    /// A short value, without its quotes or what follows it.
+    pub fn word(&self, key: &str) -> Option<&'a str> {
+        let line = content(self.value(key)?).next()?;
+        Some(line.split(['#', ',', '}']).next()?.trim().trim_matches(['"', '\'']))
+    }
+
+    pub fn value(&self, key: &str) -> Option<&'a str> {
+        self.entries.iter().find(|(name, _)| *name == key).map(|(_, value)| *value)
+    }
+
+    pub fn has(&self, key: &str) -> bool {
         self.value(key).is_some()
     }
 
     /// The values of these keys, and of their misspellings.
     fn near(&self, keys: &[&str]) -> impl Iterator<Item = &'a str> {
-        self.0.iter().filter(|(name, _)| keys.iter().any(|key| is_near(name, key))).map(|(_, value)| *value)
+        self.entries.iter().filter(|(name, _)| keys.iter().any(|key| is_near(name, key))).map(|(_, value)| *value)
     }
 }
 

@@ -230,6 +230,8 @@ rules! {
     Lint {
         Unreadable "unreadable" "One of the files cannot be read, is no contract, or is past a limit."
             => "Nothing in it was checked, so the exit code is 2."
+        NeedsImport "needs-import" "The file is another tool's schema, and not a contract."
+            => "`cvc import` writes a contract from it, and names what a contract cannot hold."
         YamlSyntax "yaml-syntax" "The file is not valid YAML."
             => "Nothing in it can be trusted until it parses."
         DuplicateKey "duplicate-key" "A key is written twice, or under two of its names."

@@ -13,6 +13,8 @@ use crate::data::tables::{
 #[cfg(feature = "data")]
 use crate::data::{Format, ReadOptions};
 use crate::diagnostics::error::{Error, Result};
+#[cfg(feature = "data")]
+use crate::{contract::Server, data::storage::remote::RemoteOptions};
 
 /// How files are read. These override the contract's `csv:`.
 #[derive(Debug, clap::Args)]
@@ -78,7 +80,18 @@ impl ReadArgs {
 
     /// The files behind paths, globs and URLs, and the rows of the tables that are named in `--remote`.
     pub fn gather(&self, sources: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Inputs> {
-        self.gather_at(self.at_version, self.database.remote.as_deref(), sources)
+        self.gather_from(None, sources)
+    }
+
+    /// Like [`Self::gather`], where the sources may be those of a contract's `server`.
+    pub fn gather_from(
+        &self,
+        server: Option<&Server>,
+        sources: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Inputs> {
+        let contract_endpoint = server.and_then(|server| Some(server.details.get("endpointUrl")?.as_str()?.into()));
+        let stores = RemoteOptions { contract_endpoint, ..self.objects.options() };
+        self.gather_at(self.at_version, self.database.remote.as_deref(), &stores, sources)
     }
 
     pub fn connect(&self, remote: &str) -> Result<Rc<Database>> {
@@ -89,6 +102,7 @@ impl ReadArgs {
         &self,
         version: Option<u64>,
         remote: Option<&str>,
+        stores: &RemoteOptions,
         sources: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Result<Inputs> {
         let mut inputs = Inputs::default();
@@ -99,7 +113,7 @@ impl ReadArgs {
                 Some((remote, table)) => {
                     inputs.add_table(DatabaseTable { database: &*self.connect(remote)?, table })?
                 }
-                None => inputs.add_argument(source.as_ref(), &self.objects.options())?,
+                None => inputs.add_argument(source.as_ref(), stores)?,
             }
         }
         inputs.refuse_unused_version()?;
@@ -113,7 +127,12 @@ impl ReadArgs {
         references.iter().for_each(|(name, source)| sources.entry(name).or_default().push(source));
         sources
             .into_iter()
-            .map(|(name, sources)| Ok((name.clone(), self.gather_at(None, self.database.remote_of(name), sources)?)))
+            .map(|(name, sources)| {
+                Ok((
+                    name.clone(),
+                    self.gather_at(None, self.database.remote_of(name), &self.objects.options(), sources)?,
+                ))
+            })
             .collect()
     }
 }

@@ -23,6 +23,7 @@ impl RemoteArgs {
     pub fn options(&self) -> RemoteOptions {
         RemoteOptions {
             s3_endpoint: self.s3_endpoint.clone(),
+            contract_endpoint: None,
             instance_credentials: self.instance_credentials,
             timeout: Duration::from_secs(self.read_timeout.into()),
         }

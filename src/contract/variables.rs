@@ -16,9 +16,13 @@ pub static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
 /// A shorter value is concealed only as a whole word, so that `5` leaves `15` alone.
 const SHORTEST_INSIDE_WORDS: usize = 6;
 
-/// The longest value comes first, since it may hold a shorter one.
 #[derive(Debug, Clone, Default)]
-pub struct Variables(Vec<Resolved>);
+pub struct Variables {
+    /// The longest value comes first, since it may hold a shorter one.
+    resolved: Vec<Resolved>,
+    /// The names in servers that have no value. They stay as they are written.
+    pub unset: Vec<String>,
+}
 
 #[derive(Debug, Clone)]
 struct Resolved {
@@ -30,14 +34,19 @@ struct Resolved {
 
 impl Variables {
     pub fn record(&mut self, name: &str, value: &str, scope: Range<usize>) {
-        let position = self.0.partition_point(|known| known.value.len() >= value.len());
-        self.0.insert(position, Resolved { name: name.into(), value: value.trim().into(), scope });
+        let position = self.resolved.partition_point(|known| known.value.len() >= value.len());
+        self.resolved.insert(position, Resolved { name: name.into(), value: value.trim().into(), scope });
+    }
+
+    /// The first variable that is left in a server's `text` for want of a value.
+    pub fn unset_in(&self, text: &str) -> Option<&str> {
+        self.unset.iter().map(String::as_str).find(|name| text.contains(&format!("${{{name}}}")))
     }
 
     /// `text` with `${NAME}` in place of each value. `about` is where the rule that it speaks of was written, if any.
     pub fn conceal(&self, text: &str, about: Option<Span>) -> String {
         let place = about.map_or(0, |span| span.start);
-        let in_scope = self.0.iter().filter(|known| known.scope.contains(&place) && !known.value.is_empty());
+        let in_scope = self.resolved.iter().filter(|known| known.scope.contains(&place) && !known.value.is_empty());
         let in_scope: Vec<&Resolved> = in_scope.collect();
         if in_scope.is_empty() {
             return text.into();
@@ -73,7 +82,8 @@ impl Variables {
 
     /// An error has no place in the contract, so it may hold any of the values.
     pub fn conceal_in_error(&self, mut error: Error) -> Error {
-        let all = Variables(self.0.iter().map(|known| Resolved { scope: 0..1, ..known.clone() }).collect());
+        let mut all = self.clone();
+        all.resolved.iter_mut().for_each(|known| known.scope = 0..1);
         for text in error.help.iter_mut().chain([&mut error.message]) {
             *text = all.conceal(text, None);
         }

@@ -165,7 +165,12 @@ impl Binding {
         let undeclared = UndeclaredColumns::new(&binding.undeclared);
         for root in list.roots() {
             let is_cast = |position: HeaderPosition| header[position].casts_to.includes(columns[root].domain.ty);
-            let coerce = coerce || binding.positions[root].is_some_and(is_cast);
+            let has_whole_decimals = |position: HeaderPosition| {
+                header[position].stored.as_ref().is_some_and(|stored| is_whole_decimal(columns[root].domain.ty, stored))
+            };
+            let coerce = coerce
+                || binding.positions[root].is_some_and(is_cast)
+                || binding.positions[root].is_some_and(has_whole_decimals);
             match binding.positions[root].map(|position| header[position].stored.as_ref()) {
                 None => binding.absent(list, root, taken.is_empty(), &undeclared),
                 Some(Some(stored)) if !coerce || meets_throughout(stored, &list.slots, root) => {
@@ -286,6 +291,12 @@ impl Binding {
             }
         }
     }
+}
+
+/// Whether integers stand for a decimal with no places, as in an export of `NUMBER(38,0)`. Each must then fit it.
+fn is_whole_decimal(declared: Type, stored: &impl Stored) -> bool {
+    matches!(declared, Type::Decimal(Some(digits)) if digits.scale == 0)
+        && [true, false].into_iter().any(|signed| stored.meets(Type::Integer { signed, bits: 64 }))
 }
 
 fn child_type<'a, T: Stored>(stored: &'a T, child: &Slot) -> Option<&'a T> {

@@ -5,6 +5,7 @@ use super::sources::Assignment;
 use crate::cli::database::table_named;
 use crate::cli::output;
 use crate::contract::CsvOptions;
+use crate::data::Format;
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::local::output::Outputs;
 use crate::engine::local::{LocalEngine, Options, Subject};
@@ -33,6 +34,7 @@ pub fn engine<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<LocalEngin
     }
     if let Some(server) = assignment.server {
         let detail = |key: &str| server.details.get(key)?.as_str();
+        options.read.format = options.read.format.or_else(|| Format::named(server.format.as_deref()?));
         let csv = &mut options.read.csv;
         csv.delimiter = csv.delimiter.or_else(|| CsvOptions::parse_delimiter(detail("delimiter")?).ok());
         csv.encoding = csv.encoding.take().or_else(|| CsvOptions::parse_encoding(detail("encoding")?).ok());
@@ -44,7 +46,7 @@ fn subjects<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<Vec<Subject<
     let (terms, mut subjects) = (args.terms(), Vec::new());
     for (table, sources) in &assignment.tables {
         let filter = terms.filter_for(table)?;
-        let mut inputs = args.reading.gather(sources)?;
+        let mut inputs = args.reading.gather_from(assignment.server, sources)?;
         if !args.show_sensitive {
             inputs.redact_partitions(table);
         }

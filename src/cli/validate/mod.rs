@@ -222,11 +222,13 @@ pub fn run(args: Args) -> Result<bool> {
 
 /// Loads a contract, and shows its warnings.
 fn load_contract(path: &Path) -> Result<ContractDocument> {
-    let document = load::load(path)?;
+    let document = load::load_for_validation(path)?;
     document.refuse_sql_mistakes()?;
-    // Only a diff needs a version.
-    for warning in
-        document.warnings.iter().filter(|warning| warning.rule != Rule::MissingVersion && !output::is_quiet())
+    // Only a diff needs a version, and the report itself names the types that go unchecked.
+    for warning in document
+        .warnings
+        .iter()
+        .filter(|warning| !matches!(warning.rule, Rule::MissingVersion | Rule::UncheckedType) && !output::is_quiet())
     {
         output::tell(&diagnostic::render(warning));
     }
@@ -235,6 +237,9 @@ fn load_contract(path: &Path) -> Result<ContractDocument> {
 
 /// Checks one contract's data on the chosen engine. `validate` does this once, and `run` for each dataset.
 fn check(args: &Args, document: &ContractDocument) -> Result<Pending> {
-    let assignment = Assignment::new(args, document)?;
-    args.checked(document, &assignment, args.engine(document, &assignment))
+    let checked = Assignment::new(args, document)
+        .and_then(|assignment| args.checked(document, &assignment, args.engine(document, &assignment)));
+    let mut pending = checked.map_err(|error| document.variables.conceal_in_error(error))?;
+    pending.staged.outcome.conceal_variables(document);
+    Ok(pending)
 }

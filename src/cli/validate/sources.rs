@@ -51,7 +51,8 @@ impl<'a> Assignment<'a> {
         }
         let needs_server = args.data.is_empty() && !is_by_name;
         let server = needs_server.then(|| server(contract, file, args.server.as_deref())).transpose()?;
-        if let Some((_, path)) = server {
+        if let Some((server, path)) = server {
+            check_variables(document, server, path, args.server.is_some())?;
             for table in wanted {
                 sources[table].push(location(
                     path,
@@ -96,6 +97,22 @@ fn server<'a>(contract: &'a Contract, file: &str, name: Option<&str>) -> Result<
         _ => Err(Error::usage(format!("{file}: the contract has several servers: {}", names.join(", ")))
             .help("choose one with --server NAME")),
     }
+}
+
+/// Only the server that is used needs its variables. Their values must not leave the machine in a URL unasked.
+fn check_variables(document: &ContractDocument, server: &Server, path: &str, is_named: bool) -> Result<()> {
+    let (file, name) = (&document.source.name, &server.name);
+    let details = ["endpointUrl", "delimiter", "encoding"].map(|key| server.details.get(key)?.as_str());
+    let mut used = details.into_iter().chain([Some(path), server.format.as_deref()]).flatten();
+    if let Some(variable) = used.find_map(|text| document.variables.unset_in(text)) {
+        return Err(Error::usage(format!("{file}: the variable `{variable}` of the server `{name}` is not set"))
+            .help(format!("set it in the environment, or give it a default: ${{{variable}:-value}}")));
+    }
+    if !is_named && path.contains("://") && document.variables.conceal(path, None) != path {
+        return Err(Error::usage(format!("{file}: the path of the server `{name}` is a URL with a variable in it"))
+            .help(format!("to read from {path}, pass --server {name}")));
+    }
+    Ok(())
 }
 
 /// A relative path is looked for beside the contract, and then in the working directory.

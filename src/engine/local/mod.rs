@@ -18,6 +18,7 @@ pub mod view;
 
 use self::measure::validate_table;
 use self::output::{OutputFormat, Outputs};
+use super::outcome::conceal::conceal_in_rule_names;
 use super::outcome::{Outcome, RunOptions};
 use super::staged::Staged;
 use crate::contract::checklist::Checklist;
@@ -119,7 +120,8 @@ pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options)
         OutputFormat::of(path)?;
         AtomicFile::create(path)?;
     }
-    let lists: Vec<Checklist> = subjects.iter().map(|subject| Checklist::new(subject.table)).collect();
+    let mut lists: Vec<Checklist> = subjects.iter().map(|subject| Checklist::new(subject.table)).collect();
+    lists.iter_mut().for_each(|list| conceal_in_rule_names(list, document));
     let mut tables = lists
         .iter()
         .zip(subjects)

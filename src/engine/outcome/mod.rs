@@ -1,5 +1,6 @@
 //! The verdict on data. Engines measure; this judges, so that every engine judges alike.
 
+pub mod conceal;
 mod evidence;
 mod filter;
 mod groups;
@@ -201,11 +202,11 @@ impl Outcome {
             .deprecated
             .iter()
             .map(|deprecation| deprecation.notice(&format!("the contract `{}`", contract.name)));
-        // A rule that was mistyped into prose is one that nothing checks.
-        let mistyped = document
-            .warnings
-            .iter()
-            .filter(|warning| terms.fail_on_warning && warning.rule == rules::Rule::NearlyAValue);
+        // A rule that was mistyped into prose is one that nothing checks, as is a physical type that cvc cannot read.
+        let unchecked = document.warnings.iter().filter(|warning| {
+            warning.rule == rules::Rule::UncheckedType
+                || (terms.fail_on_warning && warning.rule == rules::Rule::NearlyAValue)
+        });
         Outcome {
             status: Status::Passed,
             contract: document.source.name.clone(),
@@ -217,7 +218,7 @@ impl Outcome {
             failure_count: 0,
             files: Vec::new(),
             checks: Vec::new(),
-            warnings: deprecated.chain(mistyped.map(|warning| warning.message.clone())).collect(),
+            warnings: deprecated.chain(unchecked.map(|warning| warning.message.clone())).collect(),
             outputs: Vec::new(),
             holds: true,
             refused_by: None,

@@ -131,7 +131,9 @@ impl Resolver<'_> {
             if let Some(default) = reference.name("default") {
                 return default.as_str().into();
             }
-            if !self.in_server {
+            if self.in_server {
+                self.variables.unset.push(name.into());
+            } else {
                 let help = format!("set it in the environment, or give it a default: ${{{name}:-value}}");
                 self.diagnostics.error(
                     Rule::InvalidValue,

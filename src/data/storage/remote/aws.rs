@@ -82,6 +82,18 @@ fn locate(profile: &Profile, options: &RemoteOptions) -> Result<AmazonS3Builder>
     let endpoint = setting(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"], "endpoint_url");
     if let Some(endpoint) = options.s3_endpoint.clone().or(endpoint) {
         builder = builder.with_endpoint(address::endpoint("S3", &endpoint)?);
+    } else if let Some(endpoint) = &options.contract_endpoint {
+        let endpoint = address::endpoint("S3", endpoint)?;
+        if variable("AWS_ACCESS_KEY_ID").is_some()
+            || ProfileSource::of(profile).is_some()
+            || options.instance_credentials
+        {
+            return Err(Error::usage(format!(
+                "only the contract names {endpoint}, so your AWS credentials are not sent there"
+            ))
+            .help(format!("if you trust that server, pass --s3-endpoint {endpoint}")));
+        }
+        builder = builder.with_endpoint(endpoint);
     }
     Ok(builder)
 }

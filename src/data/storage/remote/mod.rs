@@ -23,6 +23,8 @@ use crate::diagnostics::error::{Error, Result};
 #[derive(Debug, Clone)]
 pub struct RemoteOptions {
     pub s3_endpoint: Option<String>,
+    /// The S3 endpoint that a contract names. It is used if the user names none, and never gets credentials.
+    pub contract_endpoint: Option<String>,
     /// Whether the machine's metadata server may be asked for credentials.
     pub instance_credentials: bool,
     /// How long a server may stay silent.

@@ -21,6 +21,7 @@ fn expressions_and_queries_follow_sql() {
         "round(m, 1) = 0.3 AND round(-m, 1) = -0.3 AND round(x) = 3 AND round(-x) = -3",
         "NOT (f IS TRUE) AND NOT (f IS FALSE) AND f IS NOT TRUE AND f IS NOT FALSE",
         "strpos(s, 'b') IS NULL AND POSITION('b' IN s) IS NULL",
+        "a // 2 = -3 AND x // m = 10 AND a // 0 IS NULL AND x // (m - m) IS NULL",
         "d - e = 3 AND e + 3 = d",
     ];
     for condition in true_of_the_row {

@@ -1,7 +1,7 @@
 //! The types of arithmetic and of comparisons.
 
 use super::coerce::{self, as_number, convert, days_as_interval};
-use super::{Bound, call, constant_text, node};
+use super::{Bound, call, constant_text, integer, node};
 use crate::contract::sql::{Comparison, Datum, Expr, ExprKind, Function, Problem, QUOTIENT_PLACES, SqlType};
 
 /// A product keeps the places of both factors up to this many, which leaves 20 digits before the point.
@@ -45,6 +45,8 @@ pub fn arithmetic(function: Function, left: Expr, right: Expr) -> Bound<Expr> {
     let result = match (function, &wider) {
         (Function::IntegerDivide, SqlType::Integer) => wider,
         (Function::IntegerDivide, _) => {
+            let ty = right.ty.clone();
+            let right = call(Function::NullIf, vec![right, convert(integer(0), &ty)?], ty);
             return Ok(coerce::cast(arithmetic(Function::Divide, left, right)?, SqlType::Integer, None, false));
         }
         (Function::Multiply, SqlType::Decimal { scale }) => {

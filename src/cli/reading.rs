@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, path::Path, rc::Rc};
 
 use crate::contract::diagnostics::Invalid;
-use crate::contract::{CheckKind, ContractDocument, CsvOptions};
+use crate::contract::{CheckKind, ContractDocument, CsvOptions, Quote};
 #[cfg(feature = "data")]
 use crate::data::tables::{
     database::{Database, DatabaseTable},
@@ -31,9 +31,24 @@ pub struct ReadArgs {
     /// The worksheet, by name or number [default: the one with the contract's columns]
     #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
-    /// The character between cells, or `tab`
-    #[arg(long, value_name = "CHAR", value_parser = |text: &str| explained(CsvOptions::parse_delimiter(text)))]
-    pub delimiter: Option<u8>,
+    /// What stands between cells: one or more characters, or `tab`
+    #[arg(long, value_name = "TEXT", value_parser = |text: &str| explained(CsvOptions::parse_delimiter(text)))]
+    pub delimiter: Option<String>,
+    /// The character around cells, or `none` [default: "]
+    #[arg(long, value_name = "CHAR", value_parser = |text: &str| explained(CsvOptions::parse_quote(text)))]
+    pub quote: Option<Quote>,
+    /// The character that makes the next one literal, such as a backslash
+    #[arg(long, value_name = "CHAR", value_parser = |text: &str| explained(CsvOptions::parse_escape(text)))]
+    pub escape: Option<u8>,
+    /// Skip the lines that start with this, such as #
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = |text: &str| explained(CsvOptions::parse_comment(text)))]
+    pub comment: Option<String>,
+    /// The file has no header: its columns come in the contract's order
+    #[arg(long)]
+    pub no_header: bool,
+    /// The file has a header, whatever the contract says or its first row looks like
+    #[arg(long, conflicts_with = "no_header")]
+    pub header: bool,
     /// The decimal mark: . or ,
     #[arg(long, value_name = "CHAR", value_parser = |text: &str| explained(CsvOptions::parse_decimal(text)))]
     pub decimal: Option<u8>,
@@ -43,6 +58,9 @@ pub struct ReadArgs {
     /// The number of lines above the header
     #[arg(long, value_name = "N")]
     pub skip_rows: Option<u64>,
+    /// The number of lines below the last row
+    #[arg(long, value_name = "N")]
+    pub skip_footer: Option<u64>,
     /// A cell that means null, such as NA; may be repeated
     #[arg(long = "null-value", visible_alias = "null-values", value_name = "TEXT", allow_hyphen_values = true)]
     pub null_values: Vec<String>,
@@ -51,6 +69,24 @@ pub struct ReadArgs {
     objects: super::remote::RemoteArgs,
     #[command(flatten)]
     pub database: super::database::DatabaseArgs,
+}
+
+#[cfg(any(feature = "data", feature = "spark"))]
+impl ReadArgs {
+    pub fn csv(&self) -> CsvOptions {
+        CsvOptions {
+            delimiter: self.delimiter.clone(),
+            quote: self.quote,
+            escape: self.escape,
+            comment: self.comment.clone(),
+            header: (self.header || self.no_header).then_some(self.header),
+            decimal: self.decimal,
+            encoding: self.encoding.clone(),
+            skip_rows: self.skip_rows,
+            skip_footer: self.skip_footer,
+            null_values: self.null_values.clone(),
+        }
+    }
 }
 
 #[cfg(feature = "data")]
@@ -62,17 +98,10 @@ impl ReadArgs {
             };
             Format::named(name).ok_or_else(|| Error::usage(invalid().message).help(invalid().help))
         };
-        let (encoding, null_values) = (self.encoding.clone(), self.null_values.clone());
         Ok(ReadOptions {
             format: self.input_format.as_deref().map(format).transpose()?,
             sheet: self.sheet.clone(),
-            csv: CsvOptions {
-                delimiter: self.delimiter,
-                decimal: self.decimal,
-                encoding,
-                skip_rows: self.skip_rows,
-                null_values,
-            },
+            csv: self.csv(),
             coerce: self.coerce,
             ..ReadOptions::default()
         })

@@ -3,10 +3,10 @@
 use chrono::NaiveDate;
 
 use super::check::{Severity, Tolerance};
+use super::date_format::DateFormat;
 use super::diagnostics::{Invalid, choose};
 use super::domain::Domain;
 use super::model::Metadata;
-use super::temporal::DateFormat;
 use super::value::Literal;
 use super::version::Version;
 use super::zone::{Timezone, Zone};

@@ -19,20 +19,27 @@ const UNITS: &[(i128, &[&str])] = &[
 ];
 
 /// `90m`, `2 days`, `1h 30m`, `1 day 02:00:00` or `PT1H30M`. Months and years have no fixed length.
+///
+/// A leading minus applies to the whole, as in `-1d 2h`. Where a later part has a sign too, each has its own, as in
+/// pandas' `-1 days +23:00:00`, which is minus one hour. Python writes that as `-1 day, 23:00:00`.
 pub fn parse(text: &str) -> Option<i128> {
     let lower = text.trim().to_lowercase();
     let (sign, unsigned) = lower.strip_prefix('-').map_or((1, lower.as_str()), |rest| (-1, rest));
-    let nanos = match unsigned.strip_prefix('p') {
-        Some(iso) if iso.split('t').next()?.contains('m') => return None,
-        Some(iso) => sum_of_parts(&iso.replacen('t', " ", 1))?,
-        None => sum_of_parts(unsigned)?,
-    };
-    Some(sign * nanos)
+    let is_pythons = unsigned.split_once(", ").is_some_and(|(days, clock)| days.contains("day") && clock.contains(':'));
+    match unsigned.strip_prefix('p') {
+        Some(iso) if iso.split('t').next()?.contains('m') => None,
+        Some(iso) => Some(sign * sum_of_parts(&iso.replacen('t', " ", 1))?),
+        None if is_pythons || unsigned.contains(" +") || unsigned.contains(" -") => sum_of_parts(&lower),
+        None if unsigned.contains(['+', '-']) => None,
+        None => Some(sign * sum_of_parts(unsigned)?),
+    }
 }
 
 fn sum_of_parts(text: &str) -> Option<i128> {
     let (mut rest, mut total) = (text.trim_start(), None);
     while !rest.is_empty() {
+        let sign = if rest.starts_with('-') { -1 } else { 1 };
+        rest = rest.strip_prefix(['+', '-']).unwrap_or(rest);
         let (number, after) =
             rest.split_at(rest.find(|c: char| !matches!(c, '0'..='9' | '.' | ':')).unwrap_or(rest.len()));
         let after = after.trim_start();
@@ -43,7 +50,7 @@ fn sum_of_parts(text: &str) -> Option<i128> {
             }
             _ => scaled(number, UNITS.iter().find(|(_, names)| names.contains(&unit))?.0)?,
         };
-        total = Some(total.unwrap_or(0) + part);
+        total = Some(total.unwrap_or(0) + sign * part);
         rest = after.trim_start_matches([' ', ',']);
     }
     total
@@ -65,4 +72,19 @@ pub fn display(nanos: i128) -> String {
         }
     }
     if parts.is_empty() { "0s".into() } else { format!("{}{}", if nanos < 0 { "-" } else { "" }, parts.join(" ")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_tool_has_its_own_spelling_of_a_negative_duration() {
+        for text in
+            ["-1h 30m", "-01:30:00", "-1 days +22:30:00", "-1 day, 22:30:00", "P-1DT22H30M0S", "PT-1H-30M", "-1h -30m"]
+        {
+            assert_eq!(parse(text), Some(-3 * HOUR / 2), "{text}");
+        }
+        assert_eq!([parse("--1h"), parse("1h-2h"), parse("1h -")], [None, None, None]);
+    }
 }

@@ -1,10 +1,25 @@
 //! Whether a column that seems absent is there under another name.
 
+use std::collections::{BTreeSet, HashMap};
+
 use super::column::Column;
 use crate::diagnostics::text::{squash, words};
 
-/// The undeclared columns, any of which might be a declared one under another name.
-pub struct UndeclaredColumns(Vec<Name>);
+/// Up to this many undeclared names, each is tried for a typo. Of more, only the neighbours in sorted order are.
+const FEW_NAMES: usize = 200;
+const NEIGHBOURS: usize = 6;
+
+/// The undeclared columns, any of which might be a declared one under another name. They are indexed, since a file
+/// may have thousands of them beside as many absent ones.
+pub struct UndeclaredColumns {
+    names: Vec<Name>,
+    /// The first name with each squashed form, with each list of words, and with each list once an affix is cut off.
+    by_squashed: HashMap<String, usize>,
+    by_words: HashMap<Vec<String>, usize>,
+    by_stem: HashMap<Vec<String>, usize>,
+    /// The names in the order of each of [`Name::sort_keys`].
+    sorted: [BTreeSet<(String, usize)>; 2],
+}
 
 /// A column's name in the forms in which names are compared.
 struct Name {
@@ -18,16 +33,18 @@ impl Name {
         Self { written: written.into(), squashed: squash(written), words: words(written) }
     }
 
-    /// `price` and `price_usd`, but not `id` and `order_id`.
-    fn differs_by_an_affix(&self, other: &Name) -> bool {
-        let (short, long) = if self.words.len() < other.words.len() {
-            (&self.words, &other.words)
-        } else {
-            (&other.words, &self.words)
-        };
-        long.len() <= short.len() + 2
-            && (long.starts_with(short) || long.ends_with(short))
-            && short.iter().map(String::len).sum::<usize>() > 2
+    /// Its words without up to two at either end: `price_usd` has the stem `price`. `id` is too short to be one.
+    fn stems(&self) -> impl Iterator<Item = &[String]> {
+        let lengths = self.words.len().saturating_sub(2)..=self.words.len();
+        lengths
+            .flat_map(|length| [&self.words[..length], &self.words[self.words.len() - length..]])
+            .filter(|stem| stem.iter().map(String::len).sum::<usize>() > 2)
+    }
+
+    /// Its digits and then its letters, forwards and backwards. A typo leaves a long start or a long end as it was.
+    fn sort_keys(&self) -> [String; 2] {
+        let digits: String = self.squashed.chars().filter(char::is_ascii_digit).collect();
+        [format!("{digits} {}", self.squashed), format!("{digits} {}", self.squashed.chars().rev().collect::<String>())]
     }
 
     /// `adress` and `address`, but not `line_1` and `line_2`.
@@ -43,17 +60,39 @@ impl Name {
 
 impl UndeclaredColumns {
     pub fn new(names: &[String]) -> Self {
-        Self(names.iter().map(|name| Name::new(name)).filter(|name| !name.squashed.is_empty()).collect())
+        let names: Vec<Name> =
+            names.iter().map(|name| Name::new(name)).filter(|name| !name.squashed.is_empty()).collect();
+        let (mut by_squashed, mut by_words, mut by_stem) = (HashMap::new(), HashMap::new(), HashMap::new());
+        let mut sorted = [BTreeSet::new(), BTreeSet::new()];
+        for (at, name) in names.iter().enumerate() {
+            by_squashed.entry(name.squashed.clone()).or_insert(at);
+            by_words.entry(name.words.clone()).or_insert(at);
+            name.stems().for_each(|stem| _ = by_stem.entry(stem.to_vec()).or_insert(at));
+            sorted.iter_mut().zip(name.sort_keys()).for_each(|(order, key)| _ = order.insert((key, at)));
+        }
+        UndeclaredColumns { names, by_squashed, by_words, by_stem, sorted }
     }
 
     /// The first undeclared column that looks like `column`: one of its other names, or a near name.
     pub fn like(&self, column: &Column) -> Option<&str> {
         let own = Name::new(column.data_name());
-        let aliases: Vec<String> = column.renamed_from.iter().chain([&column.name]).map(|name| squash(name)).collect();
-        let is_like = |other: &&Name| {
-            aliases.contains(&other.squashed) || own.differs_by_an_affix(other) || own.differs_by_a_typo(other)
-        };
-        self.0.iter().find(is_like).map(|name| name.written.as_str())
+        let aliases = column.renamed_from.iter().chain([&column.name]);
+        let renamed = aliases.filter_map(|name| self.by_squashed.get(&squash(name)));
+        let with_affix = own.stems().filter_map(|stem| self.by_words.get(stem)).chain(self.by_stem.get(&own.words));
+        let mistyped = self.near(&own).into_iter().filter(|&at| own.differs_by_a_typo(&self.names[at]));
+        renamed.chain(with_affix).copied().chain(mistyped).min().map(|at| self.names[at].written.as_str())
+    }
+
+    /// The names that could be a typo of `own`.
+    fn near(&self, own: &Name) -> Vec<usize> {
+        if self.names.len() <= FEW_NAMES {
+            return (0..self.names.len()).collect();
+        }
+        let neighbours = self.sorted.iter().zip(own.sort_keys()).flat_map(|(order, key)| {
+            let before = order.range(..(key.clone(), 0)).rev().take(NEIGHBOURS);
+            before.chain(order.range((key, 0)..).take(NEIGHBOURS))
+        });
+        neighbours.map(|(_, at)| *at).collect()
     }
 }
 
@@ -67,13 +106,19 @@ mod tests {
             ("price", "price_usd", true),
             ("unit_price", "unitPrice", true),
             ("address", "adress", true),
+            ("price_usd", "price", true),
+            ("country", "ocuntry", true),
             ("id", "order_id", false),
             ("line_1", "line_2", false),
             ("price", "weight", false),
         ];
         for (declared, found, is_like) in cases {
             let column = Column { name: declared.into(), ..Column::default() };
-            assert_eq!(UndeclaredColumns::new(&[found.into()]).like(&column).is_some(), is_like, "{declared}, {found}");
+            for others in [0, 10 * FEW_NAMES] {
+                let letters = |number: usize| number.to_string().bytes().map(|digit| char::from(digit + 49)).collect();
+                let names: Vec<String> = (0..others).map(letters).chain([found.into()]).collect();
+                assert_eq!(UndeclaredColumns::new(&names).like(&column), is_like.then_some(found), "{declared}");
+            }
         }
     }
 }

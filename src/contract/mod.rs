@@ -3,6 +3,8 @@
 mod check;
 pub mod checklist;
 mod column;
+mod csv;
+mod date_format;
 pub mod diagnostics;
 mod document;
 pub mod domain;
@@ -25,13 +27,14 @@ mod zone;
 
 pub use check::*;
 pub use column::*;
+pub use csv::*;
+pub use date_format::*;
 pub use document::{ContractDocument, ODCS_KIND};
 pub use drift::DriftPolicy;
 pub use lookalike::UndeclaredColumns;
 pub use model::*;
 pub use named_metric::*;
 pub use pattern::*;
-pub use temporal::DateFormat;
 pub use types::{Digits, Type};
 pub use value::{Literal, Value};
 pub use version::*;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::check::{QualityCheck, Tolerance};
 use super::column::{Column, Deprecation, Reference};
+use super::csv::CsvOptions;
 use super::diagnostics::{Invalid, choose};
 use super::drift::DriftPolicy;
 use super::version::Version;
@@ -121,50 +122,6 @@ pub struct Sla {
     pub max_rows: Option<u64>,
     /// What only a person can judge, by key: `availability`, or a `freshness` or `completeness` in words.
     pub prose: BTreeMap<String, String>,
-}
-
-/// What the contract pins about text files. What is `None` is detected.
-#[derive(Debug, Clone, PartialEq, Eq, Default)]
-pub struct CsvOptions {
-    pub delimiter: Option<u8>,
-    pub decimal: Option<u8>,
-    /// The canonical name of a WHATWG encoding.
-    pub encoding: Option<String>,
-    pub skip_rows: Option<u64>,
-    pub null_values: Vec<String>,
-}
-
-impl CsvOptions {
-    pub fn parse_delimiter(text: &str) -> Result<u8, Invalid> {
-        match text.as_bytes() {
-            b"tab" | b"\\t" => Ok(b'\t'),
-            [byte] if !byte.is_ascii_alphanumeric() && !b"\"\r\n".contains(byte) => Ok(*byte),
-            _ => Err(Invalid::new(
-                format!("`{text}` is not a delimiter"),
-                "write one ASCII character such as \";\", or `tab`",
-            )),
-        }
-    }
-
-    pub fn parse_decimal(text: &str) -> Result<u8, Invalid> {
-        match text.as_bytes() {
-            [mark @ (b'.' | b',')] => Ok(*mark),
-            _ => Err(Invalid::new(format!("`{text}` is not a decimal mark"), "write \".\" or \",\"")),
-        }
-    }
-
-    pub fn parse_encoding(text: &str) -> Result<String, Invalid> {
-        let label = match crate::diagnostics::text::squash(text).as_str() {
-            "utf8sig" | "utf8bom" => "utf-8",
-            "latin1" => "latin1",
-            _ => text,
-        };
-        let encoding = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
-        let help = "write one such as utf-8, utf-16, windows-1252 or shift_jis";
-        encoding
-            .map(|encoding| encoding.name().to_lowercase())
-            .ok_or_else(|| Invalid::new(format!("unknown encoding `{text}`"), help))
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]

@@ -2,12 +2,8 @@
 
 use std::fmt;
 
-use chrono::format::{Item, Numeric, Pad, Parsed, StrftimeItems};
-use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike};
+use chrono::{Datelike, NaiveDate, NaiveDateTime};
 
-use super::diagnostics::Invalid;
-use super::types::Type;
-use super::value::Value;
 use super::zone::Zone;
 
 pub const SECOND: i128 = 1_000_000_000;
@@ -83,6 +79,50 @@ pub fn parse_timestamp(bytes: &[u8], zone: Zone) -> Option<i128> {
     }
 }
 
+/// [`parse_time`], and also a time with an offset, which is moved to the clock of `zone`.
+pub fn parse_any_time(text: &str, zone: Zone) -> Option<i64> {
+    let (time, offset) = text.split_at(text.find(['Z', 'z', '+', '-', ' ']).unwrap_or(text.len()));
+    let time = parse_time(time.as_bytes())?;
+    if offset.is_empty() { Some(time) } else { zone.time_from(time, parse_offset(offset.trim_start().as_bytes())?) }
+}
+
+/// [`parse_timestamp`], and also the spellings that exports have and SQL does not: with the name of a zone, and
+/// without separators.
+pub fn parse_any_timestamp(text: &str, zone: Zone) -> Option<i128> {
+    parse_timestamp(text.as_bytes(), zone)
+        .or_else(|| parse_with_zone_name(text, zone))
+        .or_else(|| parse_timestamp(with_separators(text)?.as_bytes(), zone))
+}
+
+/// `2026-03-01 17:30:00 Europe/Oslo` from Trino, `… +0100 CET` from Go, or `…+01:00[Europe/Oslo]` from Java.
+fn parse_with_zone_name(text: &str, zone: Zone) -> Option<i128> {
+    let (stamp, name) = text.strip_suffix(']').map_or_else(|| text.rsplit_once(' '), |rest| rest.split_once('['))?;
+    let reading = parse_timestamp(stamp.as_bytes(), Zone::UTC)?;
+    match stamp.get(10..)? {
+        "" => None,
+        // The offset settles the instant, so the name only has to look like one.
+        time if time.contains(['Z', 'z', '+', '-']) => {
+            let is_abbreviation = (3..=5).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_uppercase());
+            (is_abbreviation || Zone::parse(name).is_some()).then_some(reading)
+        }
+        _ => zone.labelled_to_utc(reading, name),
+    }
+}
+
+/// `20260301T173005Z` as `2026-03-01T17:30:05Z`.
+fn with_separators(text: &str) -> Option<String> {
+    let (date, time) = text.split_once(['T', 't'])?;
+    let date = match date.len() {
+        8 if date.is_ascii() => format!("{}-{}-{}", &date[..4], &date[4..6], &date[6..]),
+        _ => date.to_owned(),
+    };
+    Some(match time.bytes().take_while(u8::is_ascii_digit).count() {
+        4 => format!("{date}T{}:{}", &time[..2], &time[2..]),
+        6 => format!("{date}T{}:{}:{}", &time[..2], &time[2..4], &time[4..]),
+        _ => format!("{date}T{time}"),
+    })
+}
+
 /// Seconds east of UTC, from `Z`, `UTC`, `+02`, `+0200` or `+02:00`.
 pub fn parse_offset(bytes: &[u8]) -> Option<i32> {
     let (sign, rest) = match bytes {
@@ -119,114 +159,38 @@ pub fn write_timestamp(out: &mut fmt::Formatter, nanos: i128) -> fmt::Result {
     out.write_str("Z")
 }
 
-/// How a date, time or timestamp is spelt in text files: a strftime pattern.
-#[derive(Debug, Clone, PartialEq)]
-pub struct DateFormat {
-    pub text: String,
-    items: Vec<Item<'static>>,
-    /// chrono takes `1` for `01`, which is a guess where fields run together: 2026111 is in January or in November.
-    least_digits: usize,
-    /// The pattern has `%2y`, a year of two digits from 2000 to 2099. Plain `%y` is from 1970 to 2069.
-    years_from_2000: bool,
-}
-
-/// The digits of a pattern's fixed-width fields, if any two of them have nothing in between.
-fn packed_digits(items: &[Item]) -> usize {
-    let width = |item: &Item| match item {
-        Item::Numeric(Numeric::Year | Numeric::IsoYear, Pad::Zero) => 4,
-        Item::Numeric(Numeric::Ordinal, Pad::Zero) => 3,
-        Item::Numeric(Numeric::Nanosecond, _) => 0,
-        Item::Numeric(_, Pad::Zero) => 2,
-        _ => 0,
-    };
-    let is_packed = items.windows(2).any(|pair| pair.iter().all(|item| width(item) > 0));
-    if is_packed { items.iter().map(width).sum() } else { 0 }
-}
-
-impl DateFormat {
-    pub fn new(text: &str, ty: Type) -> Result<DateFormat, Invalid> {
-        let invalid = || {
-            Invalid::new(
-                format!("format `{text}` is not a strftime pattern that spells a whole {ty}"),
-                "write one such as '%d.%m.%Y' or '%Y-%m-%d %H:%M:%S'",
-            )
-        };
-        // Python's `.%f` is a fraction of a second, where chrono's counts nanoseconds.
-        let items = StrftimeItems::new(&text.replace(".%f", "%.f").replace("%2y", "%y"))
-            .parse_to_owned()
-            .map_err(|_| invalid())?;
-        let format = DateFormat {
-            text: text.into(),
-            least_digits: packed_digits(&items),
-            years_from_2000: text.contains("%2y"),
-            items,
-        };
-        let sample =
-            Value::parse(if ty == Type::Time { "17:30" } else { "2026-11-23" }, ty, Zone::UTC).ok_or_else(invalid)?;
-        let spelt = format.spell(&sample, Zone::UTC).ok_or_else(invalid)?;
-        format.read(&spelt, ty, Zone::UTC).map(|_| format).ok_or_else(invalid)
-    }
-
-    pub fn read(&self, text: &str, ty: Type, zone: Zone) -> Option<Value> {
-        if self.least_digits > 0 && text.bytes().filter(u8::is_ascii_digit).count() < self.least_digits {
-            return None;
-        }
-        let fields = |text: &str| {
-            let mut parsed = Parsed::new();
-            chrono::format::parse(&mut parsed, text, self.items.iter()).ok().map(|()| parsed)
-        };
-        // Python's `%z` also takes `Z`, and chrono's does not.
-        let mut parsed = fields(text).or_else(|| fields(&format!("{}+00:00", text.strip_suffix('Z')?)))?;
-        // chrono's `%Y` also takes `26`, as the year 26.
-        if parsed.year().is_some_and(|year| year < 1000 && !text.contains(&format!("{year:04}"))) {
-            return None;
-        }
-        if self.years_from_2000 {
-            parsed.set_year_div_100(20).ok()?;
-        }
-        if let Some(seconds) = parsed.timestamp().filter(|_| ty == Type::Timestamp) {
-            return Some(Value::Timestamp(i128::from(seconds) * SECOND + i128::from(parsed.nanosecond().unwrap_or(0))));
-        }
-        let time = if parsed.hour_mod_12().is_none() && ty != Type::Time {
-            0
-        } else {
-            // An hour alone is on the hour; a minute that was read stays as it is.
-            let _ = parsed.set_minute(0);
-            let time = parsed.to_naive_time().ok().filter(|time| i128::from(time.nanosecond()) < SECOND)?;
-            i128::from(time.num_seconds_from_midnight()) * SECOND + i128::from(time.nanosecond())
-        };
-        if ty == Type::Time {
-            return Some(Value::Time(time as i64));
-        }
-        if parsed.month().is_some() && parsed.day().is_none() {
-            parsed.set_day(1).ok()?;
-        }
-        let days = days_of(parsed.to_naive_date().ok()?);
-        let clock = i128::from(days) * DAY + time;
-        match (ty, parsed.offset()) {
-            (Type::Date, _) => (time == 0).then_some(Value::Date(days)),
-            (_, Some(offset)) => Some(Value::Timestamp(clock - i128::from(offset) * SECOND)),
-            (_, None) => zone.to_utc(clock).map(Value::Timestamp),
-        }
-    }
-
-    pub fn spell(&self, value: &Value, zone: Zone) -> Option<String> {
-        let (instant, offset) = match value {
-            Value::Date(days) => (i128::from(*days) * DAY, 0),
-            Value::Time(nanos) => (i128::from(*nanos), 0),
-            Value::Timestamp(nanos) => (*nanos, zone.offset_at(*nanos)?),
-            _ => return None,
-        };
-        let local = clock_of(instant)?.and_utc().with_timezone(&chrono::FixedOffset::east_opt(offset)?);
-        let mut text = String::new();
-        local.format_with_items(self.items.iter()).write_to(&mut text).ok()?;
-        Some(text)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_spelling_of_one_instant_is_that_instant() {
+        let instant = parse_timestamp(b"2026-03-01T16:30:00Z", Zone::UTC);
+        for text in [
+            "2026-03-01 17:30:00.000 Europe/Oslo",
+            "2026-03-01 11:30 EST",
+            "2026-03-01 17:30:00 +0100 CET",
+            "2026-03-01T17:30+01:00[Europe/Oslo]",
+            "20260301T163000Z",
+            "20260301T1730+0100",
+            "2026-03-01T163000.0",
+        ] {
+            assert_eq!(parse_any_timestamp(text, Zone::UTC), instant, "{text}");
+        }
+        for text in ["2026-03-01 04:30:00 PM", "2026-03-01 Europe/Oslo", "2026-03-01T16:30Z late", "20260301T16300Z"] {
+            assert_eq!(parse_any_timestamp(text, Zone::UTC), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_time_with_an_offset_is_on_the_declared_clock() {
+        let read = |text: &str, zone: &str| parse_any_time(text, Zone::parse(zone).unwrap());
+        assert_eq!(read("00:30:00+02:00", "UTC"), parse_time(b"22:30"));
+        assert_eq!(read("09:30Z", "+05:30"), parse_time(b"15:00"));
+        assert_eq!(read("09:30Z", "Asia/Tokyo"), parse_time(b"18:30"));
+        assert_eq!(read("09:30+02", "Europe/Oslo"), parse_time(b"09:30"));
+        assert_eq!([read("09:30Z", "Europe/Oslo"), read("09:30+99:00", "UTC")], [None, None]);
+    }
 
     #[test]
     fn dates_agree_with_chrono() {

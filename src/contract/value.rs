@@ -49,8 +49,8 @@ impl Value {
                 None => Value::Float(parse_float(trimmed, 64).filter(|float| !float.is_finite())?),
             },
             Type::Date => Value::Date(temporal::parse_date(trimmed.as_bytes())?),
-            Type::Time => Value::Time(temporal::parse_time(trimmed.as_bytes())?),
-            Type::Timestamp => Value::Timestamp(temporal::parse_timestamp(trimmed.as_bytes(), zone)?),
+            Type::Time => Value::Time(temporal::parse_any_time(trimmed, zone)?),
+            Type::Timestamp => Value::Timestamp(temporal::parse_any_timestamp(trimmed, zone)?),
             Type::Duration => Value::Duration(duration::parse(trimmed)?),
             Type::List => Value::Nested(serde_json::from_str(text).ok().filter(serde_json::Value::is_array)?),
             Type::Struct | Type::Map => {

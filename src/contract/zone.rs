@@ -1,10 +1,34 @@
 //! Timezones: the clock of a timestamp that has no offset.
 
 use chrono::{Offset, TimeZone};
-use chrono_tz::{TZ_VARIANTS, Tz};
+use chrono_tz::{OffsetName, TZ_VARIANTS, Tz};
 
 use super::diagnostics::Invalid;
-use super::temporal::{SECOND, clock_of, parse_offset};
+use super::temporal::{DAY, SECOND, clock_of, parse_offset};
+
+/// The abbreviations that exports use for one offset only, by minutes east of UTC. CST, IST and BST each have several.
+const ABBREVIATIONS: [(i32, &[&str]); 20] = [
+    (-600, &["HST"]),
+    (-540, &["AKST"]),
+    (-480, &["AKDT", "PST"]),
+    (-420, &["PDT", "MST"]),
+    (-360, &["MDT"]),
+    (-300, &["CDT", "EST"]),
+    (-240, &["EDT"]),
+    (0, &["WET"]),
+    (60, &["WEST", "CET", "MET"]),
+    (120, &["CEST", "MEST", "EET", "SAST"]),
+    (180, &["EEST", "MSK"]),
+    (420, &["WIB"]),
+    (480, &["AWST", "HKT", "SGT"]),
+    (540, &["JST", "KST"]),
+    (570, &["ACST"]),
+    (600, &["AEST"]),
+    (630, &["ACDT"]),
+    (660, &["AEDT"]),
+    (720, &["NZST"]),
+    (780, &["NZDT"]),
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Zone {
@@ -47,6 +71,46 @@ impl Zone {
         Some(clock - i128::from(offset) * SECOND)
     }
 
+    /// The instant of a clock reading that is labelled with a zone's name or abbreviation. An abbreviation that this
+    /// zone uses at that time is its own.
+    pub fn labelled_to_utc(self, clock: i128, label: &str) -> Option<i128> {
+        if let Zone::Named(zone) = self {
+            let offsets = zone.offset_from_local_datetime(&clock_of(clock)?);
+            let mut offsets = [offsets.earliest(), offsets.latest()].into_iter().flatten();
+            if let Some(offset) = offsets.find(|offset| offset.abbreviation() == Some(label)) {
+                return Zone::Fixed(offset.fix().local_minus_utc()).to_utc(clock);
+            }
+        }
+        let named = || label.parse().ok().map(Zone::Named).or_else(|| Zone::parse(label));
+        abbreviated_offset(label).map(Zone::Fixed).or_else(named)?.to_utc(clock)
+    }
+
+    /// Seconds east of UTC, for a label that means the same all year.
+    pub fn offset_called(label: &str) -> Option<i32> {
+        abbreviated_offset(label).or_else(|| match Zone::parse(label)?.seasonal_offsets()? {
+            [january, july] if january == july => Some(january),
+            _ => None,
+        })
+    }
+
+    /// Seconds east of UTC in January and in July. The year is fixed, so that results do not change with the day.
+    pub fn seasonal_offsets(self) -> Option<[i32; 2]> {
+        const NEW_YEAR_2025: i128 = 20_089 * DAY;
+        Some([self.offset_at(NEW_YEAR_2025)?, self.offset_at(NEW_YEAR_2025 + 181 * DAY)?])
+    }
+
+    /// A time of day at `offset` seconds east of UTC, on this zone's clock. With no date to tell the season, a zone that
+    /// has summer time takes only its own two offsets.
+    pub fn time_from(self, nanos: i64, offset: i32) -> Option<i64> {
+        match self.seasonal_offsets()? {
+            own if own.contains(&offset) => Some(nanos),
+            [own, july] if own == july => {
+                Some((i128::from(nanos) + i128::from(own - offset) * SECOND).rem_euclid(DAY) as i64)
+            }
+            _ => None,
+        }
+    }
+
     /// For a stored clock reading, which is already of its type: a skipped hour keeps the offset before it.
     pub fn to_utc_leniently(self, clock: i128) -> i128 {
         const SOME_HOURS: i128 = 3 * 3600 * SECOND;
@@ -60,6 +124,11 @@ impl Zone {
             Zone::Named(zone) => Some(zone.offset_from_utc_datetime(&clock_of(instant)?).fix().local_minus_utc()),
         }
     }
+}
+
+fn abbreviated_offset(label: &str) -> Option<i32> {
+    let has_label = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(label));
+    ABBREVIATIONS.iter().find(|(_, names)| has_label(names)).map(|(minutes, _)| minutes * 60)
 }
 
 /// A declared timezone: a name, an offset, or a sentence.

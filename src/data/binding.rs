@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use crate::contract::checklist::{Checklist, Slot, SlotId};
 use crate::contract::{Column, Step, Type, UndeclaredColumns};
-use crate::diagnostics::text::REDACTED;
+use crate::diagnostics::text::{REDACTED, counted};
 
 /// A type as an engine's own schema has it.
 pub trait Stored {
@@ -13,14 +13,14 @@ pub trait Stored {
     fn type_name(&self) -> String;
     /// The type that is reached from a nested one by a step.
     fn child(&self, step: Step, name: &str) -> Option<&Self>;
-    /// Of a struct.
+    /// The names of a struct's fields. Any other type has none.
     fn field_names(&self) -> Vec<&str>;
 }
 
 #[derive(Debug, Clone)]
 pub struct HeaderColumn<T> {
     pub name: String,
-    /// In a typed file.
+    /// The type that a typed file stores it as.
     pub stored: Option<T>,
     /// For a Hive partition, the value in every row.
     pub partition: Option<Option<String>>,
@@ -130,7 +130,7 @@ pub enum Origin {
 pub struct Binding {
     /// For each of the table's own columns, its position in the header.
     pub positions: Vec<Option<HeaderPosition>>,
-    /// For each slot.
+    /// Where each slot's values come from.
     pub origins: Vec<Origin>,
     pub repeated: Vec<String>,
     pub undeclared: Vec<String>,
@@ -145,10 +145,11 @@ impl Binding {
         let columns = &list.table.columns;
         let mut binding = Binding { origins: vec![Origin::Unreachable; list.slots.len()], ..Binding::default() };
         let mut by_name: HashMap<&str, HeaderPosition> = HashMap::new();
+        let mut repeated = HashSet::new();
         for (position, column) in HeaderPosition::all(header).zip(header) {
             if *by_name.entry(&column.name).or_insert(position) != position
                 && !column.name.is_empty()
-                && !binding.repeated.contains(&column.name)
+                && repeated.insert(&column.name)
             {
                 binding.repeated.push(column.name.clone());
             }
@@ -183,15 +184,31 @@ impl Binding {
     }
 
     /// A text file with none of the declared names may have no header, and then its "names" are a row's values.
-    pub fn suspect_missing_header(&mut self, list: &Checklist) {
+    pub fn suspect_missing_header(&mut self, list: &Checklist, is_delimited: bool) {
         if self.positions.is_empty() || self.positions.iter().any(Option::is_some) {
             return;
         }
-        self.warnings.push("its first row has none of the declared names; if that is data, add a header".into());
+        let advice = if is_delimited { "; if that is data, set `csv.header: false` or pass --no-header" } else { "" };
+        self.warnings.push(format!("its first row has none of the declared names{advice}"));
         if list.table.columns.iter().any(Column::holds_sensitive) {
             self.undeclared.iter_mut().chain(&mut self.repeated).for_each(|name| *name = REDACTED.into());
             self.notes.clear();
         }
+    }
+
+    /// Without a header, a row that is wider than the contract may have gained a column anywhere.
+    pub fn doubt_positions(&mut self) {
+        if !self.undeclared.is_empty() {
+            self.warnings.push(format!(
+                "it has no header and {} more than the contract, whose columns were taken to come first",
+                counted(self.undeclared.len() as u64, "column")
+            ));
+        }
+    }
+
+    /// Whether the file itself has none of the declared columns, whatever its folders add.
+    pub fn has_no_declared_name<T>(&self, header: &[HeaderColumn<T>]) -> bool {
+        self.positions.iter().flatten().all(|&position| header[position].partition.is_some())
     }
 
     pub fn has_values(&self, slot: SlotId) -> bool {
@@ -276,18 +293,16 @@ impl Binding {
         self.origins[slot] = Origin::Stored;
         let mut others = Vec::new();
         if !column.fields.is_empty() {
-            others = stored
-                .field_names()
-                .into_iter()
-                .map(String::from)
-                .filter(|name| column.fields.iter().all(|field| field.data_name() != name))
-                .collect();
+            let declared: HashSet<&str> = column.fields.iter().map(Column::data_name).collect();
+            others =
+                stored.field_names().into_iter().filter(|name| !declared.contains(name)).map(String::from).collect();
             self.undeclared.extend(others.iter().map(|name| Step::Field.path(path, name)));
         }
+        let others = UndeclaredColumns::new(&others);
         for &child in children {
             match child_type(stored, &list.slots[child]) {
                 Some(inner) => self.stored(list, child, inner),
-                None => self.absent(list, child, false, &UndeclaredColumns::new(&others)),
+                None => self.absent(list, child, false, &others),
             }
         }
     }

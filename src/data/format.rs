@@ -39,6 +39,11 @@ impl Format {
         }
     }
 
+    /// Whether it is rows of cells under a header, to which `csv:` applies.
+    pub fn is_delimited(self) -> bool {
+        matches!(self, Format::Csv | Format::Tsv | Format::Excel)
+    }
+
     /// Whether its columns have a stored type.
     pub fn is_typed(self) -> bool {
         matches!(self, Format::Parquet | Format::Ipc | Format::Avro)

@@ -17,7 +17,7 @@ pub enum Kind {
     Null,
     /// Text that may spell a value of any type.
     Text,
-    /// The same, with its quotes still doubled.
+    /// The same, with its escapes and doubled quotes as written. The CSV reader resolves them before it hands on a grid.
     Escaped,
     /// A spreadsheet's number or date, or a stored value, in its canonical spelling.
     Native,
@@ -68,12 +68,7 @@ impl Cell {
 
     /// Its text, or `None` for null.
     pub fn text(self, within: &[u8]) -> Option<Cow<'_, str>> {
-        let text = String::from_utf8_lossy(&within[self.range()]);
-        match self.kind() {
-            Kind::Null => None,
-            Kind::Escaped => Some(text.replace("\"\"", "\"").into()),
-            _ => Some(text),
-        }
+        (self.kind() != Kind::Null).then(|| String::from_utf8_lossy(&within[self.range()]))
     }
 }
 
@@ -84,6 +79,8 @@ pub struct Malformed {
     /// Quotes no data, so that it needs no redaction.
     pub cause: String,
     pub raw: String,
+    /// Quotes are to blame, and it might be well formed if they were data.
+    pub is_from_quotes: bool,
 }
 
 pub struct Grid {
@@ -101,6 +98,12 @@ pub struct Grid {
     pub blank_rows: u64,
     /// Those of them that may have been rows of nulls.
     pub doubtful_rows: u64,
+    /// The first row that spells the names of the columns.
+    pub repeated_header: Option<usize>,
+    /// The first row in which quotes join lines that each look like a row.
+    pub joined_rows: Option<usize>,
+    /// Whether these are the last rows of a CSV file or a worksheet.
+    pub ends_file: bool,
     /// In JSON: the wanted columns that some record lacks, and the other keys that such records have.
     pub lacking: BTreeSet<usize>,
     pub strays: BTreeSet<String>,
@@ -119,6 +122,9 @@ impl Grid {
             malformed: Vec::new(),
             blank_rows: 0,
             doubtful_rows: 0,
+            repeated_header: None,
+            joined_rows: None,
+            ends_file: false,
             lacking: BTreeSet::new(),
             strays: BTreeSet::new(),
             late_encoding: None,
@@ -135,11 +141,12 @@ impl Grid {
     }
 
     /// Replaces whatever cells the next row has been given so far.
-    pub fn push_malformed(&mut self, line: u64, cause: String, raw: &[u8]) {
+    pub fn push_malformed(&mut self, line: u64, cause: String, raw: &[u8]) -> &mut Malformed {
         self.cells.truncate(self.rows() * self.width);
         self.cells.resize(self.cells.len() + self.width, Cell::NULL);
-        self.malformed.push(Malformed { row: self.rows(), cause, raw: String::from_utf8_lossy(raw).into_owned() });
+        let (row, raw) = (self.rows(), String::from_utf8_lossy(raw).into_owned());
         self.lines.push(line);
+        self.malformed.push_mut(Malformed { row, cause, raw, is_from_quotes: false })
     }
 
     /// The cells of the header's column at `position`.
@@ -170,7 +177,7 @@ impl<'a> TextColumn<'a> {
 
     pub fn get(&self, row: usize) -> Option<(Kind, Cow<'a, str>)> {
         let cell = self.cell(row);
-        cell.text(self.text).map(|text| (if cell.kind() == Kind::Escaped { Kind::Text } else { cell.kind() }, text))
+        cell.text(self.text).map(|text| (cell.kind(), text))
     }
 
     /// `rows` are in order.
@@ -188,25 +195,20 @@ impl<'a> TextColumn<'a> {
     /// that is a fault, or JSON other than a string.
     #[expect(unsafe_code, reason = "the text is already known to be UTF-8, and checking it again is slow")]
     pub fn strings(&self, mut keeps_odd: impl FnMut(usize, &str) -> bool) -> StringViewArray {
-        let (text, mut unescaped, mut null_rows) = (self.text.as_slice(), Vec::new(), Vec::new());
+        let (text, mut null_rows) = (self.text.as_slice(), Vec::new());
         let mut views = vec![0u128; self.len];
         for (row, view) in views.iter_mut().enumerate() {
             let cell = self.cell(row);
             match cell.kind() {
-                Kind::Text | Kind::Native | Kind::JsonString => *view = view_of(text, cell.range()),
+                Kind::Text | Kind::Escaped | Kind::Native | Kind::JsonString => *view = view_of(text, cell.range()),
                 Kind::Json | Kind::Fault if keeps_odd(row, &cell.text(text).unwrap_or_default()) => {
                     *view = view_of(text, cell.range())
                 }
                 Kind::Json | Kind::Fault | Kind::Null => null_rows.push(row),
-                Kind::Escaped => {
-                    let start = unescaped.len();
-                    unescaped.extend_from_slice(cell.text(text).unwrap_or_default().as_bytes());
-                    *view = make_view(&unescaped[start..], 1, start as u32);
-                }
             }
         }
-        let buffers = vec![self.text.clone(), Buffer::from_vec(unescaped)];
-        // SAFETY: each view was made from its own stretch of one of these buffers, and cells are UTF-8.
+        let buffers = vec![self.text.clone()];
+        // SAFETY: each view was made from its own stretch of this buffer, and cells are UTF-8.
         unsafe { StringViewArray::new_unchecked(views.into(), buffers.into(), self.nulls_at(&null_rows)) }
     }
 }

@@ -16,6 +16,8 @@ pub mod grid;
 #[cfg(feature = "data")]
 mod limits;
 #[cfg(feature = "data")]
+pub mod notices;
+#[cfg(feature = "data")]
 mod progress;
 #[cfg(feature = "data")]
 pub mod scan;

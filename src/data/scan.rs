@@ -12,6 +12,7 @@ use std::thread;
 use super::filter::RowFilter;
 use super::progress::Progress;
 use super::tables::inputs::DataInput;
+use super::typing::date_order::DateOrders;
 use super::{Batch, BoundFile, Piece, Pieces, RawBatch, ReadOptions};
 use crate::contract::checklist::Checklist;
 use crate::diagnostics::error::{Error, Result};
@@ -61,6 +62,7 @@ enum Ticket<'a, T> {
 
 struct Producer<'a, T> {
     next_file: usize,
+    date_orders: DateOrders,
     current: Option<(Arc<BoundFile<'a>>, std::iter::Enumerate<Pieces>)>,
     /// Gone once there is no more work, or nobody to consume it.
     tickets: Option<SyncSender<Ticket<'a, T>>>,
@@ -96,7 +98,12 @@ impl<'a> Scan<'a> {
         consume: impl FnMut(Event<'a, T>) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let (sender, tickets) = sync_channel(if self.heavy { self.threads } else { 4 * self.threads });
-        let producer = Mutex::new(Producer { next_file: 0, current: None, tickets: Some(sender) });
+        let producer = Mutex::new(Producer {
+            next_file: 0,
+            date_orders: DateOrders::default(),
+            current: None,
+            tickets: Some(sender),
+        });
         thread::scope(|scope| {
             let worker = || {
                 while let Some(job) = producer.lock().ok().and_then(|mut producer| self.next_job(&mut producer)) {
@@ -181,6 +188,7 @@ impl<'a> Scan<'a> {
             };
             producer.next_file = index + 1;
             let file = Arc::new(BoundFile::open(&self.inputs[index], self.list, self.read)?);
+            producer.date_orders.add(&file)?;
             if tickets.send(Ticket::File(file.clone())).is_err() {
                 return Ok(None);
             }

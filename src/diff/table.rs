@@ -9,7 +9,7 @@ use super::change::{ChangeSet, ChangeTarget, text};
 use super::column::{self, Side};
 use super::retirement::{self, Part};
 use super::{checks, keys, meaning, wording};
-use crate::contract::{CsvOptions, Deprecation, Reference, Sla, Table, duration};
+use crate::contract::{CsvOptions, Deprecation, Quote, Reference, Sla, Table, duration};
 use crate::diagnostics::rules::Rule;
 
 /// Two versions of a table, with its columns already compared.
@@ -115,6 +115,16 @@ fn every_clock_is_stated(table: &Table) -> bool {
 }
 
 fn column_order(log: &mut ChangeSet, pair: &Pair) {
+    // Without a header a column is known by its position, so adding or removing one moves those after it.
+    if !pair.old.csv.has_header() && !pair.new.csv.has_header() {
+        let mut kept = (0..).zip(&pair.old.columns).filter_map(|(at, old)| Some((at, pair.paths.get(&old.name)?)));
+        if let Some((_, moved)) = kept.find(|(at, name)| pair.new.columns.get(*at).is_none_or(|new| new.name != **name))
+        {
+            let change = log.add(Rule::ColumnsReordered, &pair.spot, "csv.header", None, None);
+            change.says(format!("`{moved}` has another position, and the files have no header"));
+            return;
+        }
+    }
     let before: Vec<&String> = pair.old.columns.iter().filter_map(|column| pair.paths.get(&column.name)).collect();
     let kept: BTreeSet<&String> = before.iter().copied().collect();
     let after: Vec<&String> =
@@ -194,11 +204,29 @@ fn row_count(log: &mut ChangeSet, spot: &ChangeTarget, old: Range, new: Range) {
 }
 
 fn csv_options(log: &mut ChangeSet, spot: &ChangeTarget, old: &CsvOptions, new: &CsvOptions) {
-    let shown = |CsvOptions { delimiter, decimal, encoding, skip_rows, null_values }: &CsvOptions| {
+    let shown = |options: &CsvOptions| {
+        let CsvOptions {
+            delimiter,
+            quote,
+            escape,
+            comment,
+            header,
+            decimal,
+            encoding,
+            skip_rows,
+            skip_footer,
+            null_values,
+        } = options;
+        let quoted = |text: &Option<String>| text.as_ref().map(|text| format!("'{}'", text.escape_debug()));
         let mark = |mark: &Option<u8>| mark.map(|mark| format!("{:?}", char::from(mark)));
         let nulls: Vec<&String> = null_values.iter().collect::<BTreeSet<_>>().into_iter().collect();
         [
-            ("csv.delimiter", mark(delimiter)),
+            ("csv.delimiter", quoted(delimiter)),
+            ("csv.quote", text(quote.filter(|quote| *quote != Quote::Character(b'"')))),
+            ("csv.escape", mark(escape)),
+            ("csv.comment", quoted(comment)),
+            ("csv.header", text(header.filter(|has_header| !has_header))),
+            ("csv.skip_footer", text(skip_footer.filter(|lines| *lines > 0))),
             ("csv.decimal", mark(decimal)),
             ("csv.encoding", encoding.clone()),
             ("csv.skip_rows", text(*skip_rows)),

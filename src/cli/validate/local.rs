@@ -36,7 +36,7 @@ pub fn engine<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<LocalEngin
         let detail = |key: &str| server.details.get(key)?.as_str();
         options.read.format = options.read.format.or_else(|| Format::named(server.format.as_deref()?));
         let csv = &mut options.read.csv;
-        csv.delimiter = csv.delimiter.or_else(|| CsvOptions::parse_delimiter(detail("delimiter")?).ok());
+        csv.delimiter = csv.delimiter.take().or_else(|| CsvOptions::parse_delimiter(detail("delimiter")?).ok());
         csv.encoding = csv.encoding.take().or_else(|| CsvOptions::parse_encoding(detail("encoding")?).ok());
     }
     Ok(LocalEngine { subjects: subjects(args, assignment)?, options })

@@ -5,6 +5,7 @@
 
 mod draft;
 mod guess;
+mod header;
 mod keys;
 mod personal;
 mod profile;
@@ -16,7 +17,7 @@ use self::profile::Profile;
 use crate::contract::checklist::{Checklist, SlotId};
 use crate::contract::{Classification, Column, Table, Type};
 use crate::data::tables::inputs::Inputs;
-use crate::data::{BoundFile, DataFile, Format, RawBatch, ReadOptions};
+use crate::data::{BoundFile, DataFile, RawBatch, ReadOptions};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::text::counted;
 
@@ -35,13 +36,16 @@ struct Measures {
 
 pub fn infer(inputs: &Inputs, name: &str, options: &ReadOptions) -> Result<Draft> {
     let mut options = ReadOptions { whole_header: true, ..options.clone() };
-    let root = guess_types(inputs, &options)?;
+    let mut warnings = inputs.warnings.clone();
+    let root = guess_types(inputs, &options, &mut warnings)?;
     if root.fields.is_empty() {
         let first = inputs.files.first().map_or("the data", |file| &file.input.name);
         return Err(
             Error::data(format!("{first}: it has no columns to infer a contract from")).help("give a file with data")
         );
     }
+    // A header is the default, so the draft need not say so.
+    options.csv.header = options.csv.header.filter(|has_header| !has_header);
     root.settle_spelling(&mut options.csv);
     let columns = root.fields.iter().map(|field| field.column(&options.csv)).collect();
     let mut table = Table { name: name.into(), columns, csv: options.csv.clone(), ..Table::default() };
@@ -51,7 +55,6 @@ pub fn infer(inputs: &Inputs, name: &str, options: &ReadOptions) -> Result<Draft
             Err(refused) => refused.into_iter().for_each(|root| widen(&mut table.columns[root])),
         }
     };
-    let mut warnings = inputs.warnings.clone();
     if measures.malformed > 0 {
         let rows = counted(measures.malformed, "malformed row");
         warnings.push(format!("{rows} could not be read, and will fail any contract; `cvc validate` shows where"));
@@ -59,38 +62,54 @@ pub fn infer(inputs: &Inputs, name: &str, options: &ReadOptions) -> Result<Draft
     Ok(Draft { text: draft::write(&table, &root.fields, &measures, inputs.files.len()), warnings })
 }
 
-fn guess_types(inputs: &Inputs, options: &ReadOptions) -> Result<Guess> {
+fn guess_types(inputs: &Inputs, options: &ReadOptions, warnings: &mut Vec<String>) -> Result<Guess> {
     let mut root = Guess::default();
     for input in &inputs.files {
         let file = DataFile::open(input, &[], options)?;
-        let places: Vec<usize> = file.header.iter().map(|column| root.field(&column.name)).collect();
-        let has_header = matches!(file.format, Format::Csv | Format::Tsv | Format::Excel);
-        if has_header && file.header.iter().any(|column| personal::looks_personal(&column.name)) {
-            return Err(Error::data(format!(
-                "{}: its first row looks like personal data, and not like a header",
-                file.name
-            ))
-            .help("add a row of column names, or give the header's place with --skip-rows"));
+        header::check(&file, &options.csv)?;
+        // Each column's place among the guesses. A contract could not tell unnamed ones apart, so they have none.
+        let is_unnamed = |name: &str| file.format.is_delimited() && name.trim().is_empty();
+        let places: Vec<Option<usize>> =
+            file.header.iter().map(|column| (!is_unnamed(&column.name)).then(|| root.field(&column.name))).collect();
+        let unnamed = places.iter().filter(|place| place.is_none()).count() as u64;
+        if unnamed > 0 {
+            warnings.push(format!("{}: the draft leaves out {} with no name", file.name, counted(unnamed, "column")));
         }
-        let mut seen = std::collections::HashSet::new();
-        if let Some(repeated) = file.header.iter().find(|column| !seen.insert(&column.name)) {
-            return Err(Error::data(format!("{}: two columns are named `{}`", file.name, repeated.name))
-                .help("a contract needs each name once; rename one, or give the header's place with --skip-rows"));
-        }
-        for (column, &place) in file.header.iter().zip(&places) {
-            let guess = &mut root.fields[place];
+        for (column, place) in file.header.iter().zip(&places) {
+            let Some(guess) = place.map(|place| &mut root.fields[place]) else { continue };
             guess.files += 1;
             column.stored.iter().for_each(|stored| guess.see_stored(stored, 0));
             column.partition.iter().flatten().for_each(|value| guess.see_text(value));
         }
-        let own = file.header.iter().filter(|column| column.partition.is_none()).count();
-        for batch in file.batches(&vec![!file.format.is_typed(); places.len()])?.take_while(|_| !file.format.is_typed())
-        {
-            let RawBatch::Text(grid) = batch? else { break };
-            places[..own].iter().enumerate().for_each(|(at, &place)| root.fields[place].see_cells(grid.column(at)));
+        if !file.format.is_typed() {
+            see_rows(&file, &places, &mut root)?;
         }
     }
     Ok(root)
+}
+
+fn see_rows(file: &DataFile, places: &[Option<usize>], root: &mut Guess) -> Result<()> {
+    let own_columns = file.header.iter().filter(|column| column.partition.is_none()).count();
+    let (mut has_good_row, mut first_malformed) = (false, None);
+    for batch in file.batches(&vec![true; places.len()])? {
+        let RawBatch::Text(grid) = batch? else { break };
+        for (position, place) in places[..own_columns].iter().enumerate() {
+            place.iter().for_each(|&place| root.fields[place].see_cells(grid.column(position)));
+        }
+        has_good_row |= grid.rows() > grid.malformed.len();
+        first_malformed =
+            first_malformed.or(grid.malformed.first().map(|row| (grid.lines[row.row], row.cause.clone())));
+    }
+    match first_malformed {
+        Some((line, cause)) if !has_good_row => Err(Error::data(format!(
+            "{}:{line}: every row is malformed, as this one is: {cause}",
+            file.name
+        ))
+        .help(
+            "if the first line is no header, pass --skip-rows or --no-header; else --delimiter, --quote or --escape",
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// The inner error lists the columns whose type some value refused.

@@ -2,20 +2,19 @@
 
 use std::sync::LazyLock;
 
-use crate::contract::temporal::{parse_date, parse_time, parse_timestamp};
+use crate::contract::temporal::{parse_any_time, parse_any_timestamp, parse_date};
 use crate::contract::value::{parse_boolean, parse_float};
 use crate::contract::{DateFormat, Type, Zone};
-
-/// What other tools write for a missing value. It counts as one only among cells that are not text.
-const NULL_WORDS: [&str; 8] = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N"];
+use crate::data::notices::NULL_WORDS;
 
 /// Each flag is true until a cell rules it out.
 pub struct Spellings {
     pub cells: u64,
     integer: bool,
-    /// With a decimal point, and with a decimal comma.
+    /// Whether each cell is a number with a decimal point, and whether each is one with a decimal comma.
     number: [bool; 2],
     boolean: bool,
+    /// Whether each cell is an ISO 8601 date, a timestamp, and a time.
     iso: [bool; 3],
     formats: Option<Vec<&'static (Type, DateFormat)>>,
     has_fraction: bool,
@@ -24,6 +23,7 @@ pub struct Spellings {
     has_sure_comma: bool,
     /// A lone `NO` or `F` is more likely a code than a boolean.
     seen_booleans: [bool; 2],
+    /// The words for null that it has. They count as null only among cells that are not text.
     pub null_words: Vec<&'static str>,
 }
 
@@ -113,10 +113,9 @@ impl Spellings {
     }
 
     fn see_temporal(&mut self, text: &str) {
-        let bytes = text.as_bytes();
-        self.iso[0] = self.iso[0] && parse_date(bytes).is_some();
-        self.iso[1] = self.iso[1] && (self.iso[0] || parse_timestamp(bytes, Zone::UTC).is_some());
-        self.iso[2] = self.iso[2] && parse_time(bytes).is_some();
+        self.iso[0] = self.iso[0] && parse_date(text.as_bytes()).is_some();
+        self.iso[1] = self.iso[1] && (self.iso[0] || parse_any_timestamp(text, Zone::UTC).is_some());
+        self.iso[2] = self.iso[2] && parse_any_time(text, Zone::UTC).is_some();
         let formats = self.formats.get_or_insert_with(|| FORMATS.iter().collect());
         formats.retain(|(ty, format)| format.read(text, *ty, Zone::UTC).is_some());
     }

@@ -12,7 +12,7 @@ use super::json::JsonFile;
 use super::parquet::ParquetFile;
 use super::recognise::format_of;
 use super::snapshot::SnapshotReader;
-use crate::contract::CsvOptions;
+use crate::contract::{CsvOptions, Table};
 use crate::data::binding::CastsTo;
 use crate::data::format::Format;
 use crate::data::grid::Grid;
@@ -34,6 +34,18 @@ pub struct ReadOptions {
     /// The path of each column that is declared binary, with a point after each struct around it.
     /// In any other column, Parquet's UUID and ENUM are read as text.
     pub binaries: Vec<String>,
+    /// The names of the columns that are declared as text, in which a quoted `"NA"` may be just that.
+    pub text_columns: Vec<String>,
+    /// The names that a file without a header gives its columns, in order. If empty, they are the expected names.
+    pub column_order: Vec<String>,
+}
+
+impl ReadOptions {
+    /// These options for the files of `table`, with its `csv:` under any flags.
+    pub fn for_table(&self, table: &Table) -> ReadOptions {
+        let column_order = table.columns.iter().map(|column| column.data_name().to_owned()).collect();
+        ReadOptions { csv: self.csv.clone().or(table.csv.clone()), column_order, ..self.clone() }
+    }
 }
 
 pub type HeaderColumn = crate::data::binding::HeaderColumn<DataType>;
@@ -100,14 +112,13 @@ impl DataFile {
 
     fn open_unguarded(input: &DataInput, expected: &[&str], options: &ReadOptions) -> Result<Self> {
         let content = Content::new(&input.input)?;
-        let format =
-            format_of(&content, if input.snapshot.is_some() { Some(Format::Parquet) } else { options.format })?;
+        let chosen = if input.snapshot.is_some() { Some(Format::Parquet) } else { options.format };
+        let format = format_of(&content, chosen, options.csv.has_header())?;
         let mut detected = content.packing();
-        let own: Vec<&str> = expected
-            .iter()
-            .copied()
-            .filter(|name| input.partitions.iter().all(|partition| partition.key != *name))
-            .collect();
+        let is_by_position = format.is_delimited() && !options.csv.has_header() && !options.column_order.is_empty();
+        let mut own: Vec<&str> =
+            if is_by_position { options.column_order.iter().map(String::as_str).collect() } else { expected.to_vec() };
+        own.retain(|name| input.partitions.iter().all(|partition| partition.key != *name));
         let body = match format {
             Format::Csv | Format::Tsv => Body::Csv(CsvFile::open(content, format, &own, options, &mut detected)?),
             Format::Excel => Body::Csv(excel::open(&content, &own, options, &mut detected)?),
@@ -132,7 +143,7 @@ impl DataFile {
                 .collect()
         };
         let mut header: Vec<HeaderColumn> = match &body {
-            Body::Csv(file) => of_names(&file.names),
+            Body::Csv(file) => of_names(file.names()),
             Body::Json(file) => of_names(&file.names),
             Body::Parquet(file) => of_schema(&file.schema),
             Body::Snapshot(file) => of_schema(&file.schema),
@@ -161,9 +172,14 @@ impl DataFile {
         Ok(DataFile { name: input.input.name.clone(), format, header, detected, body })
     }
 
-    /// Whether semicolons part its cells, as they do where numbers have decimal commas.
+    /// Its reader, if it is a CSV file or a worksheet.
+    pub fn csv(&self) -> Option<&CsvFile> {
+        if let Body::Csv(file) = &self.body { Some(file) } else { None }
+    }
+
+    /// Whether semicolons separate its cells, as they do where numbers have decimal commas.
     pub fn has_semicolons(&self) -> bool {
-        matches!(&self.body, Body::Csv(file) if file.delimiter() == b';')
+        self.csv().is_some_and(|file| file.delimiter() == b";")
     }
 
     /// `wanted` has a flag for each column of the header. The others need not be decoded.

@@ -12,5 +12,3 @@ pub mod json;
 pub mod parquet;
 mod recognise;
 mod snapshot;
-
-pub use super::format;

@@ -7,9 +7,15 @@ use crate::data::format::Format;
 use crate::diagnostics::error::{Error, Result};
 
 /// `chosen` is the format that the user named. It is refused only if the content is plainly something else.
-pub fn format_of(content: &Content, chosen: Option<Format>) -> Result<Format> {
+pub fn format_of(content: &Content, chosen: Option<Format>, has_header: bool) -> Result<Format> {
     let refusal = |why: &str| Error::data(format!("{}: {why}", content.name));
     if content.head.is_empty() {
+        // Without a header, a text file that has no rows has no bytes.
+        if let (false, text @ (Format::Csv | Format::Tsv)) =
+            (has_header, chosen.or(Format::named(&content.extension())).unwrap_or(Format::Csv))
+        {
+            return Ok(text);
+        }
         return Err(
             refusal("the file is empty").help("even data without rows has a header; check the job that wrote it")
         );

@@ -1,21 +1,23 @@
 //! A file matched to a contract, and its batches in the declared types.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, ListArray, MapArray, StructArray};
 use arrow_schema::{ArrowError, DataType, Field};
 
-use super::cells::{BadCell, Faults, Typer};
+use super::cells::{BadCell, Faults, Typer, takes_any_text};
 use super::json_key_stats::JsonKeyStats;
+use super::number_signs::could_be_grouped;
 use super::spelling::{self, Spelling};
 use super::stored;
 use crate::contract::checklist::{Checklist, SlotId};
-use crate::contract::{Step, Type, Zone};
+use crate::contract::{DateFormat, Step, Type, Zone};
 use crate::data::binding::{Binding, HeaderPosition, Origin};
 use crate::data::filter::Selection;
 use crate::data::formats::file::{DataFile, Pieces, RawBatch, ReadOptions, reader_failed};
-use crate::data::grid::{CellWriter, Kind, Malformed};
+use crate::data::grid::{CellWriter, Kind, Malformed, TextColumn};
 use crate::data::tables::inputs::DataInput;
 use crate::data::values;
 use crate::diagnostics::error::Result;
@@ -24,9 +26,11 @@ pub struct BoundFile<'a> {
     pub list: &'a Checklist<'a>,
     pub file: DataFile,
     pub binding: Binding,
-    /// For each of the table's own columns.
+    pub read: ReadOptions,
+    /// The spelling of each of the table's own columns.
     spellings: Vec<Spelling>,
-    coerce: bool,
+    /// The thousands marks that only the whole file shows. It is read for them when a cell first needs one.
+    late_thousands_marks: OnceLock<HashMap<SlotId, char>>,
 }
 
 pub struct Batch {
@@ -71,6 +75,11 @@ impl Batch {
         self.faults.json_cells.get(&slot).is_some_and(|positions| positions.binary_search(&position).is_ok())
     }
 
+    /// The thousands mark that a slot has in this batch, if the file's first rows did not show it.
+    pub fn late_thousands_mark(&self, slot: SlotId) -> Option<char> {
+        self.faults.late_thousands_marks.get(&slot).copied()
+    }
+
     pub fn key_stats(&self) -> &JsonKeyStats {
         &self.faults.key_stats
     }
@@ -82,17 +91,22 @@ impl<'a> BoundFile<'a> {
         let binaries = list.table.columns.iter().filter(|column| column.domain.ty == Type::Binary);
         let binaries = binaries.map(|column| column.data_name().into()).collect();
         let lone_fraction = matches!(list.table.columns.as_slice(), [only] if only.domain.ty.is_numeric() && only.domain.ty.integer_range().is_none());
-        let options = &ReadOptions {
+        let texts = list.table.columns.iter().filter(|column| takes_any_text(column.domain.ty));
+        let options = ReadOptions {
+            text_columns: texts.map(|column| column.data_name().into()).collect(),
             whole_header: options.whole_header || list.table.strict,
             lone_fraction,
             binaries,
             ..options.clone()
         };
-        let mut file = DataFile::open(input, &expected, options)?;
+        let mut file = DataFile::open(input, &expected, &options)?;
         let mut binding = Binding::new(&file.header, list, options.coerce);
         let mut spellings = vec![Spelling::default(); expected.len()];
         if !file.format.is_typed() {
-            binding.suspect_missing_header(list);
+            match file.format.is_delimited() && !options.csv.has_header() {
+                true => binding.doubt_positions(),
+                false => binding.suspect_missing_header(list, file.format.is_delimited()),
+            }
             let in_file = |(root, position): (SlotId, &Option<HeaderPosition>)| {
                 position
                     .filter(|&position| file.header[position].partition.is_none())
@@ -103,14 +117,19 @@ impl<'a> BoundFile<'a> {
             columns.iter().zip(found).for_each(|((_, slot), spelling)| spellings[slot.root] = spelling);
         }
         file.detected.append(&mut binding.notes);
-        Ok(BoundFile { list, file, binding, spellings, coerce: options.coerce })
+        Ok(BoundFile { list, file, binding, read: options, spellings, late_thousands_marks: OnceLock::new() })
+    }
+
+    /// The spelling that a column's dates turned out to have, unless that is ISO 8601 or was pinned.
+    pub fn detected_date_format(&self, root: SlotId) -> Option<&'static DateFormat> {
+        self.spellings[root].ordered_dates()
     }
 
     /// Whether a column's text is spelt in a way that was detected or coerced, and so may differ in the next file.
     pub fn has_own_spelling(&self, root: SlotId) -> bool {
-        let Spelling { numbers, dates } = &self.spellings[root];
+        let Spelling { numbers, dates, .. } = &self.spellings[root];
         let usual = numbers.grouping.is_none() && numbers.decimal == self.list.table.csv.decimal.unwrap_or(b'.');
-        let may_be_quoted = self.coerce && self.file.format == crate::data::Format::Json;
+        let may_be_quoted = self.read.coerce && self.file.format == crate::data::Format::Json;
         may_be_quoted || !dates.is_empty() || (!usual && self.list.slots[root].column.domain.ty.is_numeric())
     }
 
@@ -149,13 +168,13 @@ impl<'a> BoundFile<'a> {
 
     fn column(&self, raw: &RawBatch, root: SlotId, faults: &mut Faults) -> Result<ArrayRef, ArrowError> {
         let mut typer =
-            Typer { slots: &self.list.slots, spelling: &self.spellings[root], lenient: self.coerce, faults };
+            Typer { slots: &self.list.slots, spelling: &self.spellings[root], lenient: self.read.coerce, faults };
         let Some(position) = self.binding.positions[root] else {
             return Ok(self.default(root, raw.rows(), &mut typer));
         };
         match (raw, &self.file.header[position].partition) {
             (_, Some(value)) => Ok(constant(&mut typer, root, Kind::Text, value.as_deref(), raw.rows())),
-            (RawBatch::Text(grid), _) => Ok(typer.array(root, grid.column(position.index()))),
+            (RawBatch::Text(grid), _) => Ok(self.of_text(root, grid.column(position.index()), typer)),
             (RawBatch::Stored { arrays, .. }, _) => {
                 let array = arrays[position]
                     .as_ref()
@@ -176,6 +195,30 @@ impl<'a> BoundFile<'a> {
                 Ok(typer.array(root, writer.finish().column(0)))
             }
         }
+    }
+
+    /// Types a column of text, and does so again if a cell fails for a thousands mark that the whole file bears out.
+    fn of_text(&self, root: SlotId, column: TextColumn, mut typer: Typer) -> ArrayRef {
+        let array = typer.array(root, column);
+        let needs_mark = typer.spelling.is_grouping_open
+            && typer.faults.bad.get(&root).is_some_and(|bad| bad.iter().any(|bad| could_be_grouped(&bad.text)));
+        let marks = needs_mark.then(|| self.late_thousands_marks.get_or_init(|| self.find_late_thousands_marks()));
+        let Some(&mark) = marks.and_then(|marks| marks.get(&root)) else { return array };
+        let mut spelling = typer.spelling.clone();
+        spelling.numbers.grouping = Some(mark);
+        typer.faults.bad.remove(&root);
+        typer.faults.late_thousands_marks.insert(root, mark);
+        Typer { spelling: &spelling, ..typer }.array(root, column)
+    }
+
+    fn find_late_thousands_marks(&self) -> HashMap<SlotId, char> {
+        let open = self.list.roots().filter(|&root| self.spellings[root].is_grouping_open);
+        let (roots, columns): (Vec<_>, Vec<_>) = open
+            .filter_map(|root| Some((root, (self.binding.positions[root]?.index(), &self.spellings[root]))))
+            .unzip();
+        // The pass that asked will meet the same error, and report it.
+        let marks = spelling::late_thousands_marks(&self.file, &columns).unwrap_or_default();
+        roots.into_iter().zip(marks).filter_map(|(root, mark)| Some((root, mark?))).collect()
     }
 
     fn default(&self, slot: SlotId, rows: usize, typer: &mut Typer) -> ArrayRef {

@@ -14,6 +14,7 @@ use super::spelling::{self, Spelling};
 use super::stored::UTC;
 use crate::contract::checklist::{Slot, SlotId};
 use crate::contract::temporal::{DAY, parse_date, parse_time, parse_timestamp};
+use crate::contract::value::parse_exact;
 use crate::contract::{Digits, Type, Value, Zone};
 use crate::data::grid::{Kind, TextColumn};
 
@@ -27,11 +28,13 @@ pub struct BadCell {
 /// What typing a batch found, beside its arrays.
 #[derive(Default)]
 pub struct Faults {
-    /// By slot.
+    /// The cells of each slot that are not of its type.
     pub bad: hashbrown::HashMap<SlotId, Vec<BadCell>>,
     pub key_stats: JsonKeyStats,
     /// For each slot of type `any`, the positions whose text is JSON rather than a string, in order.
     pub json_cells: hashbrown::HashMap<SlotId, Vec<usize>>,
+    /// The slots that were typed with a thousands mark that the file's first rows did not show.
+    pub late_thousands_marks: hashbrown::HashMap<SlotId, char>,
 }
 
 pub struct Typer<'a> {
@@ -155,6 +158,15 @@ impl Typer<'_> {
             (Kind::JsonString, _) if strict && (ty.is_numeric() || ty == Type::Boolean) => None,
             (Kind::Json, _) if strict && ty == Type::Boolean && !matches!(text, "true" | "false") => None,
             (Kind::Text, _) if ty.is_numeric() => Value::parse(&self.spelling.numbers.canonical(text)?, ty, zone),
+            // pandas writes booleans as floats once their column has a null.
+            (Kind::Text | Kind::Native, _) if ty == Type::Boolean => match text.trim_ascii().as_bytes() {
+                [digit @ (b'0' | b'1'), mark, b'0'] if *mark == b'.' || *mark == self.spelling.numbers.decimal => {
+                    Some(Value::Boolean(*digit == b'1'))
+                }
+                _ => Value::parse(text, ty, zone),
+            },
+            // A stored number such as 20260301 is spelt like text, and a stored date has no spelling.
+            (Kind::Native, _) if ty.is_temporal() && parse_exact(text).is_some() => self.parse(slot, Kind::Text, text),
             (Kind::Native, _) if ty == Type::Date => match Value::parse(text, Type::Timestamp, Zone::UTC)? {
                 Value::Timestamp(nanos) if nanos % DAY == 0 => Some(Value::Date((nanos / DAY) as i32)),
                 _ => None,
@@ -307,6 +319,11 @@ impl Typer<'_> {
             keeps
         })
     }
+}
+
+/// Whether every text is a value of the type, so that no cell can fail for its spelling.
+pub fn takes_any_text(ty: Type) -> bool {
+    matches!(ty, Type::String | Type::Binary | Type::Any)
 }
 
 /// The float whose shortest spelling is exactly this number, if there is one.

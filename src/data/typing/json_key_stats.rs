@@ -1,7 +1,7 @@
 //! Which keys the JSON objects of a file have had. JSON has no header, so a field that is absent, or
 //! that goes by another name in some records, shows only once they have been read.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::contract::checklist::{Checklist, Slot, SlotId};
 use crate::contract::{Step, UndeclaredColumns};
@@ -45,11 +45,14 @@ impl JsonKeyStats {
     }
 
     pub fn absences(&self, list: &Checklist) -> Vec<(SlotId, Absence)> {
+        let mut undeclared_by_parent = HashMap::new();
         let absence = |&id: &SlotId| {
             let slot = &list.slots[id];
             let (column, path, parent) = (slot.column, &slot.path, slot.parent.map(|(parent, _)| parent));
-            let beside = self.strays.iter().filter(|stray| stray.0 == parent).map(|stray| stray.1.clone());
-            let undeclared = UndeclaredColumns::new(&beside.collect::<Vec<_>>());
+            let undeclared = undeclared_by_parent.entry(parent).or_insert_with(|| {
+                let beside = self.strays.iter().filter(|stray| stray.0 == parent).map(|stray| stray.1.clone());
+                UndeclaredColumns::new(&beside.collect::<Vec<_>>())
+            });
             let lookalike = undeclared.like(column).filter(|_| column.optional != Some(true));
             let is_in_classified = parent.is_some_and(|parent| list.slots[parent].classified);
             let lookalike = lookalike.map(|other| if is_in_classified { REDACTED } else { other });

@@ -2,8 +2,10 @@
 
 pub mod bound;
 pub mod cells;
+pub mod date_order;
 pub mod json_key_stats;
 pub mod nested;
+mod number_signs;
 pub mod numbers;
 pub mod spelling;
 pub mod stored;

@@ -3,30 +3,50 @@
 //! The first rows decide. Where they could mean two things, the rest of the file is read for a value
 //! that settles it, and if none does, cvc stops rather than guess.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::numbers::{NumberStyle, is_grouped};
+use super::number_signs::NumberSigns;
+use super::numbers::NumberStyle;
 use crate::contract::checklist::Slot;
-use crate::contract::value::parse_exact;
 use crate::contract::{DateFormat, Type, Value, Zone};
 use crate::data::formats::file::DataFile;
 use crate::data::grid::{Grid, Kind};
 use crate::diagnostics::error::{Error, Result};
 
 const SAMPLE_ROWS: usize = 1000;
+/// A decimal mark or a date that the first rows lack is looked for in this many batches.
 const PATIENT_BATCHES: usize = 4;
-const GROUPING_MARKS: [char; 7] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 #[derive(Debug, Clone)]
 pub struct Spelling {
     pub numbers: NumberStyle,
     /// Spellings of one date order, with and without seconds. None of them means ISO 8601.
     pub dates: &'static [DateFormat],
+    /// The dates read alike in the other order, as `01/01/2026` does.
+    is_date_order_open: bool,
+    /// Some cell or a pin showed the decimal mark.
+    is_decimal_known: bool,
+    /// No number among the first rows reached a thousand, so a later one may have a thousands mark.
+    pub is_grouping_open: bool,
 }
 
 impl Default for Spelling {
     fn default() -> Self {
-        Spelling { numbers: NumberStyle::CANONICAL, dates: &[] }
+        Spelling {
+            numbers: NumberStyle::CANONICAL,
+            dates: &[],
+            is_date_order_open: false,
+            is_decimal_known: false,
+            is_grouping_open: false,
+        }
+    }
+}
+
+impl Spelling {
+    /// The format of the dates, if some cell showed it to be the only one.
+    pub fn ordered_dates(&self) -> Option<&'static DateFormat> {
+        if self.is_date_order_open { None } else { self.dates.first() }
     }
 }
 
@@ -57,10 +77,12 @@ pub fn detect(
         for start in (0..grid.rows().max(1)).step_by(SAMPLE_ROWS) {
             let rows = start..grid.rows().min(start + SAMPLE_ROWS);
             let unsettled = |surveys: &[Survey]| -> Vec<usize> {
+                // Among semicolons a late `1.000` may be a thousand, and would pass as 1 in any column of numbers.
+                let has_semicolons = file.has_semicolons();
                 let needs_mark = pinned_decimal.is_none()
-                    && decimal_mark(file, surveys).map_or(true, |mark| mark.is_none() && is_early);
+                    && decimal_mark(file, surveys).map_or(true, |mark| mark.is_none() && (is_early || has_semicolons));
                 let is_open = |survey: &Survey| {
-                    (needs_mark && survey.has_fractions())
+                    (needs_mark && (survey.has_fractions() || (has_semicolons && survey.has_numbers())))
                         || survey.dates.is_tied()
                         || (is_early && survey.has_dates() && survey.dates.cells == 0)
                 };
@@ -76,38 +98,76 @@ pub fn detect(
         }
     }
     let mark = if pinned_decimal.is_some() { pinned_decimal } else { decimal_mark(file, &surveys)? };
+    if mark.is_none() {
+        refuse_points_among_commas(file, &surveys)?;
+    }
     if pinned_decimal.is_none() && mark == Some(b',') {
         detected.push("decimal commas".into());
     }
     surveys.iter().map(|survey| survey.spelling(file, mark, detected)).collect()
 }
 
-/// `None` where no cell shows one.
+/// The thousands mark that the whole file shows in each of `columns`, which pair a place in the header with the
+/// spelling that the first rows showed.
+pub fn late_thousands_marks(file: &DataFile, columns: &[(usize, &Spelling)]) -> Result<Vec<Option<char>>> {
+    let mut signs: Vec<NumberSigns> = columns.iter().map(|_| NumberSigns::default()).collect();
+    for batch in file.batches(&vec![true; file.header.len()])? {
+        let batch = batch?;
+        let Some(grid) = batch.grid() else { break };
+        for (signs, (place, _)) in signs.iter_mut().zip(columns) {
+            see_numbers(signs, grid, *place, 0..grid.rows());
+        }
+    }
+    let mark = |(signs, (_, spelling)): (&NumberSigns, &(usize, &Spelling))| {
+        let is_known = spelling.is_decimal_known || signs.sure_points > 0;
+        signs.grouping(is_known.then_some(spelling.numbers.decimal))
+    };
+    Ok(signs.iter().zip(columns).map(mark).collect())
+}
+
+fn see_numbers(signs: &mut NumberSigns, grid: &Grid, place: usize, rows: Range<usize>) {
+    let column = grid.column(place);
+    for row in rows {
+        if let Some((Kind::Text, text)) = column.get(row) {
+            signs.see(text.trim(), grid.lines[row]);
+        }
+    }
+}
+
+/// The file's decimal mark, or `None` where no cell shows one.
 fn decimal_mark(file: &DataFile, surveys: &[Survey]) -> Result<Option<u8>> {
-    let [points, commas] = [0, 1].map(|mark| surveys.iter().map(|survey| survey.numbers.only_as[mark]).sum::<u64>());
+    let points: u64 = surveys.iter().map(|survey| survey.numbers.sure_points).sum();
+    let commas: u64 = surveys.iter().map(|survey| survey.numbers.sure_commas).sum();
     if points + commas > 0 {
         return Ok(Some(if commas > points { b',' } else { b'.' }));
     }
-    // In an integer column `1,234` fails whatever it means, but `1.000` would pass as 1.
     let doubts = surveys.iter().filter_map(|survey| {
-        let [with_point, with_comma] = &survey.numbers.doubtful;
-        Some((
-            survey,
-            if survey.has_fractions() {
-                with_comma.as_ref()
-            } else {
-                with_point.as_ref().filter(|_| file.has_semicolons())
-            }?,
-        ))
+        let signs = &survey.numbers;
+        // In an integer column `1,234` fails whatever it means, but `1.000` would pass as 1. And a writer that pads
+        // fractions to `12.400` would not leave `980` without one.
+        let is_point_doubtful = file.has_semicolons() && (!survey.has_fractions() || signs.has_whole_numbers);
+        let comma = if survey.has_fractions() { signs.doubtful_comma.as_ref() } else { None };
+        let point = if is_point_doubtful { signs.doubtful_point.as_ref() } else { None };
+        Some((survey, comma.or(point)?))
     });
     match doubts.min_by_key(|(_, example)| example.1) {
-        Some((survey, example)) => Err(survey
-            .ambiguous(file, example, "could have a decimal mark or a thousands mark")
-            .help("say which with `csv: {decimal: \",\"}` or `csv: {decimal: \".\"}`, or with --decimal")),
+        Some((survey, example)) => Err(survey.ambiguous_mark(file, example)),
         None => Ok(None),
     }
 }
 
+/// Refuses a cell like `12.400` if the columns that are not declared as numbers have decimal commas.
+fn refuse_points_among_commas(file: &DataFile, surveys: &[Survey]) -> Result<()> {
+    let doubt = surveys.iter().find_map(|survey| Some((survey, survey.numbers.doubtful_point.as_ref()?)));
+    let Some((survey, example)) = doubt else { return Ok(()) };
+    let first_rows = file.batches(&vec![true; file.header.len()])?.next().transpose()?;
+    let Some(grid) = first_rows.as_ref().and_then(|batch| batch.grid()) else { return Ok(()) };
+    let mut signs = NumberSigns::default();
+    (0..grid.width).for_each(|place| see_numbers(&mut signs, grid, place, 0..grid.rows().min(SAMPLE_ROWS)));
+    if signs.sure_commas > signs.sure_points { Err(survey.ambiguous_mark(file, example)) } else { Ok(()) }
+}
+
+/// What one column's cells have shown so far.
 struct Survey<'a> {
     place: usize,
     slot: &'a Slot<'a>,
@@ -116,7 +176,7 @@ struct Survey<'a> {
 }
 
 /// A cell and its line.
-type Example = (String, u64);
+pub type Example = (String, u64);
 
 impl Survey<'_> {
     fn has_numbers(&self) -> bool {
@@ -131,17 +191,24 @@ impl Survey<'_> {
         self.has_numbers() && self.slot.column.domain.ty.integer_range().is_none()
     }
 
-    fn look(&mut self, grid: &Grid, rows: std::ops::Range<usize>) {
-        let (column, ty) = (grid.column(self.place), self.slot.column.domain.ty);
-        for row in rows.filter(|_| ty.is_ordered()) {
-            match column.get(row) {
-                Some((Kind::Text, text)) if self.has_numbers() => self.numbers.see(text.trim(), grid.lines[row]),
-                Some((Kind::Text | Kind::JsonString, text)) if self.has_dates() => {
-                    self.dates.see(text.trim(), ty, grid.lines[row])
+    fn look(&mut self, grid: &Grid, rows: Range<usize>) {
+        if self.has_numbers() {
+            see_numbers(&mut self.numbers, grid, self.place, rows);
+        } else if self.has_dates() {
+            let column = grid.column(self.place);
+            for (row, (kind, text)) in rows.filter_map(|row| Some((row, column.get(row)?))) {
+                // A worksheet holds 20260301 as a number.
+                let is_digits = kind == Kind::Native && text.bytes().all(|byte| byte.is_ascii_digit());
+                if is_digits || matches!(kind, Kind::Text | Kind::JsonString) {
+                    self.dates.see(text.trim(), self.slot.column.domain.ty, grid.lines[row]);
                 }
-                _ => {}
             }
         }
+    }
+
+    fn ambiguous_mark(&self, file: &DataFile, example: &Example) -> Error {
+        self.ambiguous(file, example, "could have a decimal mark or a thousands mark")
+            .help("say which with `csv: {decimal: \",\"}` or `csv: {decimal: \".\"}`, or with --decimal")
     }
 
     fn ambiguous(&self, file: &DataFile, (text, line): &Example, why: &str) -> Error {
@@ -160,63 +227,14 @@ impl Survey<'_> {
         let numbers = NumberStyle { decimal: mark.unwrap_or(b'.'), grouping: self.numbers.grouping(mark) };
         detected.extend(dates.first().map(|format| format!("{} spelt as {}", self.slot.path, format.text)));
         detected.extend(numbers.grouping.map(|mark| format!("{mark:?} between the thousands of {}", self.slot.path)));
-        Ok(Spelling { numbers, dates })
-    }
-}
-
-#[derive(Default)]
-struct NumberSigns {
-    /// Cells that are a number only with a decimal point, and only with a decimal comma.
-    only_as: [u64; 2],
-    /// A cell like `1.234`, and one like `1,234`.
-    doubtful: [Option<Example>; 2],
-    /// A thousands mark that a cell has, and whether it can be nothing else.
-    marks: Vec<(char, bool)>,
-    has_fractions: bool,
-    has_ungrouped_thousands: bool,
-}
-
-impl NumberSigns {
-    fn see(&mut self, text: &str, line: u64) {
-        let unsigned = text.trim_start_matches(['-', '+']);
-        self.has_ungrouped_thousands |= unsigned.bytes().take_while(u8::is_ascii_digit).count() > 3;
-        if unsigned.bytes().all(|byte| byte.is_ascii_digit()) {
-            return;
-        }
-        let digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-        let readings = ['.', ','].map(|decimal| {
-            let (whole, fraction) = unsigned.split_once(decimal).unwrap_or((unsigned, "0"));
-            let grouping =
-                GROUPING_MARKS.into_iter().find(|mark| *mark != decimal && !digits(whole) && is_grouped(whole, *mark));
-            let valid = (digits(whole) || grouping.is_some())
-                && (digits(fraction) || parse_exact(&format!("0.{fraction}")).is_some());
-            valid.then_some((grouping, unsigned.contains(decimal)))
-        });
-        match readings {
-            [Some(_), Some(_)] if text.contains(['.', ',']) => {
-                self.doubtful[usize::from(text.contains(','))].get_or_insert((text.into(), line));
-            }
-            [Some((_, fraction)), None] | [None, Some((_, fraction))] => {
-                self.only_as[usize::from(readings[0].is_none())] += 1;
-                self.has_fractions |= fraction;
-            }
-            _ => {}
-        }
-        for mark in readings.iter().flatten().filter_map(|reading| reading.0) {
-            let sign = (mark, readings.contains(&None) || !matches!(mark, '.' | ','));
-            if !self.marks.contains(&sign) {
-                self.marks.push(sign);
-            }
-        }
-    }
-
-    /// A column groups its thousands everywhere or nowhere. Among fractions, a lone `1,500` is more
-    /// likely a slip than fifteen hundred, so it fails.
-    fn grouping(&self, decimal: Option<u8>) -> Option<char> {
-        let fits = |&&(mark, certain): &&(char, bool)| {
-            mark != decimal.unwrap_or(b'.') as char && (certain || (decimal.is_some() && !self.has_fractions))
-        };
-        self.marks.iter().find(fits).map(|sign| sign.0).filter(|_| !self.has_ungrouped_thousands)
+        let is_grouping_open = self.has_numbers() && file.format.is_delimited() && self.numbers.is_grouping_open(mark);
+        Ok(Spelling {
+            numbers,
+            dates,
+            is_date_order_open: self.dates.is_tied(),
+            is_decimal_known: mark.is_some(),
+            is_grouping_open,
+        })
     }
 }
 

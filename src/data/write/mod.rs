@@ -4,6 +4,8 @@ pub mod atomic;
 #[cfg(feature = "data")]
 pub mod layout;
 #[cfg(feature = "data")]
+mod quoting;
+#[cfg(feature = "data")]
 pub mod spell;
 pub mod unfinished;
 #[cfg(feature = "data")]

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, RecordBatch};
-use arrow_schema::{DataType, Field};
+use arrow_schema::{DataType, Field, Fields};
 
+use super::quoting::{NeedsQuotes, Quoting};
 use crate::contract::{CsvOptions, DateFormat, Table, Type, Zone};
 use crate::data::{UNTYPED, values};
 
@@ -17,6 +18,10 @@ pub struct TextStyle {
     formats: HashMap<String, (DateFormat, Zone)>,
     /// The columns in which `""` is null.
     not_text: HashSet<String>,
+    /// The contract's columns, in the order by which a file without a header is read.
+    column_order: Vec<String>,
+    /// Cells are as some file had them, so `NA` stands for null and is not put in quotes.
+    keeps_null_marks: bool,
     /// Whether to put `'` before what a spreadsheet would run as a formula. Only reports do: data is never altered.
     pub defuses_formulas: bool,
 }
@@ -29,7 +34,19 @@ impl TextStyle {
         let not_text =
             table.columns.iter().filter(|column| !matches!(column.domain.ty, Type::String | Type::Binary | Type::Any));
         let not_text = not_text.map(|column| column.data_name().into()).collect();
-        TextStyle { csv: table.csv.clone(), formats: formats.collect(), not_text, defuses_formulas: false }
+        let column_order = table.columns.iter().map(|column| column.data_name().into()).collect();
+        TextStyle { csv: table.csv.clone(), formats: formats.collect(), not_text, column_order, ..TextStyle::default() }
+    }
+
+    pub fn of_quarantine(table: &Table) -> Self {
+        TextStyle { keeps_null_marks: true, ..TextStyle::of(table) }
+    }
+
+    /// Whether a CSV file of these columns gets a header. Under `header: false` it does only if their positions would
+    /// mislead, as with the columns that a quarantine file adds.
+    pub fn needs_header(&self, fields: &Fields) -> bool {
+        let name_at = |at: usize| self.column_order.get(at).cloned().unwrap_or_else(|| CsvOptions::numbered_column(at));
+        self.csv.has_header() || fields.iter().enumerate().any(|(at, field)| *field.name() != name_at(at))
     }
 
     pub fn of_report() -> Self {
@@ -64,6 +81,7 @@ impl TextStyle {
 
     pub fn json_cell(&self, field: &Field, array: &dyn Array, row: usize) -> String {
         match self.pinned_date(field, array, row) {
+            Some(number) if self.formats[field.name()].0.is_epoch() => number,
             Some(text) => serde_json::Value::from(text).to_string(),
             // A line break in JSON is only layout.
             None if field.metadata().contains_key(UNTYPED) => {
@@ -75,14 +93,14 @@ impl TextStyle {
 
     pub fn csv_line<'a>(
         &self,
-        delimiter: u8,
+        quoting: &Quoting,
         cells: impl ExactSizeIterator<Item = Option<Cow<'a, str>>>,
         out: &mut String,
-    ) {
+    ) -> Result<(), NeedsQuotes> {
         let is_only_cell = cells.len() == 1;
         for (position, cell) in cells.enumerate() {
             if position > 0 {
-                out.push(delimiter as char);
+                out.push_str(&quoting.delimiter);
             }
             let Some(mut text) = cell else { continue };
             if self.defuses_formulas
@@ -91,34 +109,34 @@ impl TextStyle {
             {
                 text = format!("'{text}").into();
             }
-            // Quotes tell the empty string from null.
-            if text.is_empty()
+            // Quotes tell the empty string from null, and the text `NA` from a mark for null.
+            let is_ambiguous = text.is_empty()
                 || (is_only_cell && text.trim().is_empty())
-                || text.bytes().any(|byte| byte == delimiter || matches!(byte, b'"' | b'\n' | b'\r'))
-            {
-                out.extend(["\"", &text.replace('"', "\"\""), "\""]);
-            } else {
-                out.push_str(&text);
-            }
+                || (!self.keeps_null_marks && self.csv.null_values.iter().any(|null| *null == text));
+            quoting.push(&text, position == 0, is_ambiguous, out)?;
         }
         out.push('\n');
+        Ok(())
     }
 
-    pub fn csv(&self, delimiter: u8, batch: &RecordBatch) -> String {
+    pub fn csv(&self, quoting: &Quoting, batch: &RecordBatch) -> Result<String, NeedsQuotes> {
         let mut out = String::new();
         let fields = batch.schema_ref().fields();
-        let quotable = fields.iter().position(|field| self.not_text.contains(field.name()));
+        let visible_null = fields.iter().enumerate().find_map(|(position, field)| {
+            Some((position * quoting.delimiter.len(), quoting.visible_null(!self.not_text.contains(field.name()))?))
+        });
         for row in 0..batch.num_rows() {
             let cells = fields.iter().zip(batch.columns()).map(|(field, array)| self.cell(field, array, row));
             let start = out.len();
-            self.csv_line(delimiter, cells, &mut out);
+            self.csv_line(quoting, cells, &mut out)?;
             // Readers take a row with nothing in it for a blank line if it has one cell, and for padding at the end.
-            let could_vanish = out.len() - start == fields.len() && (fields.len() == 1 || row + 1 == batch.num_rows());
-            if could_vanish && let Some(place) = quotable {
-                out.insert_str(start + place, "\"\"");
+            let is_empty = out.len() - start == fields.len().saturating_sub(1) * quoting.delimiter.len() + 1;
+            let could_vanish = is_empty && (fields.len() == 1 || row + 1 == batch.num_rows());
+            if could_vanish && let Some((offset, null)) = &visible_null {
+                out.insert_str(start + offset, null);
             }
         }
-        out
+        Ok(out)
     }
 
     pub fn json_lines(&self, batch: &RecordBatch) -> String {
@@ -148,7 +166,9 @@ mod tests {
 
     fn line(style: &TextStyle, cells: &[Option<&str>]) -> String {
         let mut out = String::new();
-        style.csv_line(b',', cells.iter().map(|cell| cell.map(Cow::from)), &mut out);
+        style
+            .csv_line(&Quoting::new(&style.csv, b','), cells.iter().map(|cell| cell.map(Cow::from)), &mut out)
+            .unwrap();
         out
     }
 

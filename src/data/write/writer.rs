@@ -11,6 +11,7 @@ use parquet::file::properties::WriterProperties;
 
 use super::atomic::AtomicFile;
 use super::layout::convert;
+use super::quoting::{NeedsQuotes, Quoting};
 use super::spell::TextStyle;
 use crate::data::Format;
 use crate::diagnostics::error::{Error, Result};
@@ -71,6 +72,8 @@ pub struct TableWriter {
     name: String,
     format: OutputFormat,
     sink: Sink,
+    /// What follows the last row.
+    ending: Vec<u8>,
     pub rows: u64,
 }
 
@@ -96,7 +99,8 @@ impl Encoder {
                 Body::Columns(converted.map_err(|cause| Error::cannot_write(&self.name, cause))?)
             }
             OutputFormat::Csv(delimiter) => {
-                Body::Bytes(self.bytes(self.style.csv(self.style.csv.delimiter.unwrap_or(delimiter), batch))?)
+                let text = self.style.csv(&Quoting::new(&self.style.csv, delimiter), batch);
+                Body::Bytes(self.bytes(text.map_err(|NeedsQuotes| self.needs_quotes())?)?)
             }
             OutputFormat::JsonLines => Body::Bytes(self.style.json_lines(batch).into_bytes()),
             OutputFormat::JsonArray => Body::Bytes(
@@ -104,6 +108,11 @@ impl Encoder {
             ),
         };
         Ok(Encoded { rows: batch.num_rows() as u64, body })
+    }
+
+    fn needs_quotes(&self) -> Error {
+        Error::output(format!("{}: a value cannot be written without quotes, which `csv.quote` rules out", self.name))
+            .help("write .parquet or .jsonl instead")
     }
 
     fn bytes(&self, text: String) -> Result<Vec<u8>> {
@@ -138,15 +147,27 @@ impl TableWriter {
                     ""
                 };
                 let mut text = mark.to_owned() + &"\n".repeat(csv.skip_rows.unwrap_or(0).min(1 << 20) as usize);
-                encoder.style.csv_line(
-                    csv.delimiter.unwrap_or(delimiter),
-                    encoder.schema.fields().iter().map(|field| Some(field.name().into())),
-                    &mut text,
-                );
+                if encoder.style.needs_header(encoder.schema.fields()) {
+                    let names = encoder.schema.fields().iter().map(|field| {
+                        Some(field.name().as_str())
+                            .filter(|name| !name.is_empty() || csv.quote_character().is_some())
+                            .map(Into::into)
+                    });
+                    let written = encoder.style.csv_line(&Quoting::new(csv, delimiter), names, &mut text);
+                    written.map_err(|NeedsQuotes| encoder.needs_quotes())?;
+                }
                 encoder.bytes(text)?
             }
             OutputFormat::JsonArray => b"[".to_vec(),
             OutputFormat::Parquet | OutputFormat::JsonLines => Vec::new(),
+        };
+        let ending = match (format, encoder.style.csv.skip_footer) {
+            // Whoever reads the file under the contract skips that many lines, so they must not be rows.
+            (OutputFormat::Csv(_), Some(lines @ 1..)) => {
+                encoder.bytes("\n".repeat(lines.min(1 << 20) as usize - 1) + "End of data\n")?
+            }
+            (OutputFormat::JsonArray, _) => b"\n]\n".to_vec(),
+            _ => Vec::new(),
         };
         file.write_all(&preamble).map_err(|cause| Error::cannot_write(&name, cause))?;
         let sink = if format == OutputFormat::Parquet {
@@ -158,7 +179,7 @@ impl TableWriter {
         } else {
             Sink::Text(file)
         };
-        Ok((encoder, TableWriter { name, format, sink, rows: 0 }))
+        Ok((encoder, TableWriter { name, format, sink, ending, rows: 0 }))
     }
 
     pub fn write(&mut self, Encoded { rows, body }: Encoded) -> Result<()> {
@@ -185,8 +206,7 @@ impl TableWriter {
             Sink::Parquet(writer) => writer.into_inner().map_err(|cause| failed(&cause))?,
             Sink::Text(file) => file,
         };
-        file.write_all(if self.format == OutputFormat::JsonArray { b"\n]\n" } else { b"" })
-            .map_err(|cause| failed(&cause))?;
+        file.write_all(&self.ending).map_err(|cause| failed(&cause))?;
         file.sync().map(|()| file)
     }
 }

@@ -8,6 +8,7 @@ use arrow_schema::DataType;
 use super::output::{Columns, widen};
 use super::spread::Spread;
 use crate::contract::checklist::{Checklist, RuleKind, SlotId};
+use crate::data::notices::{self, Notice, NoticeLog};
 use crate::data::scan::BatchId;
 use crate::data::typing::json_key_stats::{Absence, JsonKeyStats};
 use crate::data::{BoundFile, Format};
@@ -29,6 +30,7 @@ pub struct BatchResult {
     pub doubtful_rows: u64,
     pub blank_rows: u64,
     pub late_encoding: Option<&'static str>,
+    pub notices: Vec<Notice>,
     /// The layout of each of the table's own columns.
     pub layouts: Vec<Option<DataType>>,
 }
@@ -69,6 +71,7 @@ pub struct Ledger<'a> {
     /// A JSON field inside a struct that the contract does not declare.
     pub undeclared_field: Option<String>,
     current: CurrentFile,
+    notices: NoticeLog,
     /// Each warning, with the first file that gave it and how many did.
     warnings: Vec<(String, String, u64)>,
     warning_places: HashMap<String, usize>,
@@ -99,6 +102,7 @@ impl<'a> Ledger<'a> {
             gaps: HashMap::new(),
             undeclared_field: None,
             current: CurrentFile::default(),
+            notices: NoticeLog::default(),
             warnings: Vec::new(),
             warning_places: HashMap::new(),
         }
@@ -111,11 +115,13 @@ impl<'a> Ledger<'a> {
     pub fn open_file(&mut self, file: &BoundFile) {
         self.close_file();
         let (list, binding, name) = (self.list, &file.binding, &file.file.name);
+        let mut detected = file.file.detected.clone();
+        self.notices.add(name, &mut detected, notices::of_header(file));
         self.evidence.files.push(FileSummary {
             file: name.clone(),
             format: file.file.format.name().into(),
             rows: 0,
-            detected: file.file.detected.clone(),
+            detected,
         });
         self.columns.add(file);
         self.has_only_typed_files &= file.file.format.is_typed();
@@ -137,6 +143,7 @@ impl<'a> Ledger<'a> {
         self.current.rows_read += result.rows_read as u64;
         file.rows += result.rows as u64;
         let name = file.file.clone();
+        self.notices.add(&name, &mut file.detected, result.notices);
         self.evidence.rows += result.rows as u64;
         self.batches.insert(id, place);
         for hit in result.hits {
@@ -232,5 +239,7 @@ impl<'a> Ledger<'a> {
             let others = if files > 1 { format!(" and {}", counted(files - 1, "other file")) } else { String::new() };
             self.evidence.warnings.push(format!("{file}{others}: {warning}"));
         }
+        self.evidence.warnings.append(&mut self.notices.warnings);
+        self.evidence.hints.append(&mut self.notices.hints);
     }
 }

@@ -15,7 +15,7 @@ use crate::contract::checklist::{Checklist, RuleKind, SlotId};
 use crate::contract::{ContractDocument, Metric, Severity};
 use crate::data::scan::{BatchId, Event, Scan};
 use crate::data::tables::inputs::DataInput;
-use crate::data::{BoundFile, ReadOptions};
+use crate::data::{BoundFile, ReadOptions, notices};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::text::counted;
 use crate::engine::outcome::Tally;
@@ -153,6 +153,7 @@ impl ValidatedTable<'_> {
                 (result.blank_rows, result.doubtful_rows) = (grid.blank_rows, grid.doubtful_rows);
                 result.late_encoding = grid.late_encoding;
             }
+            result.notices = notices::of_batch(file, &batch, |row| result.hits.iter().any(|hit| hit.rows.value(row)));
             result.layouts =
                 batch.columns.iter().map(|array| array.as_ref().map(|array| array.data_type().clone())).collect();
             Ok(result)

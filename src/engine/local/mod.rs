@@ -22,7 +22,7 @@ use super::outcome::conceal::conceal_in_rule_names;
 use super::outcome::{Outcome, RunOptions};
 use super::staged::Staged;
 use crate::contract::checklist::Checklist;
-use crate::contract::{ContractDocument, CsvOptions, Table};
+use crate::contract::{ContractDocument, Table};
 use crate::data::ReadOptions;
 use crate::data::tables::inputs::Inputs;
 use crate::data::write::atomic::AtomicFile;
@@ -65,15 +65,7 @@ impl Options {
     }
 
     pub fn read_for(&self, table: &Table) -> ReadOptions {
-        let (flags, pins) = (self.read.csv.clone(), table.csv.clone());
-        let csv = CsvOptions {
-            delimiter: flags.delimiter.or(pins.delimiter),
-            decimal: flags.decimal.or(pins.decimal),
-            encoding: flags.encoding.or(pins.encoding),
-            skip_rows: flags.skip_rows.or(pins.skip_rows),
-            null_values: if flags.null_values.is_empty() { pins.null_values } else { flags.null_values },
-        };
-        ReadOptions { csv, whole_header: self.read.whole_header || self.outputs.splits_rows(), ..self.read.clone() }
+        ReadOptions { whole_header: self.read.whole_header || self.outputs.splits_rows(), ..self.read.for_table(table) }
     }
 
     /// What its own contract says of the dataset that [`Self::references`] calls `name`.

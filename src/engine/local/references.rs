@@ -33,7 +33,8 @@ impl<'a> Target<'a> {
         let table = tables.iter().find(|table| table.is_called(&reference.dataset));
         if let Some((name, inputs)) = options.references.iter().find(|(name, _)| reference.is_to(name)) {
             let declared = options.declared_table(name);
-            let read = declared.map(|table| options.read_for(table)).unwrap_or_default();
+            let read = declared.map(|table| options.read_for(table));
+            let read = read.or_else(|| table.map(|table| ReadOptions::default().for_table(table))).unwrap_or_default();
             return Some(Target { inputs: inputs.files.clone(), table: declared.or(table), read });
         }
         // Under `--each` the target is several subjects. A table that refers to itself is still taken file by file.

@@ -20,6 +20,8 @@ pub struct Evidence {
     /// as `dtype` is not for CSV.
     pub tallies: Vec<Option<Tally>>,
     pub warnings: Vec<String>,
+    /// Settings that may mend its failures.
+    pub hints: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize)]

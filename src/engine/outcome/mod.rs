@@ -71,6 +71,9 @@ pub struct Outcome {
     pub files: Vec<FileSummary>,
     pub checks: Vec<CheckOutcome>,
     pub warnings: Vec<String>,
+    /// Settings that may mend the failures. They change no status.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hints: Vec<String>,
     /// The files that the run wrote.
     pub outputs: Vec<Written>,
     /// Whether the exit code is 0.
@@ -219,6 +222,7 @@ impl Outcome {
             files: Vec::new(),
             checks: Vec::new(),
             warnings: deprecated.chain(unchecked.map(|warning| warning.message.clone())).collect(),
+            hints: Vec::new(),
             outputs: Vec::new(),
             holds: true,
             refused_by: None,
@@ -270,6 +274,7 @@ impl Outcome {
         self.stopped_early |= evidence.stopped_early;
         self.files.extend(evidence.files);
         self.warnings.extend(evidence.warnings);
+        self.hints.extend(evidence.hints);
         self.note_filter(list, terms)?;
         self.warnings.extend(
             table.deprecated.iter().map(|deprecation| deprecation.notice(&format!("the table `{}`", table.name))),

@@ -308,12 +308,23 @@ pub struct RawDeprecation {
 #[derive(Deserialize, JsonSchema)]
 #[schemars(rename = "Csv")]
 pub struct RawCsv {
+    /// What stands between cells: one or more characters, or tab.
     pub delimiter: Option<Scalar>,
+    /// The character around cells, or none. The default is the double quote.
+    pub quote: Option<Scalar>,
+    /// The character that makes the next one literal, such as a backslash.
+    pub escape: Option<Scalar>,
+    /// What a line starts with if it is no row.
+    pub comment: Option<Scalar>,
+    /// With false, there is no header, and columns come in the contract's order.
+    pub header: Option<Flag>,
     /// The decimal mark: "." or ",".
     pub decimal: Option<Scalar>,
     pub encoding: Option<Scalar>,
     /// Lines above the header.
     pub skip_rows: Option<Scalar>,
+    /// Lines below the last row.
+    pub skip_footer: Option<Scalar>,
     /// Cells that mean null, beside the empty one.
     pub null_values: Option<TextOr<Vec<Option<Scalar>>>>,
     #[serde(flatten)]

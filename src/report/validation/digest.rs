@@ -146,7 +146,13 @@ impl<'a> Digest<'a> {
                 warning.split_once(": ").filter(|(file, _)| files.contains(file)).map_or(warning, |(_, said)| said);
             (said, warning.to_owned())
         });
+        let hints = self
+            .outcome
+            .hints
+            .iter()
+            .map(|hint| (hint.split_once(": ").map_or(hint.as_str(), |said| said.1), hint.clone()));
         let lists = [
+            ("Hints", fold(hints.collect(), alike)),
             ("Not checked", fold(self.not_checked(), alike)),
             ("Warnings", fold(warnings.collect(), alike)),
             ("Documented, for people to check", self.with(CheckStatus::Documented).map(documented).collect()),

@@ -8,16 +8,18 @@ use std::sync::Arc;
 use self::sheet_text::write_out;
 use self::workbook::Workbook;
 use super::content::Content;
-use super::csv::{self, CsvFile, Layout, SHEET_DELIMITER, SHEET_ROW_END, Syntax};
+use super::csv::{CsvFile, HeaderSearch, Layout, SHEET_DELIMITER, SHEET_ROW_END, Sample, Syntax};
 use super::file::ReadOptions;
+use crate::contract::CsvOptions;
 use crate::contract::diagnostics::Invalid;
 use crate::data::grid::Kind;
 use crate::data::storage::blob::Input;
 use crate::diagnostics::error::{Error, Result};
 
-const SYNTAX: Syntax = Syntax { delimiter: SHEET_DELIMITER, newline: SHEET_ROW_END, spaced: false, bare: Kind::Native };
+const SYNTAX: Syntax = Syntax { bare: Kind::Native, ..Syntax::standard(SHEET_DELIMITER, SHEET_ROW_END) };
 /// The rows by which a sheet is chosen among several.
 const PREVIEW_ROWS: u32 = 200;
+const ALL_ROWS: u32 = u32::MAX;
 
 pub fn open(
     content: &Content,
@@ -50,10 +52,10 @@ pub fn open(
     };
     let of_several = if sheets.len() > 1 { format!(" of {}", sheets.len()) } else { String::new() };
     detected.push(format!("sheet {chosen:?}{of_several}"));
-    let sheet = read(chosen, u32::MAX)?.ok_or_else(|| {
+    let sheet = read(chosen, ALL_ROWS)?.ok_or_else(|| {
         Error::data(format!("{name}: the sheet `{chosen}` is empty")).help("name another with --sheet")
     })?;
-    CsvFile::of_sheet(sheet.content, sheet.skipped, &sheet.layout, &options.csv, detected)
+    CsvFile::of_sheet(sheet.content, sheet.skipped, &sheet.layout, options, detected)
 }
 
 /// The one sheet with the most of the expected columns.
@@ -88,18 +90,24 @@ impl Sheet {
         let blob = write_out(workbook, sheet, rows)
             .map_err(|cause| Error::data(format!("{file}: cannot read the sheet `{sheet}`: {cause}")))?;
         let content = Content::new(&Input { name: file.into(), blob: Arc::new(blob) })?;
-        let skip_rows = options.csv.skip_rows;
-        let sample = csv::sample(&content, encoding_rs::UTF_8, skip_rows.unwrap_or(0))?;
-        let offset = sample
-            .split_inclusive(|byte| *byte == SHEET_ROW_END)
-            .take(skip_rows.unwrap_or(0) as usize)
-            .map(<[u8]>::len)
-            .sum();
-        Ok(Layout::new(&sample[offset..], SYNTAX, expected, skip_rows.is_none()).map(|mut layout| {
+        let pins = &options.csv;
+        let sample = Sample::read(&content, encoding_rs::UTF_8, pins)?;
+        let footer_lines = if rows == ALL_ROWS { pins.skip_footer.unwrap_or(0) } else { 0 };
+        let (body, skipped) = sample.body(SYNTAX, pins.skip_rows.unwrap_or(0), footer_lines);
+        let Some(mut layout) = Layout::new(body, SYNTAX, HeaderSearch { expected, pins }) else { return Ok(None) };
+        let widest_row = layout.rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+        if pins.has_header() {
             // Notes to the right of the table are columns without a name.
-            let width = layout.rows().map(|row| row.cells.len()).max().unwrap_or(0).max(layout.names().len());
-            layout.records[layout.header].cells.resize(width, String::new());
-            Sheet { content, skipped: (offset, skip_rows.unwrap_or(0)), layout }
-        }))
+            layout.names.resize(widest_row.max(layout.names.len()), String::new());
+        } else if layout.rows.is_empty() && rows != ALL_ROWS {
+            return Ok(None);
+        } else {
+            // A row ends at its last value, so the last columns may be empty in most rows, or in all.
+            let name =
+                |at: usize| expected.get(at).map_or_else(|| CsvOptions::numbered_column(at), |&name| name.into());
+            layout.names = (0..widest_row.max(expected.len())).map(name).collect();
+            layout.matches = 0;
+        }
+        Ok(Some(Sheet { content, skipped, layout }))
     }
 }

@@ -75,7 +75,7 @@ impl Rows {
             grid.cells.resize(grid.cells.len() + grid.width, Cell::NULL);
             match self.fill_row(record, &mut grid, &mut writer) {
                 Ok(()) => grid.lines.push(line),
-                Err(cause) => grid.push_malformed(line, cause, &self.chunk.bytes[range]),
+                Err(cause) => _ = grid.push_malformed(line, cause, &self.chunk.bytes[range]),
             }
         }
         self.taken = Some(end);

@@ -55,6 +55,7 @@ impl Picker<'_> {
         let is_text = file.binding.origins[root] == Origin::Text
             && matches!(file.file.format, Format::Csv | Format::Tsv | Format::Json)
             && !file.has_own_spelling(root)
+            && self.view.batch.late_thousands_mark(root).is_none()
             && !self.fills_defaults(root);
         let ty = file.list.slots[root].column.domain.ty;
         match self.encoder.format {

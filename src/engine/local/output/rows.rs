@@ -51,7 +51,9 @@ pub fn split_rows(
         fields.push(Field::new(free.unwrap_or_default(), data_type, true));
     }
     let (quarantine_encoder, mut quarantine) = quarantine
-        .map(|path| TableWriter::create(path, Arc::new(Schema::new(fields.clone())), TextStyle::of(table.list.table)))
+        .map(|path| {
+            TableWriter::create(path, Arc::new(Schema::new(fields.clone())), TextStyle::of_quarantine(table.list.table))
+        })
         .transpose()?
         .unzip();
     table.revisit(

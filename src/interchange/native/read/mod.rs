@@ -174,7 +174,19 @@ fn require_key_columns(reader: &mut Reader, columns_key: &str, table: &mut Table
 }
 
 fn csv(reader: &mut Reader, raw: RawCsv, metadata: &mut Metadata) -> CsvOptions {
-    let RawCsv { delimiter, decimal, encoding, skip_rows, null_values, rest } = raw;
+    let RawCsv {
+        delimiter,
+        quote,
+        escape,
+        comment,
+        header,
+        decimal,
+        encoding,
+        skip_rows,
+        skip_footer,
+        null_values,
+        rest,
+    } = raw;
     reader.section_keys::<RawCsv>("csv", &rest, metadata);
     let null_values = match null_values {
         None => Vec::new(),
@@ -188,11 +200,18 @@ fn csv(reader: &mut Reader, raw: RawCsv, metadata: &mut Metadata) -> CsvOptions 
                 .collect()
         }
     };
-    CsvOptions {
+    let options = CsvOptions {
         delimiter: reader.parse("delimiter", delimiter, CsvOptions::parse_delimiter),
+        quote: reader.parse("quote", quote, CsvOptions::parse_quote),
+        escape: reader.parse("escape", escape, CsvOptions::parse_escape),
+        comment: reader.parse("comment", comment, CsvOptions::parse_comment),
+        header: reader.flag("header", header),
         decimal: reader.parse("decimal", decimal, CsvOptions::parse_decimal),
         encoding: reader.parse("encoding", encoding, CsvOptions::parse_encoding),
         skip_rows: reader.count("skip_rows", skip_rows),
+        skip_footer: reader.count("skip_footer", skip_footer),
         null_values,
-    }
+    };
+    reader.diagnostics.accept(reader.node.at("delimiter").span, options.check_marks());
+    options
 }

@@ -159,13 +159,30 @@ pub fn deprecation(Deprecation { since, replacement, removal_version, guidance }
     if keys.0.is_empty() { true.into() } else { keys.done() }
 }
 
-pub fn csv(CsvOptions { delimiter, decimal, encoding, skip_rows, null_values }: &CsvOptions) -> Value {
+pub fn csv(options: &CsvOptions) -> Value {
+    let CsvOptions {
+        delimiter,
+        quote,
+        escape,
+        comment,
+        header,
+        decimal,
+        encoding,
+        skip_rows,
+        skip_footer,
+        null_values,
+    } = options;
     let character = |byte: Option<u8>| byte.map(|byte| char::from(byte).to_string());
     Keys::default()
-        .put("delimiter", character(*delimiter))
+        .put("delimiter", delimiter.clone())
+        .put("quote", quote.map(|quote| quote.to_string()))
+        .put("escape", character(*escape))
+        .put("comment", comment.clone())
+        .put("header", *header)
         .put("decimal", character(*decimal))
         .put("encoding", encoding.clone())
         .put("skip_rows", *skip_rows)
+        .put("skip_footer", *skip_footer)
         .put("null_values", null_values.clone())
         .done()
 }

@@ -55,7 +55,12 @@ fn options(column: &Column, own: &mut Keys) -> Keys {
     for (native, odcs, _) in moves.into_iter().filter(|step| step.2) {
         options.put(odcs, own.take(native));
     }
-    if let Some(java) = column.date_format.as_ref().and_then(|format| java_time::from_strftime(&format.text)) {
+    if let Some(java) = column
+        .date_format
+        .as_ref()
+        .filter(|format| !format.is_epoch())
+        .and_then(|format| java_time::from_strftime(&format.text))
+    {
         own.take("format");
         options.put("format", java);
     }

@@ -1,5 +1,9 @@
 //! CSV as people save it.
 
+mod doubts;
+mod settings;
+mod times;
+
 use super::*;
 
 const COLUMNS: [&str; 3] = ["name: shop, type: string", "name: price, type: 'decimal(9,2)'", "name: day, type: date"];

@@ -98,10 +98,10 @@ pub struct Grid {
     pub blank_rows: u64,
     /// Those of them that may have been rows of nulls.
     pub doubtful_rows: u64,
-    /// The first row that spells the names of the columns.
-    pub repeated_header: Option<usize>,
-    /// The first row in which quotes join lines that each look like a row.
-    pub joined_rows: Option<usize>,
+    /// The line of the first row that spells the names of the columns.
+    pub repeated_header: Option<u64>,
+    /// The line of the first row in which quotes join lines that each look like a row.
+    pub joined_rows: Option<u64>,
     /// Whether these are the last rows of a CSV file or a worksheet.
     pub ends_file: bool,
     /// In JSON: the wanted columns that some record lacks, and the other keys that such records have.

@@ -236,11 +236,11 @@ fn doubts(file: &BoundFile, grid: &Grid) -> Vec<Notice> {
     let null = format!("`\\N` is checked as text; {}", for_null_word("\\N"));
     let doubts =
         [(grid.repeated_header, header), (grid.joined_rows, joined), (first_backslash_null(file, grid), &null)];
-    doubts.into_iter().filter_map(|(row, text)| Some(Notice::warning(text, grid.lines[row?]))).collect()
+    doubts.into_iter().filter_map(|(line, text)| Some(Notice::warning(text, line?))).collect()
 }
 
-/// The first row with a database's `\N` in a declared column of text, where it fails nothing.
-fn first_backslash_null(file: &BoundFile, grid: &Grid) -> Option<usize> {
+/// The line of the first row with a database's `\N` in a declared column of text, where it fails nothing.
+fn first_backslash_null(file: &BoundFile, grid: &Grid) -> Option<u64> {
     // With an escape, `\N` is null already, and the text `\N` was written `\\N`.
     if file.read.csv.escape.is_some() || memchr::memmem::find(&grid.text, b"\\N").is_none() {
         return None;
@@ -253,5 +253,5 @@ fn first_backslash_null(file: &BoundFile, grid: &Grid) -> Option<usize> {
         (0..column.len)
             .find(|&row| column.cell(row).kind() == Kind::Text && grid.text[column.cell(row).range()] == *b"\\N")
     };
-    columns.filter_map(|position| first_in(position.index())).min()
+    columns.filter_map(|position| first_in(position.index())).min().map(|row| grid.lines[row])
 }

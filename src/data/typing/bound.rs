@@ -12,7 +12,7 @@ use super::json_key_stats::JsonKeyStats;
 use super::number_signs::could_be_grouped;
 use super::spelling::{self, Spelling};
 use super::stored;
-use crate::contract::checklist::{Checklist, SlotId};
+use crate::contract::checklist::{Checklist, Slot, SlotId};
 use crate::contract::{DateFormat, Step, Type, Zone};
 use crate::data::binding::{Binding, HeaderPosition, Origin};
 use crate::data::filter::Selection;
@@ -88,8 +88,8 @@ impl Batch {
 impl<'a> BoundFile<'a> {
     pub fn open(input: &DataInput, list: &'a Checklist<'a>, options: &ReadOptions) -> Result<Self> {
         let expected: Vec<&str> = list.table.columns.iter().map(|column| column.data_name()).collect();
-        let binaries = list.table.columns.iter().filter(|column| column.domain.ty == Type::Binary);
-        let binaries = binaries.map(|column| column.data_name().into()).collect();
+        let binaries = list.slot_ids().filter(|&slot| list.slots[slot].column.domain.ty == Type::Binary);
+        let binaries = binaries.map(|slot| stored_path(&list.slots, slot)).collect();
         let lone_fraction = matches!(list.table.columns.as_slice(), [only] if only.domain.ty.is_numeric() && only.domain.ty.integer_range().is_none());
         let texts = list.table.columns.iter().filter(|column| takes_any_text(column.domain.ty));
         let options = ReadOptions {
@@ -289,6 +289,16 @@ impl<'a> BoundFile<'a> {
             }
             _ => array,
         })
+    }
+}
+
+/// The names of a slot's column and of the fields down to it, joined with points. Lists and maps add no part.
+fn stored_path(slots: &[Slot], slot: SlotId) -> String {
+    let name = slots[slot].column.data_name();
+    match slots[slot].parent {
+        None => name.into(),
+        Some((parent, Step::Field)) => format!("{}.{name}", stored_path(slots, parent)),
+        Some((parent, _)) => stored_path(slots, parent),
     }
 }
 

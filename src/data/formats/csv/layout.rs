@@ -195,8 +195,8 @@ fn first_of_usual_width(records: &[Row]) -> Option<usize> {
         even > 0 && even * 10 >= below().count() * 9
     };
     let full = records.iter().position(|row| row.filled > 1)?;
-    // `# id,name` may be the header itself.
-    let at = if is_as_wide_as_its_rows(full) {
+    // A lone `# id,name` may be the header itself, as NumPy writes it.
+    let at = if is_as_wide_as_its_rows(full) && !records[full + 1].looks_like_comment() {
         full
     } else {
         records.iter().position(|row| row.filled > 1 && !row.looks_like_comment())?

@@ -57,7 +57,7 @@ impl Rows {
         if has_escapes {
             self.unescape(&mut grid);
         }
-        grid.repeated_header = self.find_repeated_header(&grid);
+        grid.repeated_header = self.find_repeated_header(&grid).map(|row| grid.lines[row]);
         Ok(Some(grid))
     }
 
@@ -138,7 +138,7 @@ impl Rows {
         } else {
             if grid.joined_rows.is_none() && self.has_lines_like_rows(record) && self.has_cells_like_its_first_line(raw)
             {
-                grid.joined_rows = Some(grid.rows());
+                grid.joined_rows = Some(self.line);
             }
             grid.cells.resize(first + shape.width(), Cell::NULL);
             let mut kept = first;

@@ -63,7 +63,7 @@ fn a_file_without_a_header_binds_by_position_and_says_what_does_not_fit() {
     let sandbox = with_contract("csv: {header: false}", &NOTES);
     sandbox.judge("d.csv", "1,a\n2,b,c\n3,d\n").finds(&["null malformed_row 1 3 cells where most rows have 2"]);
     sandbox.judge("d.csv", "1,x,a\n2,y,b\n").ends("warned").says("1 column more than the contract");
-    sandbox.judge("d.csv", "1\n2\n").finds(&["null column_in_dataframe null note"]);
+    sandbox.judge("d.csv", "1\n2\n").ends("warned").says("`note` is absent");
     sandbox.judge("d.csv", "n,note\n1,a\n").exits(1).says("spells the names of the columns");
     sandbox.judge("d.csv", "").exits(0).reads(0);
     let referring = ["name: note, type: string", "name: id, type: integer", "name: boss, type: integer, references: t.id"];
@@ -179,6 +179,6 @@ fn infer_asks_about_a_first_row_of_values() {
 #[test]
 fn infer_leaves_out_columns_without_a_name() {
     let sandbox = Sandbox::new();
-    let run = sandbox.write("d.csv", ",id,,\n0,4,x,\n1,5,,y\n").cvc(&["infer", "d.csv"]).exits(0);
+    let run = sandbox.write("d.csv", ",id,town,,\n0,4,Ely,x,\n1,5,Rye,,y\n").cvc(&["infer", "d.csv"]).exits(0);
     sandbox.write("c.yaml", run.says("3 columns with no name").stdout).validate(&["d.csv"]).ends("passed").reads(2);
 }

@@ -188,7 +188,11 @@ impl Binding {
         if self.positions.is_empty() || self.positions.iter().any(Option::is_some) {
             return;
         }
-        let advice = if is_delimited { "; if that is data, add a header, or set `csv.header: false` or pass --no-header" } else { "" };
+        let advice = if is_delimited {
+            "; if that is data, add a header, or set `csv.header: false` or pass --no-header"
+        } else {
+            ""
+        };
         self.warnings.push(format!("its first row has none of the declared names{advice}"));
         if list.table.columns.iter().any(Column::holds_sensitive) {
             self.undeclared.iter_mut().chain(&mut self.repeated).for_each(|name| *name = REDACTED.into());

@@ -70,11 +70,7 @@ pub fn database_dialect<'a>(
 /// What in the arguments needs the rows on this machine, as the start of a sentence.
 fn need_for_rows(args: &Args, assignment: &Assignment) -> Option<&'static str> {
     let (reading, references) = (&args.reading, &args.references);
-    let has_csv_flags = reading.delimiter.is_some()
-        || reading.decimal.is_some()
-        || reading.encoding.is_some()
-        || reading.skip_rows.is_some()
-        || !reading.null_values.is_empty();
+    let has_csv_flags = reading.csv() != Default::default();
     let is_repeated = |name: &String| references.iter().filter(|(other, _)| other == name).count() > 1;
     let has_several = (!args.each && assignment.tables.iter().any(|(_, sources)| sources.len() > 1))
         || references.iter().any(|(name, _)| is_repeated(name));

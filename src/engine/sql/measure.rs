@@ -138,7 +138,7 @@ impl Run<'_> {
         }
         let detected = view.binding.notes.clone();
         let file = FileSummary { file: view.name.clone(), format: view.format.into(), rows, detected };
-        Ok(Evidence { rows, stopped_early: schema_only, files: vec![file], tallies, warnings })
+        Ok(Evidence { rows, stopped_early: schema_only, files: vec![file], tallies, warnings, ..Evidence::default() })
     }
 
     /// A step that the engine cannot plan becomes not checked, and costs the others nothing. One that stops on the

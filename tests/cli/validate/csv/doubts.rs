@@ -7,7 +7,10 @@ const STOCK: [&str; 2] = ["name: count, type: integer", "name: item, type: strin
 #[test]
 fn two_stray_quotes_that_join_rows_are_a_warning_and_an_address_is_not() {
     let sandbox = with_contract("", &STOCK);
-    sandbox.judge("d.csv", "count,item\n1,a\n2,\"pipe\n3,bolt\n4,tube 5\"\n").ends("warned").says("d.csv:3: quotes join");
+    sandbox
+        .judge("d.csv", "count,item\n1,a\n2,\"pipe\n3,bolt\n4,tube 5\"\n")
+        .ends("warned")
+        .says("d.csv:3: quotes join");
     sandbox.validate(&["d.csv", "--quote", "\""]).ends("passed").reads(2);
     sandbox.validate(&["d.csv", "--quote", "none"]).ends("passed").reads(4);
     sandbox.judge("d.csv", "count,item\n1,\"4 High St\nLeeds, UK\"\n2,\"Flat 1\nYork,UK\"\n").ends("passed");
@@ -18,7 +21,10 @@ fn a_null_mark_or_a_header_among_the_rows_is_a_warning() {
     let sandbox = with_contract("", &["name: a, type: string", "name: b, type: string"]);
     sandbox.judge("d.csv", "a,b\nx,y\nx,\\N\n").ends("warned").says("d.csv:3").says("null_values");
     sandbox.judge("d.csv", "a,b,other\nx,C:\\New,\\N\n").ends("passed");
-    sandbox.judge("d.csv", "\u{feff}a,b\nx,y\n\u{feff}a,b\n").ends("warned").says("d.csv:3: this row repeats the header");
+    sandbox
+        .judge("d.csv", "\u{feff}a,b\nx,y\n\u{feff}a,b\n")
+        .ends("warned")
+        .says("d.csv:3: this row repeats the header");
     sandbox.judge("d.csv", "a,b\na,c\nc,b\n").ends("passed");
 }
 
@@ -75,11 +81,9 @@ fn the_files_of_a_table_agree_on_day_and_month() {
 #[test]
 fn what_pandas_writes_is_read() {
     let columns = ["name: ok, type: boolean, allowed_values: [true]", "name: lag, type: duration, minimum: -1h"];
-    with_contract("", &columns).judge("d.csv", "ok,lag\n1.0,-1 days +23:00:00\n0.0,-1 days +22:00:00\n2.0,\n").finds(&[
-        "ok coerce_dtype('Boolean') 2 2.0",
-        "ok isin([True]) 1 false",
-        "lag greater_than_or_equal_to(-1h) 1 -2h",
-    ]);
+    with_contract("", &columns).judge("d.csv", "ok,lag\n1.0,-1 days +23:00:00\n0.0,-1 days +22:00:00\n2.0,\n").finds(
+        &["ok coerce_dtype('Boolean') 2 2.0", "ok isin([True]) 1 false", "lag greater_than_or_equal_to(-1h) 1 -2h"],
+    );
 }
 
 #[test]

@@ -53,8 +53,14 @@ fn each_setting_is_a_flag_too() {
     sandbox.write("d.csv", "-- start\n1::'a\\'::'\n2::b\nend\n");
     let run = sandbox.validate(&flags.split(' ').collect::<Vec<_>>()).reads(2);
     assert_eq!(run.finds(&["n less_than_or_equal_to(1) 1 2"]).lines(), [3]);
-    with_contract("csv: {header: false}", &NOTES).write("d.csv", "note,n\na,1\n").validate(&["d.csv", "--header"]).ends("passed");
-    sandbox.validate(&["d.csv", "--delimiter", "'", "--quote", "'"]).exits(2).says("both the quote and part of the delimiter");
+    with_contract("csv: {header: false}", &NOTES)
+        .write("d.csv", "note,n\na,1\n")
+        .validate(&["d.csv", "--header"])
+        .ends("passed");
+    sandbox
+        .validate(&["d.csv", "--delimiter", "'", "--quote", "'"])
+        .exits(2)
+        .says("both the quote and part of the delimiter");
     with_contract("csv: {delimiter: '\"'}", &NOTES).cvc(&["lint", "c.yaml"]).says("both the quote");
 }
 
@@ -66,8 +72,11 @@ fn a_file_without_a_header_binds_by_position_and_says_what_does_not_fit() {
     sandbox.judge("d.csv", "1\n2\n").ends("warned").says("`note` is absent");
     sandbox.judge("d.csv", "n,note\n1,a\n").exits(1).says("spells the names of the columns");
     sandbox.judge("d.csv", "").exits(0).reads(0);
-    let referring = ["name: note, type: string", "name: id, type: integer", "name: boss, type: integer, references: t.id"];
-    with_contract("csv: {header: false}", &referring).judge("d.csv", "a,1,1\nb,2,3\n").finds(&["boss references(t.id) 1 3"]);
+    let referring =
+        ["name: note, type: string", "name: id, type: integer", "name: boss, type: integer, references: t.id"];
+    with_contract("csv: {header: false}", &referring)
+        .judge("d.csv", "a,1,1\nb,2,3\n")
+        .finds(&["boss references(t.id) 1 3"]);
 }
 
 #[test]
@@ -86,7 +95,10 @@ fn without_a_header_a_column_in_the_middle_is_a_breaking_change() {
 fn a_footer_comments_and_escapes_hold_across_chunks() {
     let sandbox = with_contract(
         "csv: {skip_footer: 2, comment: '#', escape: '\\', quote: none}",
-        &["name: n, type: integer, forbidden_values: [29999]", "name: note, type: string, min_length: 82, max_length: 82"],
+        &[
+            "name: n, type: integer, forbidden_values: [29999]",
+            "name: note, type: string, min_length: 82, max_length: 82",
+        ],
     );
     let body: String = (0..30_000).map(|n| format!("# \\\n{n},{}\\,\\\n\n", "x".repeat(80))).collect();
     let run = sandbox.judge("d.csv", format!("n,note\n{body}Total,30000\nbye\n")).reads(30_000);
@@ -114,7 +126,6 @@ fn a_value_that_needs_quotes_is_not_written_without_them() {
 
 #[test]
 fn a_failure_names_the_setting_that_mends_it() {
-
     for (content, setting, flags) in [
         ("1,a\n2,b\n", "csv.header: false", &["--no-header"][..]),
         ("n,note\n1,\"a \\\"b\\\" c\"\n", "csv.escape", &["--escape", "\\"]),
@@ -163,7 +174,8 @@ fn a_quoted_null_mark_is_text_unless_every_cell_is_quoted() {
 #[test]
 fn infer_asks_about_a_first_row_of_values() {
     let sandbox = Sandbox::new();
-    let infer = |content: &str, flags: &[&str]| sandbox.write("d.csv", content).cvc(&[&["infer", "d.csv"], flags].concat());
+    let infer =
+        |content: &str, flags: &[&str]| sandbox.write("d.csv", content).cvc(&[&["infer", "d.csv"], flags].concat());
     for content in ["Oslo,0,0\nRome,3,4\n", "a,2026-01-31\nb,2026-02-01\n", "a;1,5\nb;2,5\n", "7\n8\n"] {
         infer(content, &[]).exits(2).says("--no-header");
         sandbox.write("c.yaml", infer(content, &["--no-header"]).exits(0).says("column_1").stdout);

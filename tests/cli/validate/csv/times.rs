@@ -13,7 +13,10 @@ fn a_named_zone_counts_with_and_without_a_format() {
     for format in ["", ", format: '%Y-%m-%d %H:%M:%S %Z'"] {
         with_contract("", &[&format!("{BEFORE_NOON}{format}")])
             .judge("d.csv", content)
-            .finds(&["at coerce_dtype('Datetime') 2 2026-07-01 01:00:00 CST", &format!("{TOO_LATE} 2026-07-01T12:30:00Z")])
+            .finds(&[
+                "at coerce_dtype('Datetime') 2 2026-07-01 01:00:00 CST",
+                &format!("{TOO_LATE} 2026-07-01T12:30:00Z"),
+            ])
             .says("CST has several meanings");
     }
 }
@@ -30,7 +33,10 @@ fn an_epoch_is_the_same_instant_in_every_format() {
         ("d.xlsx", workbook.save_to_buffer().unwrap()),
         ("d.parquet", parquet(vec![("at", array(Int64Array::from(counts.to_vec())))])),
     ] {
-        sandbox.write(name, content).validate(&[name, "--coerce"]).finds(&[&format!("{TOO_LATE} 2026-07-01T12:00:00.001Z")]);
+        sandbox
+            .write(name, content)
+            .validate(&[name, "--coerce"])
+            .finds(&[&format!("{TOO_LATE} 2026-07-01T12:00:00.001Z")]);
     }
     sandbox.write("d.csv", "at\n1500\n").validate(&["d.csv", "--valid-out", "v.jsonl"]).exits(0);
     assert_eq!(sandbox.read("v.jsonl"), "{\"at\":1500}\n");

@@ -165,6 +165,10 @@ fn an_enum_and_a_nested_uuid_are_text() {
         assert_eq!(run.failures().len(), 1);
         run.says("str_matches('^cd')").says("abababab-abab-abab-abab-abababababab");
     }
+    let nested = format!("required group x {{ required {uuid} }}");
+    with_contract("", &["name: x, type: struct, fields: [{name: id, type: binary, max_length: 16}]"])
+        .judge("d.parquet", one_value::<FixedLenByteArrayType>(&nested, vec![0xab; 16].into(), "writer"))
+        .ends("passed");
 }
 
 #[test]

@@ -264,7 +264,7 @@ def test_the_action_finds_the_base_of_each_event(repo):
 def test_the_action_writes_sarif_beside_its_annotations(repo):
     repo.commit()
     repo.write("orders.yaml", ORDERS)
-    log, summary = run_action(repo, {"args": "-o cvc.sarif"}, 1)
+    log, summary = run_action(repo, {"base": "HEAD", "args": "-o cvc.sarif"}, 1)
     assert "::error file=orders.yaml,line=1," in log
     assert "needs `2.0.0`" in summary
     [run] = json.loads((repo.path / "cvc.sarif").read_text())["runs"]

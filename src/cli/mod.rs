@@ -37,6 +37,7 @@ Examples:
   cvc validate orders.yaml orders.parquet     check data against a contract
   cvc diff orders-1.0.0.yaml orders.yaml      classify the changes, and check the new version
   cvc check --base origin/main                lint and diff every contract in a repository
+  cvc run                                     validate every dataset that cvc.toml lists
   cvc infer orders.csv > orders.yaml          start a contract from data
 
 Exit codes:
@@ -57,6 +58,7 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Validate(Box<validate::Args>),
+    Run(Box<validate::datasets::Args>),
     Diff(Box<diff::Args>),
     Lint(Box<lint::Args>),
     Check(Box<check::Args>),
@@ -76,6 +78,7 @@ impl Command {
     fn threads(&self) -> Option<usize> {
         match self {
             Command::Validate(args) => args.threads.map(usize::from),
+            Command::Run(args) => args.threads.map(usize::from),
             _ => None,
         }
     }
@@ -84,6 +87,7 @@ impl Command {
 fn dispatch(command: Command) -> Result<bool> {
     match command {
         Command::Validate(args) => validate::run(*args),
+        Command::Run(args) => validate::datasets::run(*args),
         Command::Diff(args) => diff::run(*args),
         Command::Lint(args) => lint::run(*args),
         Command::Check(args) => check::run(*args),

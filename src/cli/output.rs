@@ -68,7 +68,7 @@ impl Format {
 
 #[derive(clap::Args)]
 struct OutputFlags {
-    /// The report's format; html is for `validate` [default: text, or what --output's name ends in]
+    /// The report's format; html is for `validate` and `run` [default: text, or what --output's name ends in]
     #[arg(long, value_enum)]
     format: Option<Format>,
     /// Write the report to this file, and keep the summary on the terminal
@@ -173,7 +173,7 @@ fn add_to_job_summary(report: &dyn Report) -> Result<()> {
 }
 
 fn no_html() -> Error {
-    Error::usage("only `cvc validate` has an HTML report").help("use `--format markdown`")
+    Error::usage("only `cvc validate` has an HTML report, as `cvc run` does").help("use `--format markdown`")
 }
 
 /// The terminal's share of a report, which `--quiet` cuts down.

@@ -14,4 +14,5 @@ pub mod infer;
 #[cfg(feature = "data")]
 pub mod migrate;
 pub mod paths;
+pub mod run;
 pub mod series;

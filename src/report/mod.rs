@@ -12,7 +12,7 @@ pub mod lint;
 pub mod markdown;
 pub mod sarif;
 pub mod style;
-mod validation;
+pub mod validation;
 
 use std::path::{Component, Path, PathBuf};
 

@@ -9,6 +9,8 @@ mod generated;
 mod layers;
 mod lint;
 mod released;
+#[cfg(feature = "data")]
+mod run;
 mod support;
 #[cfg(feature = "data")]
 mod validate;

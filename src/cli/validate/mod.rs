@@ -1,8 +1,8 @@
 //! `cvc validate`.
 
+pub mod datasets;
 #[cfg(feature = "data")]
 mod local;
-mod pending;
 #[cfg(any(feature = "data", feature = "spark"))]
 mod pushdown;
 mod sources;
@@ -11,12 +11,12 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use self::pending::Pending;
 use self::sources::Assignment;
 use super::clock;
 use super::output::{self, Format, OutputArgs};
 use super::reading::{ReadArgs, named_source};
 use crate::contract::sql::RowExpression;
+use crate::commands::run::Pending;
 use crate::contract::{ContractDocument, Table};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::rules::Rule;
@@ -209,21 +209,20 @@ impl Args {
         let run = self
             .lineage
             .settings()
-            .start(lineage::Job::validate(&document.contract, &tables), inputs.into_iter().chain(outputs))?;
-        Pending::new(engine.and_then(|engine| engine.validate(document)), run)
+            .start(lineage::Job::validate(&document.contract, &tables), inputs.iter().copied().chain(outputs))?;
+        let checked = engine.and_then(|engine| engine.validate(document));
+        Pending::new(checked, inputs.into_iter().map(PathBuf::from).collect(), run)
     }
 }
 
 pub fn run(args: Args) -> Result<bool> {
-    let document = load_contract(&args.contract)?;
+    let document = load::load_for_validation(&args.contract)?;
+    show_warnings(&document);
     let outcome = check(&args, &document)?.publish()?;
     args.output.emit(&outcome)
 }
 
-/// Loads a contract, and shows its warnings.
-fn load_contract(path: &Path) -> Result<ContractDocument> {
-    let document = load::load_for_validation(path)?;
-    document.refuse_sql_mistakes()?;
+fn show_warnings(document: &ContractDocument) {
     // Only a diff needs a version, and the report itself names the types that go unchecked.
     for warning in document
         .warnings
@@ -232,11 +231,11 @@ fn load_contract(path: &Path) -> Result<ContractDocument> {
     {
         output::tell(&diagnostic::render(warning));
     }
-    Ok(document)
 }
 
 /// Checks one contract's data on the chosen engine. `validate` does this once, and `run` for each dataset.
 fn check(args: &Args, document: &ContractDocument) -> Result<Pending> {
+    document.refuse_sql_mistakes()?;
     let checked = Assignment::new(args, document)
         .and_then(|assignment| args.checked(document, &assignment, args.engine(document, &assignment)));
     let mut pending = checked.map_err(|error| document.variables.conceal_in_error(error))?;

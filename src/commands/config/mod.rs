@@ -1,16 +1,20 @@
-//! `cvc.toml`: what a repository asks of its contracts, and the exceptions that it has granted.
+//! `cvc.toml`: what a repository asks of its contracts, the exceptions that it has granted, and its datasets.
 
+mod dataset;
 mod policy;
 mod raw;
 mod read;
+mod template;
 mod waiver;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub use dataset::DatasetEntry;
 use globset::GlobSet;
 pub use policy::{FilePolicy, GateFlags, GatePolicy};
 use serde::Deserialize;
+pub use template::Template;
 
 use self::waiver::Waiver;
 use super::paths;
@@ -33,6 +37,7 @@ pub struct Config {
     pub base: Option<Base>,
     /// A contract that the change leaves alone cannot fail `cvc check`.
     pub changed_only: bool,
+    pub datasets: Vec<DatasetEntry>,
     exclude: GlobSet,
     everywhere: PathSettings,
     /// In the file's order, so that a later one wins.

@@ -23,6 +23,7 @@ pub struct RawConfig {
     pub rules: RawRules,
     pub overrides: Vec<RawOverride>,
     pub waivers: Vec<RawWaiver>,
+    pub datasets: Vec<RawDataset>,
 }
 
 #[derive(Deserialize)]
@@ -46,4 +47,20 @@ pub struct RawWaiver {
     pub reason: Text,
     /// A TOML date, or the same in quotes.
     pub expires: Option<Spanned<Value>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RawDataset {
+    pub name: Option<Text>,
+    pub contract: Text,
+    /// One string, or a list of them.
+    pub data: Spanned<Value>,
+    pub table: Option<Text>,
+    pub remote: Option<Text>,
+    #[serde(rename = "where")]
+    pub filter: Option<Text>,
+    pub valid_out: Option<Text>,
+    pub quarantine_out: Option<Text>,
+    pub failures_out: Option<Text>,
 }

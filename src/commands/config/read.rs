@@ -52,7 +52,7 @@ pub(super) struct ConfigReader {
 
 impl ConfigReader {
     fn config(&mut self, raw: RawConfig, file: PathBuf) -> Config {
-        let RawConfig { base, exclude, changed_only, compat, fail_on, publish, rules, overrides, waivers } = raw;
+        let RawConfig { base, exclude, changed_only, compat, fail_on, publish, rules, overrides, waivers, datasets } = raw;
         let base = base.and_then(|base| {
             let name = self.parse(&base, |text| required(text, "name a branch, such as origin/main"))?;
             Some(Base { name, location: self.locate(base.span()) })
@@ -66,6 +66,7 @@ impl ConfigReader {
             everywhere: self.settings(compat, fail_on, publish, rules),
             overrides: overrides.into_iter().map(|raw| self.path_override(raw)).collect(),
             waivers: waivers.into_iter().filter_map(|raw| self.waiver(raw)).collect(),
+            datasets: datasets.into_iter().filter_map(|raw| self.dataset(raw)).collect(),
         }
     }
 
@@ -138,7 +139,7 @@ impl ConfigReader {
     }
 }
 
-fn required(text: &str, help: &str) -> Result<String, Invalid> {
+pub fn required(text: &str, help: &str) -> Result<String, Invalid> {
     match text.trim() {
         "" => Err(Invalid::new("this value is empty", help)),
         text => Ok(text.into()),

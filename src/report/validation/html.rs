@@ -8,7 +8,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::digest::{CheckSummary, Digest, group, value};
 use super::{headline, verdict};
 use crate::diagnostics::text::{counted, grouped, printable};
-use crate::engine::outcome::{CheckStatus, FailureCase, Status};
+use crate::engine::outcome::{CheckStatus, FailureCase, Outcome, Status};
 use crate::report::layout::clip;
 
 const STYLE: &str = include_str!("page.css");
@@ -17,14 +17,12 @@ const MOST_ROWS: usize = 2_000;
 /// A page has room for this many notes that differ only in a name.
 const MOST_ALIKE: usize = 50;
 
-pub fn render(digest: &Digest) -> String {
-    let outcome = digest.outcome;
-    let mood = match outcome.status {
-        _ if !outcome.holds => "bad",
-        Status::Passed => "good",
-        _ => "doubt",
-    };
-    let (verdict, headline) = (verdict(outcome), printable(&headline(outcome)));
+pub fn render(outcome: &Outcome) -> String {
+    page(&format!("{} {}", verdict(outcome), headline(outcome)), body(outcome))
+}
+
+/// A whole document, with the style sheet.
+pub fn page(title: &str, body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -32,26 +30,11 @@ pub fn render(digest: &Digest) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { (verdict) " " (headline) }
+                title { (printable(title)) }
                 style { (PreEscaped(STYLE)) }
             }
             body {
-                header class=(mood) {
-                    h1 { span.verdict { (verdict) } " " (headline) }
-                    p { code { (printable(&digest.data())) } " against " code { (printable(&outcome.contract)) } }
-                    p { (digest.tally()) }
-                    @if let Some(reason) = digest.exit_reason() { p { (prose(reason)) } }
-                }
-                (checks_with_failures(digest))
-                @for (title, lines) in digest.notes(MOST_ALIKE) {
-                    section {
-                        h2 { (title) }
-                        ul { @for line in &lines { li { (prose(line)) } } }
-                    }
-                }
-                (failing_rows(digest))
-                (passed_checks(digest))
-                (files(digest))
+                (body)
                 footer { "cvc " (env!("CARGO_PKG_VERSION")) }
             }
         }
@@ -59,7 +42,35 @@ pub fn render(digest: &Digest) -> String {
     page.into_string() + "\n"
 }
 
-pub(super) fn table(header: &[&str], rows: Markup) -> Markup {
+/// All that a page says about one dataset.
+pub fn body(outcome: &Outcome) -> Markup {
+    let digest = &Digest::new(outcome);
+    let mood = match outcome.status {
+        _ if !outcome.holds => "bad",
+        Status::Passed => "good",
+        _ => "doubt",
+    };
+    html! {
+        header class=(mood) {
+            h1 { span.verdict { (verdict(outcome)) } " " (printable(&headline(outcome))) }
+            p { code { (printable(&digest.data())) } " against " code { (printable(&outcome.contract)) } }
+            p { (digest.tally()) }
+            @if let Some(reason) = digest.exit_reason() { p { (prose(reason)) } }
+        }
+        (checks_with_failures(digest))
+        @for (title, lines) in digest.notes(MOST_ALIKE) {
+            section {
+                h2 { (title) }
+                ul { @for line in &lines { li { (prose(line)) } } }
+            }
+        }
+        (failing_rows(digest))
+        (passed_checks(digest))
+        (files(digest))
+    }
+}
+
+pub fn table(header: &[&str], rows: Markup) -> Markup {
     html! {
         div.scroll {
             table {
@@ -71,12 +82,12 @@ pub(super) fn table(header: &[&str], rows: Markup) -> Markup {
 }
 
 /// A name or a value.
-pub(super) fn code(text: &str) -> Markup {
+pub fn code(text: &str) -> Markup {
     html! { @if !text.is_empty() { code { (clip(text, 300)) } } }
 }
 
 /// A message. What it has between backticks is code.
-pub(super) fn prose(message: &str) -> Markup {
+pub fn prose(message: &str) -> Markup {
     let message = clip(message, 1_000);
     if message.matches('`').count() % 2 == 1 {
         return html! { (message) };

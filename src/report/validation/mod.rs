@@ -1,7 +1,7 @@
 //! The report of `cvc validate`.
 
 mod digest;
-mod html;
+pub mod html;
 mod markdown;
 mod terminal;
 
@@ -59,7 +59,7 @@ impl Report for Outcome {
     }
 
     fn html(&self) -> Option<String> {
-        Some(html::render(&Digest::new(self)))
+        Some(html::render(self))
     }
 }
 

@@ -1,4 +1,6 @@
-//! A dataset that has been checked, and whose files and last lineage event wait for the word to go out.
+//! A dataset that has been checked, but whose files and last lineage event have not gone out yet.
+
+use std::path::PathBuf;
 
 use crate::diagnostics::error::Result;
 use crate::engine::outcome::Outcome;
@@ -7,19 +9,26 @@ use crate::report::lineage;
 
 pub struct Pending {
     pub staged: Staged,
+    /// The files on this machine that were read.
+    pub inputs: Vec<PathBuf>,
     lineage: lineage::Run,
 }
 
 impl Pending {
     /// A check that ended in an error ends its lineage run at once.
-    pub fn new(checked: Result<Staged>, lineage: lineage::Run) -> Result<Self> {
+    pub fn new(checked: Result<Staged>, inputs: Vec<PathBuf>, lineage: lineage::Run) -> Result<Self> {
         match checked {
-            Ok(staged) => Ok(Pending { staged, lineage }),
+            Ok(staged) => Ok(Pending { staged, inputs, lineage }),
             Err(error) => {
                 lineage.fail(&error);
                 Err(error)
             }
         }
+    }
+
+    /// Removes the staged files of this kind, and returns the names that they would have had.
+    pub fn withhold(&mut self, kind: &str) -> Vec<String> {
+        self.staged.files.extract_if(.., |(written, _)| written.kind == kind).map(|(written, _)| written.file).collect()
     }
 
     pub fn publish(self) -> Result<Outcome> {

@@ -51,7 +51,7 @@ impl Dataset {
     pub fn load(entry: &DatasetEntry) -> Self {
         let location = entry.contract.location.clone();
         let contract = path(&entry.contract);
-        let document = contract.clone().and_then(|contract| load::load(&contract));
+        let document = contract.clone().and_then(|contract| load::load_for_validation(&contract));
         let tables = document.as_ref().map_or(&[][..], |document| &document.contract.tables);
         let settings = Settings::of(entry, tables);
         let name = (entry.name.clone())

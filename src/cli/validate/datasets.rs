@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::{Args as _, Command, FromArgMatches};
 
 use super::{check, show_warnings, size};
+use crate::cli::clock;
 use crate::cli::lineage::LineageArgs;
 use crate::cli::output::OutputArgs;
 use crate::cli::reading::{ReadArgs, named_source};
-use crate::cli::clock;
 use crate::commands::config::Config;
 use crate::commands::run::{self, DataSource, Job, Request, Settings};
 use crate::diagnostics::error::{Error, Result};
@@ -22,7 +22,7 @@ Examples:
 
 /// Validate the datasets of cvc.toml together, and publish all of them or none
 #[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("remote", |flag| flag.hide(true)), mut_arg("driver", |flag| flag.hide(true)))]
 pub struct Args {
     /// The datasets to check [default: all]
     #[arg(value_name = "NAME")]
@@ -63,6 +63,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<bool> {
+    if args.reading.database.remote.is_some() {
+        return Err(Error::usage("--remote is not for `cvc run`").help("give the dataset a `remote` in cvc.toml"));
+    }
     let config = match &args.config {
         Some(file) => Config::load(file)?,
         None => Config::find(|_| Ok(None))?,
@@ -108,26 +111,18 @@ impl super::Args {
     }
 
     fn set_dataset(&mut self, job: Job) {
-        let Settings {
-            contract,
-            data,
-            table,
-            remote,
-            filter,
-            valid_out,
-            quarantine_out,
-            failures_out,
-        } = job.settings.clone();
+        let Settings { contract, data, table, remote, filter, valid_out, quarantine_out, failures_out } =
+            job.settings.clone();
         self.contract = contract;
         self.data = data.iter().map(DataSource::argument).collect();
         self.table = table;
-        self.engine = if remote.is_some() { super::Engine::Spark } else { super::Engine::Local };
-        self.remote = remote;
+        self.reading.database.remote = remote;
         self.filter = filter;
         self.valid_out = valid_out;
         self.quarantine_out = quarantine_out;
         self.failures_out = failures_out;
         self.references = job.references;
+        self.reading.database.reference_remotes = job.reference_remotes;
         self.declared_tables = job.declared_tables;
     }
 }

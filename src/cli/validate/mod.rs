@@ -15,8 +15,8 @@ use self::sources::Assignment;
 use super::clock;
 use super::output::{self, Format, OutputArgs};
 use super::reading::{ReadArgs, named_source};
-use crate::contract::sql::RowExpression;
 use crate::commands::run::Pending;
+use crate::contract::sql::RowExpression;
 use crate::contract::{ContractDocument, Table};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::rules::Rule;
@@ -210,8 +210,8 @@ impl Args {
             .lineage
             .settings()
             .start(lineage::Job::validate(&document.contract, &tables), inputs.iter().copied().chain(outputs))?;
-        let checked = engine.and_then(|engine| engine.validate(document));
-        Pending::new(checked, inputs.into_iter().map(PathBuf::from).collect(), run)
+        let inputs = inputs.into_iter().map(PathBuf::from).collect();
+        Pending::new(engine.and_then(|engine| engine.validate(document)), inputs, run)
     }
 }
 

@@ -52,7 +52,8 @@ pub(super) struct ConfigReader {
 
 impl ConfigReader {
     fn config(&mut self, raw: RawConfig, file: PathBuf) -> Config {
-        let RawConfig { base, exclude, changed_only, compat, fail_on, publish, rules, overrides, waivers, datasets } = raw;
+        let RawConfig { base, exclude, changed_only, compat, fail_on, publish, rules, overrides, waivers, datasets } =
+            raw;
         let base = base.and_then(|base| {
             let name = self.parse(&base, |text| required(text, "name a branch, such as origin/main"))?;
             Some(Base { name, location: self.locate(base.span()) })

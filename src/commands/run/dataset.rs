@@ -71,7 +71,7 @@ impl Dataset {
             .any(|known| known.is_some_and(|known| known == name))
     }
 
-    /// The tables of its contract that it has data for. Where its settings are in error, those that it may have.
+    /// The tables of its contract that it has data for, or all of them if its settings are in error.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
         let tables = self.document.iter().flat_map(|document| &document.contract.tables);
         tables.filter(|table| self.settings.as_ref().map_or(true, |settings| settings.data_of(table).next().is_some()))
@@ -80,17 +80,8 @@ impl Dataset {
 
 impl Settings {
     fn of(entry: &DatasetEntry, tables: &[Table]) -> Result<Self> {
-        let DatasetEntry {
-            name: _,
-            contract,
-            data,
-            table,
-            remote,
-            filter,
-            valid_out,
-            quarantine_out,
-            failures_out,
-        } = entry;
+        let DatasetEntry { name: _, contract, data, table, remote, filter, valid_out, quarantine_out, failures_out } =
+            entry;
         let source = |template: &Template| {
             let text = template.expand()?;
             let (table, place) = match text.split_once('=') {
@@ -105,7 +96,7 @@ impl Settings {
             contract: path(contract)?,
             data: data.iter().map(source).collect::<Result<_>>()?,
             table: table.as_ref().map(Template::expand).transpose()?,
-            remote: remote.as_ref().map(Template::expand).transpose()?,
+            remote: remote.as_ref().map(address).transpose()?,
             filter: filter.as_ref().map(|filter| filter.expand_as(RowExpression::parse)).transpose()?,
             valid_out: valid_out.as_ref().map(path).transpose()?,
             quarantine_out: quarantine_out.as_ref().map(path).transpose()?,
@@ -121,14 +112,23 @@ impl Settings {
     }
 
     pub fn outputs(&self) -> impl Iterator<Item = &Path> {
-        [&self.valid_out, &self.quarantine_out, &self.failures_out]
-            .into_iter()
-            .filter_map(Option::as_deref)
+        [&self.valid_out, &self.quarantine_out, &self.failures_out].into_iter().filter_map(Option::as_deref)
     }
 }
 
 fn path(template: &Template) -> Result<PathBuf> {
     Ok(beside(template, &template.expand()?))
+}
+
+/// A `remote`. Where the database is one file, its path starts beside cvc.toml as the others do.
+fn address(template: &Template) -> Result<String> {
+    let text = template.expand()?;
+    Ok(match text.split_once(':') {
+        Some((scheme @ ("duckdb" | "sqlite" | "sqlite3"), file)) => {
+            format!("{scheme}:{}", beside(template, file.strip_prefix("//").unwrap_or(file)).display())
+        }
+        _ => text,
+    })
 }
 
 /// A relative path starts in the folder of the file that it is written in.

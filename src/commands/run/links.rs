@@ -1,8 +1,9 @@
 //! Which dataset of the run a `references` or a query means, so that neither needs `--ref`.
 
+use super::Job;
 use super::dataset::{Dataset, Settings};
 use crate::contract::diagnostics::Invalid;
-use crate::contract::{CheckKind, Table};
+use crate::contract::{CheckKind, ContractDocument, Table};
 use crate::diagnostics::error::{Error, Result};
 
 /// The other data that one dataset's rules read.
@@ -10,8 +11,8 @@ use crate::diagnostics::error::{Error, Result};
 pub struct Links<'a> {
     /// Names with their data, as `--ref` gives them.
     pub references: Vec<(String, String)>,
+    /// Those of `references` that are datasets of cvc.toml.
     pub targets: Vec<Target<'a>>,
-    pub warnings: Vec<String>,
 }
 
 /// A table of another dataset, under the name that the rules use for it.
@@ -23,12 +24,7 @@ pub struct Target<'a> {
 
 impl<'a> Links<'a> {
     /// What `--ref` has `given` wins over the `datasets`.
-    pub fn of(
-        own: &'a Dataset,
-        settings: &Settings,
-        datasets: &'a [Dataset],
-        given: &[(String, String)],
-    ) -> Result<Self> {
+    pub fn of(own: &'a Dataset, datasets: &'a [Dataset], given: &[(String, String)]) -> Result<Self> {
         let mut links = Links::default();
         for name in names_read(own) {
             let given: Vec<_> = given.iter().filter(|(known, _)| stands_for(known, name)).collect();
@@ -37,22 +33,24 @@ impl<'a> Links<'a> {
             } else if !own.tables().any(|table| table.is_called(name))
                 && let Some(target) = find(name, own, datasets)?
             {
-                links.add(own, settings, target)?;
+                let settings = target.dataset.settings.as_ref().map_err(Clone::clone)?;
+                let places = settings.data_of(target.table).map(|source| source.place.clone());
+                links.references.extend(places.map(|place| (name.into(), place)));
+                links.targets.push(target);
             }
         }
         Ok(links)
     }
 
-    fn add(&mut self, own: &Dataset, settings: &Settings, target: Target<'a>) -> Result<()> {
-        let theirs = target.dataset.settings.as_ref().map_err(Clone::clone)?;
-        if theirs.remote != settings.remote {
-            let (own, other) = (&own.name, &target.dataset.name);
-            self.warnings.push(format!("`{own}` cannot read `{other}`, since they do not have the same `remote`"));
-            return Ok(());
+    pub fn job(&self, document: &'a ContractDocument, settings: &'a Settings) -> Job<'a> {
+        let remote = |target: &Target| target.dataset.settings.as_ref().ok()?.remote.clone();
+        Job {
+            document,
+            settings,
+            references: self.references.clone(),
+            reference_remotes: self.targets.iter().map(|target| (target.name.into(), remote(target))).collect(),
+            declared_tables: self.targets.iter().map(|target| (target.name.into(), target.table.clone())).collect(),
         }
-        self.references.extend(theirs.data_of(target.table).map(|source| (target.name.into(), source.place.clone())));
-        self.targets.push(target);
-        Ok(())
     }
 }
 
@@ -103,6 +101,10 @@ fn find<'a>(name: &'a str, own: &Dataset, datasets: &'a [Dataset]) -> Result<Opt
     let (wanted_namespace, bare_name) = split_namespace(name);
     let mut found = Vec::new();
     for dataset in datasets {
+        if dataset.name.eq_ignore_ascii_case(bare_name) && dataset.document.is_err() {
+            let message = format!("its rules read `{name}`, whose contract cannot be loaded");
+            return Err(Error::contract(message).help(format!("`cvc run {}` says why", dataset.name)));
+        }
         let is_in_namespace = wanted_namespace.zip(namespace(dataset)).is_none_or(|(wanted, stated)| wanted == stated);
         let is_meant = |table: &&Table| table.is_called(name) || (is_in_namespace && table.is_called(bare_name));
         found.extend(dataset.tables().find(is_meant).map(|table| Target { name, dataset, table }));

@@ -37,6 +37,8 @@ pub struct Job<'a> {
     pub settings: &'a Settings,
     /// The other data that its rules read, as `--ref` gives it.
     pub references: Vec<(String, String)>,
+    /// The `remote` of each of those that is a dataset of cvc.toml.
+    pub reference_remotes: Vec<(String, Option<String>)>,
     /// What their own contracts say of those, under the same names.
     pub declared_tables: Vec<(String, Table)>,
 }
@@ -44,7 +46,8 @@ pub struct Job<'a> {
 /// A dataset between its check and its publication.
 struct Checked<'a> {
     dataset: &'a Dataset,
-    links: Links<'a>,
+    /// The other datasets that its rules read.
+    reads: Vec<&'a Dataset>,
     result: Result<Pending>,
 }
 
@@ -61,23 +64,26 @@ pub fn datasets(config: &Config) -> Result<Vec<Dataset>> {
 
 /// A mistake in the request or in cvc.toml is an error before any data is read. A dataset that cannot be checked is
 /// not: it has that as its verdict, and the others are still checked.
-pub fn run(datasets: &[Dataset], request: &Request, mut validate: impl FnMut(Job) -> Result<Pending>) -> Result<RunReport> {
+pub fn run(
+    datasets: &[Dataset],
+    request: &Request,
+    mut validate: impl FnMut(Job) -> Result<Pending>,
+) -> Result<RunReport> {
     let chosen = choose(datasets, request.names)?;
     let settings = chosen.iter().map(|dataset| dataset.settings.as_ref().map_err(Clone::clone));
     let settings = settings.collect::<Result<Vec<_>>>()?;
     links::refuse_unused(request.references, &chosen)?;
-    let links = chosen.iter().zip(&settings).map(|(own, its)| Links::of(own, its, datasets, request.references));
-    let links = links.collect::<Result<Vec<_>>>()?;
     let outputs: Vec<&Path> = settings.iter().flat_map(|its| its.outputs()).chain(request.report_file).collect();
     refuse_overwrite(&outputs, named_files(datasets))?;
 
     let mut checked = Vec::new();
-    for ((dataset, settings), links) in chosen.into_iter().zip(settings).zip(links) {
-        let references = links.references.clone();
-        let declared_tables = links.targets.iter().map(|target| (target.name.into(), target.table.clone())).collect();
-        let document = dataset.document.as_ref().map_err(Clone::clone);
-        let result = document.and_then(|document| validate(Job { document, settings, references, declared_tables }));
-        checked.push(Checked { dataset, links, result });
+    for (dataset, settings) in chosen.into_iter().zip(settings) {
+        let mut reads = Vec::new();
+        let result = Links::of(dataset, datasets, request.references).and_then(|links| {
+            reads.extend(links.targets.iter().map(|target| target.dataset));
+            validate(links.job(dataset.document.as_ref().map_err(Clone::clone)?, settings))
+        });
+        checked.push(Checked { dataset, reads, result });
     }
     // Only now is it known which files the folders and globs hold.
     let inputs = checked.iter().flat_map(|checked| &checked.result).flat_map(|pending| &pending.inputs);
@@ -109,7 +115,7 @@ fn named_files(datasets: &[Dataset]) -> impl Iterator<Item = &Path> {
 }
 
 fn publish(checked: Vec<Checked>, fail_on_warning: bool) -> RunReport {
-    let mut warnings: Vec<String> = checked.iter().flat_map(|own| own.links.warnings.iter().cloned()).collect();
+    let mut warnings = Vec::new();
     let mut all_hold = checked.iter().all(|own| own.result.as_ref().is_ok_and(|pending| pending.staged.outcome.holds));
     if all_hold {
         warnings.extend(checked.iter().flat_map(|own| reads_rows_set_aside(own, &checked)));
@@ -142,7 +148,7 @@ fn reads_rows_set_aside(own: &Checked, all: &[Checked]) -> Vec<String> {
             staged.files.iter().any(|(written, _)| written.kind == "valid" && written.rows < staged.outcome.rows)
         })
     };
-    let is_read = |other: &Checked| own.links.targets.iter().any(|target| std::ptr::eq(target.dataset, other.dataset));
+    let is_read = |other: &Checked| own.reads.iter().any(|read| std::ptr::eq(*read, other.dataset));
     let warn = |other: &Checked| {
         let (own, other) = (&own.dataset.name, &other.dataset.name);
         format!("`{own}` was judged against all the rows of `{other}`, some of which were quarantined")

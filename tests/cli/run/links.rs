@@ -41,11 +41,19 @@ fn a_dataset_outside_the_run_needs_ref() {
 }
 
 #[test]
+fn a_reference_to_a_dataset_with_a_broken_contract_is_no_pass() {
+    let shop = shop();
+    shop.write("users.yaml", "dataset: users\nschema: [");
+    shop.run("orders").exits(2).says("its rules read `users`, whose contract cannot be loaded");
+    assert!(shop.published().is_empty());
+}
+
+#[test]
 fn of_two_datasets_with_one_name_the_namespace_or_the_name_decides() {
     let shop = shop();
     shop.write("few.csv", "id\n7\n");
     shop.write("cvc.toml", [ORDERS, USERS, &entry("users.yaml", "'few.csv'", "")].concat());
-    shop.run("").exits(2).says("`users` could be the dataset on line 7 or the one on line 11");
+    shop.run("--format json").exits(2).says("`users` could be the dataset on line 7 or the one on line 11");
     shop.write("cvc.toml", [ORDERS, USERS, &entry("users.yaml", "'few.csv'", "name = 'trial'")].concat());
     shop.run("--format json").has_verdicts(&["orders passed", "users passed", "trial passed"]);
 

@@ -49,7 +49,8 @@ impl Run {
     fn has_verdicts(self, expected: &[&str]) -> Self {
         let report = self.json();
         let datasets = report["datasets"].as_array().unwrap().iter();
-        let verdicts = datasets.map(|it| format!("{} {}", it["name"].as_str().unwrap(), it["status"].as_str().unwrap()));
+        let verdicts =
+            datasets.map(|it| format!("{} {}", it["name"].as_str().unwrap(), it["status"].as_str().unwrap()));
         assert_eq!(verdicts.collect::<Vec<_>>(), expected, "{}", self.stdout);
         self
     }

@@ -60,5 +60,8 @@ fn each_dataset_is_a_lineage_job() {
         format!("{} {}", event["eventType"].as_str().unwrap(), event["job"]["name"].as_str().unwrap())
     };
     let events: Vec<String> = shop.read("events.jsonl").lines().map(event).collect();
-    assert_eq!(events, ["START validate.orders", "START validate.users", "COMPLETE validate.orders", "FAIL validate.users"]);
+    assert_eq!(
+        events,
+        ["START validate.orders", "START validate.users", "COMPLETE validate.orders", "FAIL validate.users"]
+    );
 }

@@ -277,8 +277,8 @@ fn cause(
         }
         RuleKind::UniqueKey(slots) => {
             let columns: BTreeSet<&str> = slots.iter().map(|&slot| list.slots[slot].path.as_str()).collect();
-            let listed = format!("({})", Vec::from_iter(columns).join(", "));
-            find("", &|change| change.new.as_ref() == Some(&listed)).or_else(own)
+            find("", &|change| change.key != "references" && change.columns.iter().eq(columns.iter().copied()))
+                .or_else(own)
         }
         RuleKind::Unique(_) => own().or_else(|| by_key("", &["semantics.primary_key"])),
         _ if rule.declared.key.is_empty() => find(path, &|_| true),

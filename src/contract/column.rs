@@ -34,6 +34,8 @@ pub struct Column {
     pub severity: Severity,
     pub tolerance: Option<Tolerance>,
     pub timezone: Option<Timezone>,
+    /// What the spelling of a timestamp's type says, if anything.
+    pub timestamp_kind: Option<TimestampKind>,
     pub unit: Option<String>,
     pub classification: Option<Classification>,
     pub description: Option<String>,
@@ -44,6 +46,29 @@ pub struct Column {
     /// A SQL expression over the previous version's columns.
     pub migrate: Option<String>,
     pub metadata: Metadata,
+}
+
+/// The two things that databases call a timestamp. Validation reads them alike, but a reader of one misreads the other.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TimestampKind {
+    Instant,
+    WallClock,
+}
+
+impl TimestampKind {
+    /// The kind that a spelling of the type `timestamp` states.
+    pub fn of_spelling(spelling: &str) -> Option<Self> {
+        let name = crate::diagnostics::text::squash(spelling).replace(|c: char| c.is_ascii_digit(), "");
+        match name.strip_prefix("timestamp")? {
+            "tz" | "ltz" | "withtimezone" => Some(Self::Instant),
+            "ntz" | "withouttimezone" => Some(Self::WallClock),
+            _ => None,
+        }
+    }
+
+    pub fn type_name(self) -> &'static str {
+        if self == Self::Instant { "timestamptz" } else { "timestamp_ntz" }
+    }
 }
 
 /// How a nested column is reached from the one around it.

@@ -35,6 +35,20 @@ pub fn parse(text: &str) -> Option<i128> {
     }
 }
 
+/// As [`parse`], and also `3 months` or `P1Y`, for a period that need not be exact: a month is 30 days, and 12 are 365.
+pub fn parse_period(text: &str) -> Option<i128> {
+    let lower = text.trim().to_lowercase();
+    let (is_iso, rest) = lower.strip_prefix('p').map_or((false, lower.as_str()), |rest| (true, rest));
+    let (number, unit) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+    let months = match unit.trim() {
+        "y" | "yr" | "yrs" | "year" | "years" => scaled(number, 12)?,
+        "mo" | "month" | "months" => scaled(number, 1)?,
+        "m" if is_iso => scaled(number, 1)?,
+        _ => return parse(text),
+    };
+    (months / 12 * 365 + months % 12 * 30).checked_mul(DAY)
+}
+
 fn sum_of_parts(text: &str) -> Option<i128> {
     let (mut rest, mut total) = (text.trim_start(), None);
     while !rest.is_empty() {

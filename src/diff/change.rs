@@ -20,8 +20,11 @@ pub struct Change {
     pub bump: Bump,
     pub backward: bool,
     pub forward: bool,
+    /// The key's two values as a report shows them. To compare values, read them from the contracts.
     pub old: Option<String>,
     pub new: Option<String>,
+    /// The paths of a key or a reference that spans several columns.
+    pub columns: BTreeSet<String>,
     /// What happened, without naming the spot.
     pub detail: String,
     pub witness: Option<Witness>,
@@ -34,6 +37,8 @@ pub struct Change {
 /// A value that one version accepts and the other refuses.
 #[derive(Debug, Clone)]
 pub struct Witness {
+    /// The path of its column in the new version.
+    pub column: String,
     /// As it would stand in a quoted CSV cell.
     pub text: String,
     /// As a sentence shows it.
@@ -100,6 +105,9 @@ pub fn text(value: Option<impl Display>) -> Option<String> {
 
 /// `minimum changed from 0 to 1`.
 pub fn describe(key: &str, old: Option<&str>, new: Option<&str>) -> String {
+    if let Some(edit) = old.zip(new).and_then(|(old, new)| wording::edit_of_long_text(old, new)) {
+        return format!("{key} {edit}");
+    }
     match (old.map(wording::quoted), new.map(wording::quoted)) {
         (Some(old), Some(new)) if old != new => format!("{key} changed from {old} to {new}"),
         (None, Some(new)) => format!("{key} set to {new}"),
@@ -131,6 +139,7 @@ impl ChangeSet<'_> {
             detail: describe(key, old.as_deref(), new.as_deref()),
             old,
             new,
+            columns: BTreeSet::new(),
             witness: None,
             location: self.new.locate(&spot.table, &spot.path, placed.unwrap_or(key)),
             retired: None,
@@ -173,8 +182,7 @@ impl ChangeSet<'_> {
             (Some(before), Some(after)) => {
                 self.add(rule, spot, key, text(old), text(new));
                 if let Some(shift) = wording::shift_of_meaning(before, after) {
-                    let help =
-                        "if the data's meaning changed, say so with `unit` or `timezone`: that is a MAJOR change";
+                    let help = "if the data's meaning changed, say so with `unit` or `timezone`, or in a new column: that is a MAJOR change";
                     self.caution(Rule::MeaningReworded, &shift, help);
                 }
             }

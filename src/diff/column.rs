@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 
-use super::change::{ChangeSet, ChangeTarget, Witness, text};
-use super::narrowing::SoleChecks;
+use super::change::{ChangeSet, ChangeTarget, text};
 use super::pairing::{Link, Pairing};
 use super::retirement::{self, Part, Retired, in_force};
+use super::rows::RowRules;
 use super::witness::Cell;
-use super::{enforcement, meaning, physical, values, wording};
+use super::{enforcement, meaning, physical, presence, values, wording};
 use crate::contract::{Classification, Column, Deprecation, Step, Table, Timezone, Type, UndeclaredColumns, Zone};
 use crate::diagnostics::rules::Rule;
 use crate::diagnostics::text::{REDACTED, squash};
@@ -20,14 +20,22 @@ pub struct Side<'a> {
     path: String,
     zone: Zone,
     timezone: Option<&'a Timezone>,
-    sensitive: bool,
+    /// The highest of the column's own and those around it.
+    classification: Classification,
     retired: Vec<(Part, Deprecation)>,
 }
 
 impl<'a> Side<'a> {
     pub fn around(table: &'a Table, retired: Vec<(Part, Deprecation)>) -> Self {
         let timezone = table.timezone.as_ref();
-        Side { table, path: String::new(), zone: table.zone(), timezone, sensitive: false, retired }
+        Side {
+            table,
+            path: String::new(),
+            zone: table.zone(),
+            timezone,
+            classification: Classification::Public,
+            retired,
+        }
     }
 
     fn enter(&self, step: Step, column: &'a Column) -> Self {
@@ -38,7 +46,7 @@ impl<'a> Side<'a> {
             path,
             zone: column.zone(self.zone),
             timezone: column.timezone.as_ref().or(self.timezone),
-            sensitive: self.sensitive || column.classification.is_some_and(Classification::is_sensitive),
+            classification: self.classification.max(column.classification.unwrap_or(Classification::Public)),
             retired: in_force(part, &column.deprecated, &self.retired),
         }
     }
@@ -51,14 +59,22 @@ pub struct Comparison<'c, 'l> {
     pub paths: HashMap<String, String>,
     /// The columns that are a key on their own, in either version.
     keys: HashSet<String>,
-    checks: (SoleChecks, SoleChecks),
+    old_rows: &'c RowRules<'c>,
+    new_rows: &'c RowRules<'c>,
 }
 
 impl<'c, 'l> Comparison<'c, 'l> {
-    pub fn new(log: &'c mut ChangeSet<'l>, table: &'c ChangeTarget, old: &Table, new: &Table) -> Self {
-        let keys = [old, new].into_iter().flat_map(|table| table.unique.iter().chain([&table.primary_key]));
+    pub fn new(
+        log: &'c mut ChangeSet<'l>,
+        table: &'c ChangeTarget,
+        old_rows: &'c RowRules,
+        new_rows: &'c RowRules,
+    ) -> Self {
+        let keys = [old_rows.table, new_rows.table]
+            .into_iter()
+            .flat_map(|table| table.unique.iter().chain([&table.primary_key]));
         let keys = keys.filter(|key| key.len() == 1).flatten().cloned().collect();
-        Comparison { log, table, paths: HashMap::new(), keys, checks: (SoleChecks::of(old), SoleChecks::of(new)) }
+        Comparison { log, table, paths: HashMap::new(), keys, old_rows, new_rows }
     }
 
     fn spot(&self, side: &Side) -> ChangeTarget {
@@ -77,17 +93,22 @@ impl<'c, 'l> Comparison<'c, 'l> {
                 }
             }
         }
-        for column in pairing.gone().map(|place| &old[place]) {
-            let (side, strict) = (around_old.enter(Step::Field, column), around_new.table.strict);
-            let location = self.log.new.locate(&self.table.table, &around_new.path, "schema");
-            let change = self.log.add(Rule::ColumnRemoved, &self.spot(&side), "", text(Some(column.domain.ty)), None);
-            change.says("column removed");
-            if strict {
-                change.adds("the table is strict, so data that still has it fails");
-            }
-            let retired = Retired::new(side.retired, column.walk(side.path));
-            (change.backward, change.location, change.retired) = (!strict, location, Some(retired));
+        for column in pairing.gone().map(|position| &old[position]) {
+            self.removed(around_old, column, around_new, around_new.table.strict);
         }
+    }
+
+    /// `strict` says that the new version refuses data that still has the column.
+    fn removed<'a>(&mut self, around_old: &Side<'a>, column: &'a Column, around_new: &Side, strict: bool) {
+        let side = around_old.enter(Step::Field, column);
+        let location = self.log.new.locate(&self.table.table, &around_new.path, "schema");
+        let change = self.log.add(Rule::ColumnRemoved, &self.spot(&side), "", text(Some(column.domain.ty)), None);
+        change.says("column removed");
+        if strict {
+            change.adds("the table is strict, so data that still has it fails");
+        }
+        let retired = Retired::new(side.retired, column.walk(side.path));
+        (change.backward, change.location, change.retired) = (!strict, location, Some(retired));
     }
 
     fn added(&mut self, side: &Side, column: &Column, old_is_strict: bool, removed: &UndeclaredColumns) {
@@ -140,6 +161,7 @@ impl<'c, 'l> Comparison<'c, 'l> {
             severity,
             tolerance,
             timezone,
+            timestamp_kind,
             unit,
             description,
             examples,
@@ -147,27 +169,24 @@ impl<'c, 'l> Comparison<'c, 'l> {
             metadata,
         } = old;
         let spot = &self.spot(now);
-        let narrowed = (self.checks.0.narrow(&was.path, old), self.checks.1.narrow(&now.path, new));
-        let cell = |side: &Side<'a>, column, within| Cell { column, within, zone: side.zone, csv: &side.table.csv };
+        let old_cell = Cell { rows: self.old_rows, path: &was.path, column: old, zone: was.zone, also: None };
+        let new_cell = Cell { rows: self.new_rows, path: &now.path, column: new, zone: now.zone, also: None };
         labels(self.log, spot, (old, new), link, &was.retired);
-        let first = self.log.changes.len();
-        let comparable = values::compare(self.log, spot, cell(was, old, &narrowed.0.0), cell(now, new, &narrowed.1.0));
-        for change in &mut self.log.changes[first..] {
-            // A check that was not understood might refuse it too.
-            change.witness.take_if(|witness| !if witness.passes_old { narrowed.0.1 } else { narrowed.1.1 });
-        }
-        presence(self.log, spot, old, new);
+        let comparable = values::compare(self.log, spot, old_cell, new_cell);
+        presence::compare(self.log, spot, old_cell, new_cell);
         let guarantees = (!old.nullable && !new.nullable)
             || (old.references.is_some() && new.references.is_some())
             || (old.domain.unique_items && new.domain.unique_items)
             || ((old.unique || self.keys.contains(&was.path)) && (new.unique || self.keys.contains(&now.path)));
         enforcement::compare(self.log, spot, (*severity, tolerance), (new.severity, &new.tolerance), guarantees);
         meaning::stated(self.log, Rule::UnitChanged, (spot, "unit"), (unit, &new.unit), wording::same_unit);
-        if *timezone != new.timezone {
+        meaning::timestamp_kind(self.log, spot, *timestamp_kind, new.timestamp_kind);
+        let shifts_rules = match (was.timezone, now.timezone) {
+            (None, Some(first)) => meaning::first_timezone(self.log, spot, first, old_cell, new_cell),
+            _ => false,
+        };
+        if *timezone != new.timezone && !shifts_rules {
             meaning::timezone(self.log, spot, "timezone", was.timezone, now.timezone);
-            if was.timezone.is_none() && was.zone != now.zone {
-                meaning::first_timezone(self.log, now.table, [(now.path.clone(), new)]);
-            }
         }
         retirement::compare(self.log, spot, deprecated, &new.deprecated);
         self.log.prose(
@@ -179,7 +198,9 @@ impl<'c, 'l> Comparison<'c, 'l> {
         );
         if *examples != new.examples {
             // Examples are often copied from real rows.
-            let hidden = was.sensitive || now.sensitive || old.holds_sensitive() || new.holds_sensitive();
+            let hidden = was.classification.max(now.classification).is_sensitive()
+                || old.holds_sensitive()
+                || new.holds_sensitive();
             let shown = |examples: &Vec<serde_json::Value>| {
                 (!examples.is_empty())
                     .then(|| if hidden { REDACTED.into() } else { serde_json::json!(examples).to_string() })
@@ -188,14 +209,18 @@ impl<'c, 'l> Comparison<'c, 'l> {
         }
         let first = self.log.changes.len();
         self.log.metadata(spot, metadata, &new.metadata);
-        classification(self.log, spot, old, new, first);
+        classification(self.log, spot, (was, old), (now, new), first);
         physical::compare(self.log, spot, (&was.table.name, &was.path), (old, new), first);
-        if comparable {
+        // `any` still takes the old values, but it promises nothing about what is inside them.
+        let is_now_untyped = new.domain.ty == Type::Any;
+        if comparable || is_now_untyped {
             self.element(Step::Keys, (was, keys.as_deref()), (now, new.keys.as_deref()));
             self.element(Step::Items, (was, items.as_deref()), (now, new.items.as_deref()));
-            if !fields.is_empty() || !new.fields.is_empty() {
-                self.fields(was, fields, now, &new.fields);
-            }
+        }
+        if is_now_untyped {
+            fields.iter().for_each(|field| self.removed(was, field, now, false));
+        } else if comparable && !(fields.is_empty() && new.fields.is_empty()) {
+            self.fields(was, fields, now, &new.fields);
         }
     }
 
@@ -240,17 +265,24 @@ fn labels(
 }
 
 /// `first` is the place in the log of the column's changes of metadata, among which is an ODCS word of its own.
-fn classification(log: &mut ChangeSet, spot: &ChangeTarget, old: &Column, new: &Column, first: usize) {
+/// A column is judged by the classification in force, so one that moves to a struct around it stays as it was.
+fn classification(
+    log: &mut ChangeSet,
+    spot: &ChangeTarget,
+    (was, old): (&Side, &Column),
+    (now, new): (&Side, &Column),
+    first: usize,
+) {
     const KEY: &str = "classification";
-    let level = |column: &Column| column.classification.unwrap_or(Classification::Public);
     let name = |column: &Column| text(column.classification.map(Classification::name));
     let word = |column: &Column| text(column.metadata.get(KEY).and_then(|word| word.as_str())).or(name(column));
     let is_reworded = word(old).map(|word| squash(&word)) != word(new).map(|word| squash(&word));
-    let rule = match level(old).cmp(&level(new)) {
+    let are_confidential = [old, new].iter().all(|column| column.classification == Some(Classification::Confidential));
+    let rule = match was.classification.cmp(&now.classification) {
         Ordering::Less => Rule::ClassificationRaised,
         Ordering::Greater => Rule::ClassificationLowered,
         // Every word that cvc does not know is read as this.
-        Ordering::Equal if level(old) == Classification::Confidential && is_reworded => {
+        Ordering::Equal if are_confidential && is_reworded => {
             log.changes.extract_if(first.., |change| change.key == KEY).for_each(drop);
             let change = log.add(Rule::Undecided, spot, KEY, word(old), word(new));
             change.adds("undecided, as cvc cannot tell which is higher, so it counts as MAJOR");
@@ -260,41 +292,4 @@ fn classification(log: &mut ChangeSet, spot: &ChangeTarget, old: &Column, new: &
         Ordering::Equal => Rule::AnnotationChanged,
     };
     log.differing(rule, spot, KEY, &name(old), &name(new));
-}
-
-/// Whether it may be null, whether it may be absent, and what then fills it.
-fn presence(log: &mut ChangeSet, spot: &ChangeTarget, old: &Column, new: &Column) {
-    let flags = |old: bool, new: bool| (text(Some(old)), text(Some(new)));
-    if old.nullable != new.nullable {
-        let (rule, detail) = match new.nullable {
-            true => (Rule::NullableAdded, "may now be null"),
-            false => (Rule::NullableRemoved, "may no longer be null"),
-        };
-        let (before, after) = flags(old.nullable, new.nullable);
-        // A quoted empty cell is null, except where the empty string is a value.
-        let empty_is_null =
-            [old, new].iter().all(|column| !matches!(column.domain.ty, Type::String | Type::Binary | Type::Any));
-        let witness = Witness { text: String::new(), shown: "null".into(), passes_old: old.nullable };
-        log.add(rule, spot, "nullable", before, after).says(detail).witness = empty_is_null.then_some(witness);
-    }
-    if old.default != new.default {
-        let shown = |column: &Column| column.default.as_ref().map(|default| default.text.clone());
-        let respelt = shown(old) == shown(new) && old.domain.ty != new.domain.ty;
-        if !respelt {
-            log.add(Rule::DefaultChanged, spot, "default", shown(old), shown(new));
-        }
-    }
-    let (could, may) = (old.may_be_absent(), new.may_be_absent());
-    let follows =
-        (old.nullable, new.nullable) == (could, may) || (old.default.is_some(), new.default.is_some()) == (could, may);
-    if could != may && !follows {
-        let (rule, detail) = match may {
-            true => (Rule::OptionalAdded, "may now be absent"),
-            false => (Rule::OptionalRemoved, "may no longer be absent"),
-        };
-        let (before, after) = flags(could, may);
-        log.add(rule, spot, "optional", before, after).says(detail);
-    } else if could == may && old.optional != new.optional {
-        log.equivalent(spot, "optional", text(old.optional), text(new.optional));
-    }
 }

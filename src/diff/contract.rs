@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::change::{ChangeSet, ChangeTarget, text};
 use super::retirement::{self, Part, Retired, in_force};
-use super::{meaning, table};
-use crate::contract::{Compatibility, Contract, Owner, Policy, Server, Table, duration};
+use super::{enforcement, meaning, servers, table};
+use crate::contract::{Compatibility, Contract, Owner, Policy, Table, duration};
 use crate::diagnostics::rules::Rule;
 
 pub fn compare(log: &mut ChangeSet, old: &Contract, new: &Contract) {
@@ -34,8 +34,10 @@ pub fn compare(log: &mut ChangeSet, old: &Contract, new: &Contract) {
     tables(log, old, new);
     let actions = (text(Some(on_violation.name())), text(Some(new.on_violation.name())));
     log.differing(Rule::OnViolationChanged, spot, "on_violation", &actions.0, &actions.1);
-    let limits = (text(quarantine_limit.as_ref()), text(new.quarantine_limit.as_ref()));
-    log.differing(Rule::OnViolationChanged, spot, "quarantine_limit", &limits.0, &limits.1);
+    // A limit comes and goes with the action that it is for.
+    if *on_violation == new.on_violation {
+        enforcement::quarantine_limit(log, quarantine_limit, &new.quarantine_limit);
+    }
     compatibility_promise(log, *compatibility, new.compatibility);
     if *policy != new.policy {
         let rank = |policy: Option<Policy>| policy.map(|policy| policy == Policy::AdditiveOnly);
@@ -56,7 +58,7 @@ pub fn compare(log: &mut ChangeSet, old: &Contract, new: &Contract) {
         log.add(Rule::OwnerChanged, spot, "owner", owner_text(owner), owner_text(&new.owner));
     }
     log.prose(Rule::DescriptionChanged, spot, "description", description.as_deref(), new.description.as_deref());
-    changed_servers(log, servers, &new.servers);
+    servers::compare(log, servers, &new.servers);
     log.metadata(spot, metadata, &new.metadata);
 }
 
@@ -103,34 +105,6 @@ pub fn mode_name(Compatibility { backward, forward, transitive }: Compatibility)
 fn owner_text(Owner { team, person, email }: &Owner) -> Option<String> {
     let parts: Vec<&str> = [team, person, email].into_iter().filter_map(Option::as_deref).collect();
     (!parts.is_empty()).then(|| parts.join(", "))
-}
-
-fn changed_servers(log: &mut ChangeSet, old: &[Server], new: &[Server]) {
-    let by_name = |servers: &'_ [Server]| {
-        let mut named: HashMap<String, Vec<Server>> = HashMap::new();
-        servers.iter().for_each(|server| named.entry(server.name.clone()).or_default().push(server.clone()));
-        named
-    };
-    // The details may hold account names, so they are not shown.
-    let shown = |servers: &Vec<Server>| {
-        let one = |Server { name: _, kind, path, format, details: _ }: &Server| {
-            [Some(kind), path.as_ref(), format.as_ref()].into_iter().flatten().cloned().collect::<Vec<_>>().join(" ")
-        };
-        servers.iter().map(one).collect::<Vec<_>>().join(", ")
-    };
-    let (old, new) = (by_name(old), by_name(new));
-    for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
-        if old.get(name) != new.get(name) {
-            let key = format!("servers.{name}");
-            log.add(
-                Rule::ServerChanged,
-                &ChangeTarget::default(),
-                &key,
-                old.get(name).map(shown),
-                new.get(name).map(shown),
-            );
-        }
-    }
 }
 
 fn data_name(table: &Table) -> &str {

@@ -6,6 +6,11 @@ use crate::diagnostics::rules::Rule;
 
 pub type Enforcement<'a> = (Severity, &'a Option<Tolerance>);
 
+/// Whether one failure fails the run, so that a proof can build on the rule.
+pub fn is_firm(severity: Severity, tolerance: &Option<Tolerance>) -> bool {
+    severity == Severity::Error && tolerance.is_none()
+}
+
 fn forgives_all((severity, tolerance): Enforcement) -> bool {
     severity == Severity::Warning || *tolerance == Some(Tolerance::Percent(100.into()))
 }
@@ -41,4 +46,23 @@ pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: Enforcement, new: 
     if before != after {
         change.adds(describe("tolerance", before.as_deref(), after.as_deref()));
     }
+}
+
+/// A `quarantine_limit` is a tolerance for the whole delivery, and without one any number of rows may fail.
+pub fn quarantine_limit(log: &mut ChangeSet, old: &Option<Tolerance>, new: &Option<Tolerance>) {
+    fn as_enforcement(limit: &Option<Tolerance>) -> Enforcement<'_> {
+        match limit {
+            None => (Severity::Warning, &None),
+            Some(limit) if !limit.allows(1, u64::MAX) => (Severity::Error, &None),
+            Some(_) => (Severity::Error, limit),
+        }
+    }
+    let (before, after) = (as_enforcement(old), as_enforcement(new));
+    let rule = match (is_within(before, after), is_within(after, before)) {
+        (true, true) => Rule::EquivalentRewrite,
+        (true, false) => Rule::EnforcementRelaxed,
+        (false, true) => Rule::EnforcementTightened,
+        (false, false) => Rule::EnforcementChanged,
+    };
+    log.differing(rule, &ChangeTarget::default(), "quarantine_limit", &text(old.as_ref()), &text(new.as_ref()));
 }

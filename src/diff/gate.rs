@@ -77,7 +77,9 @@ pub fn promises(change: &Change, old: &ContractDocument, new: &ContractDocument,
     if !is_due_removal(change, old, new, options) {
         let rest = beyond(contract.compatibility, asked);
         found.extend(directions(change, rest, "the old contract promises", level_under_own_promise(change)));
-        if contract.policy == Some(Policy::AdditiveOnly) && change.bump == Bump::Major {
+        // A promise that could never be withdrawn would leave no way out but a new dataset.
+        let withdraws_policy = change.key == "versioning.policy";
+        if contract.policy == Some(Policy::AdditiveOnly) && change.bump == Bump::Major && !withdraws_policy {
             let message = format!("the old contract is additive-only, and this is MAJOR: {}", change.message());
             let help = format!("`cvc explain {}` says how to ship this", change.rule.id());
             found.push(change.finding(Level::Error, Rule::AdditiveOnlyBroken, message).help(help));

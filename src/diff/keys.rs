@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::change::{ChangeSet, ChangeTarget, text};
+use super::enforcement::is_firm;
 use super::table::{Pair, follow};
-use crate::contract::{Column, ForeignKey, Reference, Severity, Table};
+use crate::contract::{ForeignKey, Reference, Table};
 use crate::diagnostics::rules::Rule;
 
 /// Columns by their new paths, in no order.
@@ -30,15 +31,24 @@ impl Guarantees {
         let columns = table.walk();
         let paths = |names: &[String]| names.iter().map(|name| path(name)).collect::<Vec<_>>();
         let marked = columns.iter().filter(|(_, column)| column.unique).map(|(name, _)| Key::from([path(name)]));
-        let is_firm = |column: &Column| column.severity == Severity::Error && column.tolerance.is_none();
         let single = columns.iter().filter_map(|(name, column)| Some((vec![path(name)], column.references.as_ref()?)));
         let composite = table.foreign_keys.iter().map(|ForeignKey { columns, target }| (paths(columns), target));
-        let mut references: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        single.chain(composite).for_each(|(columns, to)| references.entry(columns).or_default().push(target(to)));
+        let mut references: BTreeMap<Vec<String>, Vec<_>> = BTreeMap::new();
+        for (columns, to) in single.chain(composite) {
+            // The same pairs in another order are the same reference.
+            let Reference { dataset, columns: targets } = target(to);
+            let pairs: BTreeSet<(String, String)> = columns.into_iter().zip(targets).collect();
+            let (columns, targets) = pairs.into_iter().unzip();
+            references.entry(columns).or_default().push(Reference { dataset, columns: targets });
+        }
         Guarantees {
             primary: paths(&table.primary_key).into_iter().collect(),
             unique: marked.chain(table.unique.iter().map(|key| paths(key).into_iter().collect())).collect(),
-            firm: columns.iter().filter(|(_, column)| is_firm(column)).map(|(name, _)| path(name)).collect(),
+            firm: columns
+                .iter()
+                .filter(|(_, column)| is_firm(column.severity, &column.tolerance))
+                .map(|(name, _)| path(name))
+                .collect(),
             references,
         }
     }
@@ -64,6 +74,10 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
             _ => Some(pair.spot.clone()),
         }
     };
+    // Old data has no value in such a column, and a key with a null in it neither repeats nor refers to anything.
+    let is_new_and_empty = |path: &String| {
+        !kept.contains(path) && pair.new_rows.chain(path).iter().all(|(_, column)| column.default.is_none())
+    };
     primary_key(log, pair, &old, &new);
     for (added, keys, other) in [(false, &old.unique, &new), (true, &new.unique, &old)] {
         for key in keys.difference(&other.unique) {
@@ -75,12 +89,15 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
                 continue;
             }
             let subject = listed(key).filter(|_| key.len() > 1).map(|key| key + " ").unwrap_or_default();
-            let (rule, detail) = if added {
-                (Rule::UniqueAdded, "must now be unique")
-            } else {
-                (Rule::UniqueRemoved, "is no longer unique")
+            let (rule, detail) = match added {
+                true if key.iter().any(is_new_and_empty) => (Rule::NewColumnRule, "must be unique where it has values"),
+                true => (Rule::UniqueAdded, "must now be unique"),
+                false => (Rule::UniqueRemoved, "is no longer unique"),
             };
-            log.add(rule, &spot, "unique", before, after).says(subject + detail);
+            let change = log.add(rule, &spot, "unique", before, after).says(subject + detail);
+            if key.len() > 1 {
+                change.columns.clone_from(key);
+            }
         }
     }
     for columns in old.references.keys().chain(new.references.keys()).collect::<BTreeSet<_>>() {
@@ -92,13 +109,14 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
         let rule = match (after.is_subset(&before), before.is_subset(&after)) {
             (true, true) => continue,
             (true, false) => Rule::ReferenceRemoved,
+            (false, true) if columns.iter().any(is_new_and_empty) => Rule::NewColumnRule,
             (false, true) => Rule::ReferenceAdded,
             (false, false) => Rule::ReferenceChanged,
         };
         let shown = |targets: BTreeSet<String>| (!targets.is_empty()).then(|| Vec::from_iter(targets).join(" and "));
         let change = log.add(rule, &spot, "references", shown(before), shown(after));
-        if let Some(columns) = listed(columns).filter(|_| columns.len() > 1) {
-            change.adds(format!("for {columns}"));
+        if let Some(list) = listed(columns).filter(|_| columns.len() > 1) {
+            change.adds(format!("for {list}")).columns = columns.iter().cloned().collect();
         }
     }
 }
@@ -113,12 +131,7 @@ fn primary_key(log: &mut ChangeSet, pair: &Pair, old: &Guarantees, new: &Guarant
     };
     // A consumer asks only that its key be unique.
     if log.follows_renames || !old.makes_unique(&new.primary) {
-        log.add(
-            rule,
-            &pair.spot,
-            "semantics.primary_key",
-            listed(&pair.old.primary_key),
-            listed(&pair.new.primary_key),
-        );
+        let (before, after) = (listed(&pair.old.primary_key), listed(&pair.new.primary_key));
+        log.add(rule, &pair.spot, "semantics.primary_key", before, after).columns.clone_from(&new.primary);
     }
 }

@@ -2,18 +2,21 @@
 
 mod change;
 mod checks;
-mod claim;
 mod column;
 mod contract;
+mod drift;
 mod enforcement;
 pub mod gate;
 mod keys;
 mod meaning;
-mod narrowing;
 pub mod pairing;
 mod physical;
+mod presence;
 pub mod reach;
 mod retirement;
+mod rows;
+mod servers;
+mod service_levels;
 mod table;
 mod values;
 mod verdict;
@@ -23,7 +26,6 @@ mod wording;
 
 pub use change::Change;
 pub use contract::{mode_name, pair_tables};
-#[cfg(feature = "data")]
 pub use meaning::same_timezone;
 pub use retirement::{Part, contract_removal, deprecations};
 pub use verdict::DiffReport;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::contract::Column;
-use crate::diagnostics::text::squash;
+use crate::contract::{Column, sql};
+use crate::diagnostics::text::{squash, words};
 
 /// Past this many pairs, names are not compared with each other one by one.
 const MOST_COMPARISONS: usize = 10_000;
@@ -96,7 +96,10 @@ impl Pairing {
             .filter(|column| claim(column).is_none())
             .map(|column| column.name.as_str())
             .collect();
-        for (to, column) in new.iter().enumerate() {
+        // A column that both versions have is itself, unless another takes its place: it ends a dual write.
+        let claimed: BTreeSet<usize> = new.iter().filter_map(claim).collect();
+        let is_itself = |column: &Column| places.get(column.name.as_str()).is_some_and(|own| !claimed.contains(own));
+        for (to, column) in new.iter().enumerate().filter(|(_, column)| !is_itself(column)) {
             if let Some(from) = claim(column).filter(|&from| !staying.contains(old[from].name.as_str())) {
                 self.link(from, to, Link::RenamedFrom);
             }
@@ -123,14 +126,26 @@ impl Pairing {
                 self.link(from, to, Link::Guess);
             }
         }
-        // A deprecated column was announced to go, so its shape alone does not make it a rename.
-        self.by_key(old, new, Link::Guess, |column| column.deprecated.is_none().then(|| shape(column)));
+        // A deprecated column was announced to go, and a type with no rules is too common, to tell of a rename.
+        let is_telling = |column: &Column| column.deprecated.is_none() && has_rules(column);
+        let mut by_shape = Pairing { sources: self.sources.clone(), taken: self.taken.clone() };
+        by_shape.by_key(old, new, Link::Guess, |column| is_telling(column).then(|| shape(column)));
+        for (to, source) in by_shape.sources.into_iter().enumerate() {
+            if let Some((from, link)) = source.filter(|(from, _)| !are_described_apart(&old[*from], &new[to])) {
+                self.link(from, to, link);
+            }
+        }
     }
 }
 
-/// Two ids say that these are two columns.
+/// Two ids say that these are two columns, and so does `migrate: "NULL"`.
 fn may_be_one(old: &Column, new: &Column) -> bool {
-    old.id.is_none() || new.id.is_none()
+    (old.id.is_none() || new.id.is_none()) && !is_left_empty(new)
+}
+
+/// Whether the column is declared to take no value from the old version.
+pub fn is_left_empty(column: &Column) -> bool {
+    column.migrate.as_ref().is_some_and(|text| sql::same_words(text, "NULL"))
 }
 
 /// Of one type, and one name has all the words of the other, as `price` and `price_usd`.
@@ -140,6 +155,21 @@ fn is_related(old: &Column, new: &Column) -> bool {
         let (old, new) = (words(&old.name), words(&new.name));
         old.is_subset(&new) || new.is_subset(&old)
     }
+}
+
+fn has_rules(column: &Column) -> bool {
+    !column.may_be_absent()
+        || column.unique
+        || column.default.is_some()
+        || !column.domain.rules().is_empty()
+        || !column.fields.is_empty()
+}
+
+/// Both have a description, and the two share no word of any weight.
+fn are_described_apart(old: &Column, new: &Column) -> bool {
+    let long_words = |text: &String| words(text).into_iter().filter(|word| word.len() > 3).collect::<BTreeSet<_>>();
+    let descriptions = old.description.as_ref().zip(new.description.as_ref());
+    descriptions.is_some_and(|(old, new)| old != new && long_words(old).is_disjoint(&long_words(new)))
 }
 
 /// All that validation sees of a column, apart from its name.

@@ -1,15 +1,13 @@
 //! The keys of one table.
 
-use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
-
-use bigdecimal::BigDecimal;
 
 use super::change::{ChangeSet, ChangeTarget, text};
 use super::column::{self, Side};
 use super::retirement::{self, Part};
-use super::{checks, keys, meaning, wording};
-use crate::contract::{CsvOptions, Deprecation, Quote, Reference, Sla, Table, duration};
+use super::rows::RowRules;
+use super::{checks, drift, keys, meaning, service_levels, wording};
+use crate::contract::{CsvOptions, Deprecation, Quote, Reference, Table};
 use crate::diagnostics::rules::Rule;
 
 /// Two versions of a table, with its columns already compared.
@@ -17,6 +15,8 @@ pub struct Pair<'a> {
     pub spot: ChangeTarget,
     pub old: &'a Table,
     pub new: &'a Table,
+    pub old_rows: RowRules<'a>,
+    pub new_rows: RowRules<'a>,
     /// The new path of each old column that stays.
     pub paths: HashMap<String, String>,
 }
@@ -29,10 +29,11 @@ impl<'a> Pair<'a> {
         new: &'a Table,
         retired: Vec<(Part, Deprecation)>,
     ) -> Self {
-        let mut columns = column::Comparison::new(log, &spot, old, new);
+        let (old_rows, new_rows) = (RowRules::of(old), RowRules::of(new));
+        let mut columns = column::Comparison::new(log, &spot, &old_rows, &new_rows);
         columns.fields(&Side::around(old, retired), &old.columns, &Side::around(new, Vec::new()), &new.columns);
         let paths = columns.paths;
-        Pair { spot, old, new, paths }
+        Pair { spot, old, new, old_rows, new_rows, paths }
     }
 
     /// What an old column is now called. One that went gets a name that no column has.
@@ -84,7 +85,7 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
     column_order(log, pair);
     keys::compare(log, pair, tables);
     checks::compare(log, pair, tables);
-    service_levels(log, pair, sla, &new.sla);
+    service_levels::compare(log, pair, sla, &new.sla);
     meaning::stated(log, Rule::GrainChanged, (spot, "semantics.grain"), (grain, &new.grain), wording::same_words);
     let late = (late_arrival, &new.late_arrival);
     meaning::stated(log, Rule::LateArrivalChanged, (spot, "semantics.late_arrival"), late, wording::same_words);
@@ -94,15 +95,9 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
             let change = log.add(Rule::EquivalentRewrite, spot, "semantics.timezone", Some(old.text.clone()), None);
             change.adds("each date and time column states its own");
         }
-        (old, stated) => {
-            meaning::timezone(log, spot, "semantics.timezone", old.as_ref(), stated.as_ref());
-            if old.is_none() && new.zone() != pair.old.zone() {
-                let columns = new.walk().into_iter().filter(|(_, column)| column.timezone.is_none());
-                meaning::first_timezone(log, new, columns);
-            }
-        }
+        (old, new) => meaning::timezone(log, spot, "semantics.timezone", old.as_ref(), new.as_ref()),
     }
-    log.differing(Rule::EnforcementChanged, spot, "drift", &text(drift.as_ref()), &text(new.drift.as_ref()));
+    drift::compare(log, pair, drift, &new.drift);
     csv_options(log, spot, csv, &new.csv);
     retirement::compare(log, spot, deprecated, &new.deprecated);
     log.prose(Rule::DescriptionChanged, spot, "description", description.as_deref(), new.description.as_deref());
@@ -138,69 +133,6 @@ fn column_order(log: &mut ChangeSet, pair: &Pair) {
     if !matters {
         change.adds("order matters only under `ordered`");
     }
-}
-
-fn service_levels(log: &mut ChangeSet, pair: &Pair, old: &Sla, new: &Sla) {
-    let (spot, Sla { freshness, freshness_column, min_rows, max_rows, prose }) = (&pair.spot, old);
-    let same_column = freshness_column.as_ref().map(|name| pair.renamed(name)) == new.freshness_column;
-    // The column comes and goes with the limit that it serves.
-    let with_the_limit = freshness.is_some() != new.freshness.is_some()
-        && (if freshness.is_some() { &new.freshness_column } else { freshness_column }).is_none();
-    if *freshness != new.freshness {
-        let tighter = new.freshness.unwrap_or(i128::MAX) < freshness.unwrap_or(i128::MAX);
-        let rule = if tighter { Rule::FreshnessTightened } else { Rule::FreshnessLoosened };
-        let ages = (freshness.map(duration::display), new.freshness.map(duration::display));
-        let change = log.add(rule, spot, "sla.freshness", ages.0, ages.1);
-        if let Some(column) = freshness_column.as_ref().or(new.freshness_column.as_ref()).filter(|_| with_the_limit) {
-            change.adds(format!("measured on `{column}`"));
-        }
-    }
-    if !same_column && !with_the_limit {
-        let columns = (freshness_column.clone(), new.freshness_column.clone());
-        log.add(Rule::FreshnessColumnChanged, spot, "sla.freshness_column", columns.0, columns.1);
-    }
-    row_count(log, spot, (*min_rows, *max_rows), (new.min_rows, new.max_rows));
-    for key in prose.keys().chain(new.prose.keys()).collect::<BTreeSet<_>>() {
-        let (before, after) = (prose.get(key).map(String::as_str), new.prose.get(key).map(String::as_str));
-        let is_share = SHARES.contains(&key.to_lowercase().as_str());
-        let shares = [before, after].map(|words| words.filter(|_| is_share).and_then(percentage));
-        let key = format!("sla.{key}");
-        match shares[0].cmp(&shares[1]) {
-            Ordering::Equal => log.prose(Rule::ProseChanged, spot, &key, before, after),
-            Ordering::Less => drop(log.add(Rule::ServiceLevelTightened, spot, &key, text(before), text(after))),
-            Ordering::Greater => drop(log.add(Rule::ServiceLevelLoosened, spot, &key, text(before), text(after))),
-        }
-    }
-}
-
-/// The service levels of which a higher percentage promises more. `av` is ODCS's short name.
-const SHARES: [&str; 4] = ["availability", "av", "uptime", "completeness"];
-
-/// The first one in the words, as in `at least 99.9% each month`.
-fn percentage(words: &str) -> Option<BigDecimal> {
-    let (head, _) = words.split_once('%').or(words.split_once("percent"))?;
-    let number = head.trim_end().rsplit(|c: char| !c.is_ascii_digit() && c != '.' && c != ',').next()?;
-    number.replace(',', ".").parse().ok()
-}
-
-type Range = (Option<u64>, Option<u64>);
-
-fn row_count(log: &mut ChangeSet, spot: &ChangeTarget, old: Range, new: Range) {
-    let within = |inner: Range, outer: Range| {
-        outer.0.unwrap_or(0) <= inner.0.unwrap_or(0) && inner.1.unwrap_or(u64::MAX) <= outer.1.unwrap_or(u64::MAX)
-    };
-    let shown = |range: Range| match range {
-        (Some(min), Some(max)) => Some(format!("{min}..{max}")),
-        (Some(min), None) => Some(format!("at least {min}")),
-        (None, max) => max.map(|max| format!("at most {max}")),
-    };
-    let rule = match (within(old, new), within(new, old)) {
-        (true, true) => Rule::EquivalentRewrite,
-        (true, false) => Rule::RowCountLoosened,
-        (false, true) => Rule::RowCountTightened,
-        (false, false) => Rule::RowCountChanged,
-    };
-    log.differing(rule, spot, "sla.row_count", &shown(old), &shown(new));
 }
 
 fn csv_options(log: &mut ChangeSet, spot: &ChangeTarget, old: &CsvOptions, new: &CsvOptions) {

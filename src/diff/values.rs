@@ -2,10 +2,12 @@
 //!
 //! A rule that changed is backward compatible if the whole old domain keeps the new rule, and forward compatible
 //! if the whole new domain keeps the old one. So a rule that the others make redundant changes nothing.
+//! The `expr` checks that read the column count as part of its domain.
 
 use std::collections::HashSet;
 
 use super::change::{ChangeSet, ChangeTarget, describe, text};
+use super::rows::Claim;
 use super::witness::{self, Cell};
 use super::wording::quoted;
 use crate::contract::domain::{self, Domain, Search, ValueRule};
@@ -110,8 +112,12 @@ impl Facet<'_> {
 
     /// A value of `cell` that these rules refuse.
     fn refused(&self, cell: Cell, avoid: &[String]) -> Search {
-        let outside = |domain: &Domain, rule: &ValueRule| domain::find(domain, Some(*rule), avoid);
-        let search = |rule: &ValueRule| match outside(cell.within, rule) {
+        let outside = |domain: &Domain, rule: &ValueRule| match domain::find(domain, Some(*rule), avoid) {
+            Search::Empty => Search::Empty,
+            _ if cell.has_checks() && cell.rules_out(cell.breaks(domain, *rule)) => Search::Empty,
+            found => found,
+        };
+        let search = |rule: &ValueRule| match outside(&cell.column.domain, rule) {
             // Each rule has a tolerance of its own, so what several of them let through may be too much for one.
             Search::Empty if cell.column.tolerance.is_some() && cell.column.severity == Severity::Error => {
                 let alone = cell.column.domain.split();
@@ -124,6 +130,17 @@ impl Facet<'_> {
             found => found,
         };
         self.rules.iter().fold(Search::Empty, |found, rule| found.or_else(|| search(rule)))
+    }
+
+    /// Cells of one version that these rules of the other may refuse: the value that was `found` by the keys alone, and
+    /// then some that the checks let through too.
+    fn candidates(&self, cell: Cell, found: Search, avoid: &[String]) -> Vec<String> {
+        let mut values = Vec::from_iter(found.value());
+        if !values.is_empty() && cell.has_checks() {
+            let breaks_one = Claim::any(self.rules.iter().map(|rule| cell.breaks(&cell.column.domain, *rule)));
+            values.extend(cell.rows.examples(breaks_one, cell.path, avoid));
+        }
+        values.iter().filter_map(|value| cell.spell(value)).collect()
     }
 
     /// A list is told by its difference, which a long one would hide.
@@ -158,7 +175,7 @@ pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -
         return true;
     }
     let (first, mut harmless) = (log.changes.len(), Vec::new());
-    let avoid = [old.csv.null_values.as_slice(), &new.csv.null_values].concat();
+    let avoid = witness::null_spellings(old, new);
     let pairs = facets(&old.column.domain).into_iter().zip(facets(&new.column.domain));
     for (before, after) in pairs.filter(|(before, after)| before.rules != after.rules) {
         let (lost, gained) = (after.refused(old, &avoid), before.refused(new, &avoid));
@@ -180,7 +197,7 @@ pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -
             let why = if is_tolerant { "where each rule has its own tolerance" } else { "within the search budget" };
             change.adds(format!("undecided {why}, so it counts as MAJOR"));
         }
-        let texts = [(old, lost), (new, gained)].into_iter().filter_map(|(cell, found)| cell.spell(&found.value()?));
+        let texts = [after.candidates(old, lost, &avoid), before.candidates(new, gained, &avoid)].concat();
         change.witness = witness::first(old, new, texts);
     }
     let Some((before, after)) = harmless.first() else { return true };

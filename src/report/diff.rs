@@ -27,7 +27,7 @@ impl DiffReport {
             false => (self.old_version.as_str(), self.new_version.as_str()),
         };
         let (passes, fails) = if witness.passes_old { (old, new) } else { (new, old) };
-        Some(format!("`{} = {}` passes {passes} and fails {fails}", change.spot.path, witness.shown))
+        Some(format!("`{} = {}` passes {passes} and fails {fails}", witness.column, witness.shown))
     }
 
     fn hit(&self, place: usize) -> Option<&Hit> {
@@ -190,6 +190,7 @@ impl Report for DiffReport {
                 "path": change.path(), "bump": change.bump, "backward": change.backward, "forward": change.forward,
                 "old": change.old, "new": change.new, "message": change.message(),
                 "witness": witness.map(|witness| &witness.text),
+                "witness_column": witness.map(|witness| &witness.column),
                 "witness_passes": witness.map(|witness| if witness.passes_old { "old" } else { "new" }),
                 "line": change.location.span.line,
             });

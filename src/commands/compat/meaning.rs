@@ -1,6 +1,6 @@
 //! A change of meaning breaks whoever reads what it touches, though no rule of theirs fails.
 
-use crate::contract::{Column, ContractDocument, Table};
+use crate::contract::{Column, ContractDocument, Table, Timezone};
 use crate::diff::{self, Change, Rule};
 
 /// Those of `changes`, which lead to `new`, that alter what `consumer` reads and that it does not already expect.
@@ -28,29 +28,43 @@ fn alters_contract(change: &Change, new: &ContractDocument, consumer: &ContractD
     }
 }
 
+/// `table` is the producer's, in its new version. A reader that states what it now says already expects the change.
 fn alters_table(change: &Change, table: &Table, reader: &Table) -> bool {
     let (produced, read) = (table.walk(), reader.walk());
-    let is_new = |stated: Option<&String>| stated.is_some() && stated == change.new.as_ref();
-    let is_new_zone =
-        |column: &Column| is_new(column.timezone.as_ref().or(reader.timezone.as_ref()).map(|zone| &zone.text));
-    let column = read.iter().find(|(path, _)| *path == change.spot.path).map(|(_, column)| *column);
-    match (change.rule, column) {
-        (Rule::UnitChanged, Some(column)) => {
-            !column.unit.as_ref().zip(change.new.as_ref()).is_some_and(|(own, new)| diff::same_unit(own, new))
+    let expects = |own: &Option<String>, stated: &Option<String>| own.is_some() && own == stated;
+    let expects_zone = |own: &Column, stated: &Column| {
+        timezone_of(own, reader)
+            .zip(timezone_of(stated, table))
+            .is_some_and(|(own, stated)| diff::same_timezone(own, stated))
+    };
+    match (change.rule, column_at(&read, &change.spot.path).zip(column_at(&produced, &change.spot.path))) {
+        (Rule::UnitChanged, Some((own, stated))) => {
+            !own.unit.as_ref().zip(stated.unit.as_ref()).is_some_and(|(own, stated)| diff::same_unit(own, stated))
         }
-        (Rule::DefaultChanged, Some(column)) => !is_new(column.default.as_ref().map(|default| &default.text)),
-        (Rule::TimezoneChanged, Some(column)) => !is_new_zone(column),
+        (Rule::DefaultChanged, Some((own, stated))) => own.default.is_none() || own.default != stated.default,
+        (Rule::TimezoneChanged | Rule::TimezoneShiftsRules, Some((own, stated))) => !expects_zone(own, stated),
         (Rule::TimezoneChanged, None) if change.spot.path.is_empty() => {
             let mut clocks = produced.iter().filter(|(_, it)| it.domain.ty.is_temporal() && it.timezone.is_none());
-            clocks.any(|(clock, _)| read.iter().any(|(path, column)| path == clock && !is_new_zone(column)))
+            clocks.any(|(path, stated)| column_at(&read, path).is_some_and(|own| !expects_zone(own, stated)))
         }
-        (Rule::GrainChanged, _) => !is_new(reader.grain.as_ref()),
-        (Rule::LateArrivalChanged, _) => !is_new(reader.late_arrival.as_ref()),
+        (Rule::TypeChanged, Some((own, stated))) if stated.timestamp_kind.is_some() => {
+            own.timestamp_kind != stated.timestamp_kind
+        }
+        (Rule::GrainChanged, _) => !expects(&reader.grain, &table.grain),
+        (Rule::LateArrivalChanged, _) => !expects(&reader.late_arrival, &table.late_arrival),
         (Rule::CsvChanged, _) => reader.csv != table.csv || reader.csv == Default::default(),
         (Rule::FreshnessColumnChanged, _) => {
-            reader.sla.freshness.is_some() && !is_new(reader.sla.freshness_column.as_ref())
+            reader.sla.freshness.is_some() && !expects(&reader.sla.freshness_column, &table.sla.freshness_column)
         }
-        (Rule::TableRenamed, _) => !change.new.as_ref().is_some_and(|name| reader.is_called(name)),
+        (Rule::TableRenamed, _) => !reader.is_called(table.physical_name.as_ref().unwrap_or(&table.name)),
         _ => false,
     }
+}
+
+fn column_at<'a>(columns: &[(String, &'a Column)], wanted: &str) -> Option<&'a Column> {
+    columns.iter().find(|(path, _)| path == wanted).map(|(_, column)| *column)
+}
+
+fn timezone_of<'a>(column: &'a Column, table: &'a Table) -> Option<&'a Timezone> {
+    column.timezone.as_ref().or(table.timezone.as_ref())
 }

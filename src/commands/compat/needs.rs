@@ -44,7 +44,7 @@ pub fn judge(producer: &ContractDocument, consumer: &ContractDocument) -> Verdic
             continue;
         }
         let witness = change.witness.as_ref().filter(|witness| witness.passes_old && !witness.text.is_empty());
-        let proof = witness.map(|witness| format!("; it may send `{} = {}`", change.spot.path, witness.shown));
+        let proof = witness.map(|witness| format!("; it may send `{} = {}`", witness.column, witness.shown));
         let mut finding = change.finding(Level::Error, rule, message + &proof.unwrap_or_default());
         finding.help = successor(producer, &change).filter(|_| rule == Rule::ColumnMissing);
         let about = (change.path().to_owned(), change.key.clone());
@@ -93,14 +93,19 @@ fn weigh(change: &Change, column: Option<&Column>) -> Option<(Rule, String)> {
             unmet("the consumer needs this column, and the producer, which has a default for it, may leave it out")
         }
         Rule::ColumnsReordered => unmet(&format!("the consumer needs another order of columns: {}", change.detail)),
-        Rule::UniqueAdded if key == "unique" && change.new.as_deref() == Some("true") => {
+        Rule::UniqueAdded if key == "unique" && change.columns.is_empty() => {
             unmet("the consumer needs unique values, and the producer allows repeats")
         }
         Rule::CheckAdded | Rule::CheckTightened | Rule::CheckChanged => {
             unmet(&format!("nothing that the producer promises implies {}", needed.unwrap_or_default()))
         }
+        Rule::WarningCheckChanged => needed.as_ref().map(|needed| {
+            (Rule::NeedUncertain, format!("{subject}the producer may send data that the consumer warns of: {needed}"))
+        }),
         Rule::Undecided => Some((Rule::NeedUnmet, contrast() + "; whether that is enough is undecided")),
         Rule::IdentityChanged | Rule::TableRenamed | Rule::OnViolationChanged => None,
+        // It says what the consumer does with failing rows, and a producer that meets its needs sends none.
+        _ if key == "quarantine_limit" => None,
         // Without these the consumer misreads a text file, though not a typed one.
         Rule::CsvChanged if needed.is_none() && key == "csv.null_values" => Some((Rule::NeedUncertain, unshared())),
         Rule::FormatChanged if needed.is_none() && column.is_some_and(|column| column.domain.ty.is_temporal()) => {

@@ -66,6 +66,28 @@ pub fn cast(array: &dyn Array, slots: &[Slot], root: SlotId, may_round: bool) ->
     Cast { array: typed, lost }
 }
 
+/// `own`, with the value of `other` in each row where it is null. Both are of the type of `root`.
+pub fn fill_nulls(own: Cast, other: Cast, slots: &[Slot], root: SlotId) -> Result<Cast, ArrowError> {
+    let nulls = own.array.logical_nulls();
+    let is_null = |row: usize| nulls.as_ref().is_some_and(|nulls| nulls.is_null(row));
+    let rows = 0..own.array.len();
+    let array = if own.array.data_type() == other.array.data_type() {
+        let picks: Vec<(usize, usize)> = rows.map(|row| (usize::from(is_null(row)), row)).collect();
+        arrow_select::interleave::interleave(&[&own.array, &other.array], &picks)?
+    } else {
+        // One type may have several layouts, as a timestamp has one for each unit, so the two meet as text.
+        let mut writer = CellWriter::default();
+        for row in rows {
+            writer
+                .push(Kind::Native, values::text(if is_null(row) { &other.array } else { &own.array }, row).as_deref());
+        }
+        Typer { slots, spelling: &Spelling::default(), lenient: true, faults: &mut Faults::default() }
+            .array(root, writer.finish().column(0))
+    };
+    let used = other.lost.into_iter().filter(|(row, _)| row.is_none_or(is_null));
+    Ok(Cast { array, lost: own.lost.into_iter().chain(used).collect() })
+}
+
 fn has_padding(text: &str) -> bool {
     matches!(text.trim().trim_start_matches('-').as_bytes(), [b'+', ..] | [b'0', b'0'..=b'9', ..])
 }

@@ -1,7 +1,9 @@
 //! The columns of the output, from the plan and from what the files have.
 
-use super::plan::{self, Plan, Source};
+use super::plan::{Plan, Source};
+use super::refusal::{Refusal, refuse};
 use super::rewrite::Target;
+use super::unfilled;
 use crate::contract::ContractDocument;
 use crate::contract::checklist::{Checklist, SlotId};
 use crate::data::binding::Origin;
@@ -43,16 +45,23 @@ pub fn targets(plan: &Plan, found: &Columns, contract: &ContractDocument) -> Res
         undeclared.map(|(place, column)| (column.name.as_str(), place)).collect();
     let present: hashbrown::HashSet<usize> =
         found.all.iter().filter_map(|column| column.root).map(SlotId::index).collect();
+    let mut dropped: Vec<_> = plan.unread().filter(|(position, _)| present.contains(position)).map(|it| it.1).collect();
     let (mut targets, mut refusals) = (Vec::new(), Vec::new());
     for (root, (column, source)) in plan.new.columns.iter().zip(&plan.sources).enumerate() {
         let (name, stranger) = (&column.name, undeclared.remove(column.data_name()));
         let has_values = match source {
             Source::Column(place) => present.contains(place),
-            Source::Expression(..) => true,
+            Source::Expression(..) | Source::Merged(..) => true,
             Source::New => false,
         };
-        let mut refuse =
-            |message: String, help: String| refusals.push((Rule::MandatoryColumnAdded, name.clone(), message, help));
+        let stays_empty = matches!(source, Source::New) && stranger.is_none() && column.default.is_none();
+        if stays_empty && let Some(refusal) = unfilled::of_a_dropped_type(column, name, &mut dropped) {
+            refusals.push(refusal);
+            continue;
+        }
+        let mut refuse = |message: String, help: String| {
+            refusals.push(Refusal::new(Rule::MandatoryColumnAdded, name, message, help))
+        };
         match stranger {
             Some(_) if has_values => refuse(
                 format!("the data already has a column `{name}`, which the old version does not declare"),
@@ -69,7 +78,7 @@ pub fn targets(plan: &Plan, found: &Columns, contract: &ContractDocument) -> Res
         }
     }
     if !refusals.is_empty() {
-        return Err(plan::refuse(contract, plan.new, refusals));
+        return Err(refuse(contract, plan.new, refusals));
     }
     let mut carried: Vec<usize> = undeclared.into_values().collect();
     carried.sort_unstable();

@@ -3,8 +3,10 @@
 mod cast;
 mod header;
 mod plan;
+mod refusal;
 mod report;
 mod rewrite;
+mod unfilled;
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
@@ -48,7 +50,7 @@ pub fn run(
     let targets = header::targets(plan, &found, contract)?;
     let mut expressions = HashMap::new();
     for (root, source) in plan.sources.iter().enumerate() {
-        if let Source::Expression(expression, _) = source {
+        if let Some(expression) = source.expression() {
             expressions.insert(root, Expression::value(expression, &old, options.terms.now));
         }
     }
@@ -121,7 +123,7 @@ pub fn run(
 fn as_secret_as_its_sources(plan: &Plan) -> Table {
     let mut table = plan.new.clone();
     for (root, column) in table.columns.iter_mut().enumerate() {
-        if plan.reads(root).iter().any(|&place| plan.old.columns[place].holds_sensitive()) {
+        if plan.sources[root].reads().iter().any(|&place| plan.old.columns[place].holds_sensitive()) {
             column.classification = Some(Classification::Pii);
         }
     }
@@ -204,9 +206,10 @@ fn steps(rewriter: &Rewriter) -> Vec<plan::Step> {
 pub fn derivations(plan: &Plan) -> Vec<Derivation> {
     let derivation = |(root, column): (usize, &crate::contract::Column)| Derivation {
         column: column.name.clone(),
-        sources: plan.reads(root).iter().map(|&place| plan.old.columns[place].name.clone()).collect(),
+        sources: plan.sources[root].reads().iter().map(|&place| plan.old.columns[place].name.clone()).collect(),
         expression: match &plan.sources[root] {
             Source::Expression(expression, _) => Some(expression.text.clone()),
+            merged @ Source::Merged(..) => Some(merged.as_sql(plan.old)),
             Source::Column(place) => {
                 let before = &plan.old.columns[*place];
                 (before.domain.ty != column.domain.ty).then(|| format!("CAST({} AS {})", before.name, column.domain.ty))

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use crate::contract::checklist::Checklist;
+use super::refusal::{Refusal, refuse, sql_name};
+use super::unfilled;
+use crate::contract::checklist::{Checklist, Slot};
 use crate::contract::sql::{self, RowExpression};
 use crate::contract::{Column, ContractDocument, Table, Timezone, UndeclaredColumns};
-use crate::diagnostics::error::{Error, Result};
-use crate::diagnostics::finding::{Finding, Level};
-use crate::diagnostics::text::counted;
+use crate::diagnostics::error::Result;
 use crate::diff::pairing::Pairing;
 use crate::diff::{self, Change, Rule};
 
@@ -16,8 +16,40 @@ pub enum Source {
     Column(usize),
     /// With the old columns that it reads.
     Expression(RowExpression, Vec<usize>),
+    /// The end of a dual write: the old version's own column, with its nulls filled from the other source.
+    Merged(usize, Box<Source>),
     /// The data's own column of that name, else the default, else null.
     New,
+}
+
+impl Source {
+    /// The positions of the old columns that it reads.
+    pub fn reads(&self) -> Vec<usize> {
+        match self {
+            Source::Column(position) => vec![*position],
+            Source::Expression(_, reads) => reads.clone(),
+            Source::Merged(own, other) => [vec![*own], other.reads()].concat(),
+            Source::New => Vec::new(),
+        }
+    }
+
+    pub fn expression(&self) -> Option<&RowExpression> {
+        match self {
+            Source::Expression(expression, _) => Some(expression),
+            Source::Merged(_, other) => other.expression(),
+            Source::Column(_) | Source::New => None,
+        }
+    }
+
+    /// The same as SQL over the columns of `old`.
+    pub fn as_sql(&self, old: &Table) -> String {
+        match self {
+            Source::Column(position) => old.columns[*position].name.clone(),
+            Source::Expression(expression, _) => expression.text.trim().into(),
+            Source::Merged(own, other) => format!("coalesce({}, {})", old.columns[*own].name, other.as_sql(old)),
+            Source::New => "NULL".into(),
+        }
+    }
 }
 
 pub struct Plan<'a> {
@@ -36,58 +68,96 @@ pub struct Step {
     pub detail: String,
 }
 
-/// What to add to a column's entry, or else what to do.
-type Refusal = (Rule, String, String, String);
-
 impl<'a> Plan<'a> {
     pub fn new(contracts: (&ContractDocument, &ContractDocument), old: &'a Table, new: &'a Table) -> Result<Self> {
         let mut changes = diff::changes(contracts.0, contracts.1);
         changes.retain(|change| change.spot.table == new.name);
         let pairing = Pairing::new(&old.columns, &new.columns, true);
         let mut plan = Plan { old, new, sources: Vec::new(), dropped: pairing.gone().collect() };
-        let needs = plan.needs(&changes);
-        let mut refusals = Vec::new();
+        let (needs, mut refusals) = (plan.needs(&changes), Vec::new());
         for (root, (column, paired)) in new.columns.iter().zip(&pairing.sources).enumerate() {
-            let (before, mut own) =
-                (paired.map(|(place, _)| place), needs.iter().filter(|need| need.0 == root).peekable());
-            // An expression that the old version had too made the old version, and must not run twice.
-            let earlier = before.and_then(|place| old.columns[place].migrate.as_ref());
-            let is_stale = earlier.zip(column.migrate.as_ref()).is_some_and(|(was, is)| sql::same_words(was, is))
-                && !own.clone().any(|need| need.1.0 != Rule::ColumnLikelyRenamed);
-            let copied = || column.renamed_from.iter().rev().find_map(|name| sql::resolve(name, &old.columns));
-            let source = match column.migrate.as_ref().filter(|_| !is_stale) {
-                Some(text) => expression(text, old).unwrap_or_else(|(message, help)| {
-                    refusals.push((Rule::AnnotationChanged, column.name.clone(), message, help));
-                    Source::New
-                }),
-                None if own.peek().is_some() => {
-                    refusals.extend(own.map(|need| need.1.clone()));
-                    Source::New
-                }
-                None => {
-                    if let Some(original) = copied().filter(|_| before.is_none()).map(|place| &old.columns[place]) {
-                        let shift = shift((original, old.timezone.as_ref()), (column, new.timezone.as_ref()));
-                        refusals.extend(shift.map(|shift| unconverted_copy(original, column, shift)));
-                    }
-                    before.or_else(copied).map_or(Source::New, Source::Column)
-                }
+            let own_needs = needs.iter().filter(|need| need.0 == root).map(|need| need.1.clone()).collect();
+            let source = match paired {
+                Some((before, _)) => plan.source_of_kept(*before, column, own_needs),
+                None => plan.source_of_added(column),
             };
-            plan.sources.push(source);
+            plan.sources.push(source.unwrap_or_else(|refused| {
+                refusals.extend(refused);
+                Source::New
+            }));
         }
         if refusals.is_empty() {
             refusals = plan.lookalikes();
         }
-        let regrained = changes.iter().filter(|change| change.rule == Rule::GrainChanged && change.new.is_some());
+        let regrained = changes.iter().filter(|change| change.rule == Rule::GrainChanged && new.grain.is_some());
         let help = "migrate rewrites one row at a time; regroup the rows with a query engine";
-        refusals.extend(regrained.map(|change| (change.rule, String::new(), change.message(), help.into())));
+        refusals.extend(regrained.map(|change| Refusal::new(change.rule, "", change.message(), help).at_key("grain")));
         if refusals.is_empty() { Ok(plan) } else { Err(refuse(contracts.1, new, refusals)) }
+    }
+
+    /// For a column that was the old one at `before`. `needs` are its changes that only an expression can settle.
+    fn source_of_kept(&self, before: usize, column: &Column, needs: Vec<Refusal>) -> Result<Source, Vec<Refusal>> {
+        let earlier = &self.old.columns[before];
+        let is_leftover = repeats_expression(earlier, column);
+        let converts = needs.iter().find(|need| need.rule != Rule::ColumnLikelyRenamed);
+        if let Some(need) = converts.filter(|_| is_leftover) {
+            return Err(vec![leftover(column, need.rule)]);
+        }
+        let written = column.migrate.as_ref().map(|text| expression(text, column, self.old));
+        // The old version has the column both under this name and under one that goes.
+        let mut former_names =
+            column.renamed_from.iter().rev().filter_map(|name| sql::resolve(name, &self.old.columns));
+        let twin = former_names.find(|position| self.dropped.contains(position));
+        let reads_twin_alone = |source: &Source| {
+            let reads = source.reads();
+            twin.is_some_and(|twin| reads.contains(&twin)) && !reads.contains(&before)
+        };
+        match (written, twin) {
+            (Some(Ok(source)), _) if reads_twin_alone(&source) && needs.is_empty() => {
+                Ok(Source::Merged(before, source.into()))
+            }
+            (Some(source), _) if !is_leftover => source,
+            _ if !needs.is_empty() => Err(needs),
+            (_, Some(twin)) => Ok(Source::Merged(before, self.copy(twin, column)?.into())),
+            (_, None) => self.kept_inside(before, column),
+        }
+    }
+
+    fn source_of_added(&self, column: &Column) -> Result<Source, Vec<Refusal>> {
+        let original = column.renamed_from.iter().rev().find_map(|name| sql::resolve(name, &self.old.columns));
+        match (&column.migrate, original) {
+            (Some(text), _) if original.is_none_or(|from| !repeats_expression(&self.old.columns[from], column)) => {
+                expression(text, column, self.old)
+            }
+            (_, Some(original)) => self.copy(original, column),
+            (_, None) => match unfilled::unknown_source(column, &column.name, &self.old.columns) {
+                Some(refusal) => Err(vec![refusal]),
+                None => Ok(Source::New),
+            },
+        }
+    }
+
+    /// The old column at `original` as the source of `copy`, if the values of the two mean the same.
+    fn copy(&self, original: usize, copy: &Column) -> Result<Source, Vec<Refusal>> {
+        let from = &self.old.columns[original];
+        match shift((from, self.old.timezone.as_ref()), (copy, self.new.timezone.as_ref())) {
+            Some((rule, _)) if repeats_expression(from, copy) => Err(vec![leftover(copy, rule)]),
+            Some(shift) => Err(vec![unconverted_copy(from, copy, shift)]),
+            None => self.kept_inside(original, copy),
+        }
+    }
+
+    /// The old column at `before` as the source of `column`, if no field inside it loses its values unasked.
+    fn kept_inside(&self, before: usize, column: &Column) -> Result<Source, Vec<Refusal>> {
+        let refusals = unfilled::inside(&self.old.columns[before], column, &column.name);
+        if refusals.is_empty() { Ok(Source::Column(before)) } else { Err(refusals) }
     }
 
     /// The changes that an expression has to settle, each with its column of the new table.
     fn needs(&self, changes: &[Change]) -> Vec<(usize, Refusal)> {
         let (slots, mut needs) = (Checklist::new(self.new).slots, Vec::new());
         for change in changes.iter().filter(|change| change.new.is_some()) {
-            let touches = |slot: &&crate::contract::checklist::Slot| match change.rule {
+            let touches = |slot: &&Slot| match change.rule {
                 Rule::TimezoneChanged if change.spot.path.is_empty() => {
                     slot.column.domain.ty.is_temporal() && slot.column.timezone.is_none()
                 }
@@ -95,40 +165,40 @@ impl<'a> Plan<'a> {
                 _ => false,
             };
             for slot in slots.iter().filter(touches) {
-                let (root, old_name) = (&self.new.columns[slot.root], change.old.as_deref().unwrap_or_default());
-                let was = changes.iter().find(|other| other.key == "name" && other.spot.path == root.name);
-                let input = sql_name(was.and_then(|rename| rename.old.as_deref()).unwrap_or(&root.name));
-                let help = match change.rule {
-                    Rule::ColumnLikelyRenamed => confirmation(old_name, &slot.path),
-                    Rule::UnitChanged => {
-                        format!("add `migrate: {input} * FACTOR` to `{}`, or whatever SQL converts it", root.name)
+                let (root, path) = (&self.new.columns[slot.root].name, &slot.path);
+                let rename = changes.iter().find(|other| other.key == "name" && other.spot.path == *root);
+                let input = sql_name(rename.and_then(|rename| rename.old.as_deref()).unwrap_or(root));
+                let unconverted = |help: String| {
+                    let message = format!("`{path}`: {}, and nothing says how to convert the values", change.detail);
+                    Refusal::new(change.rule, path, message, help)
+                };
+                let refusal = match change.rule {
+                    Rule::ColumnLikelyRenamed => {
+                        let old_name = change.old.as_deref().unwrap_or_default();
+                        Refusal::unconfirmed_rename(
+                            old_name,
+                            path,
+                            format!("that `{old_name}` became `{path}` is only a guess"),
+                        )
                     }
-                    _ => format!("add `migrate: {input}` to `{}` to keep each value, or SQL that shifts it", root.name),
+                    Rule::UnitChanged => {
+                        unconverted(format!("add `migrate: {input} * FACTOR` to `{root}`, or whatever SQL converts it"))
+                    }
+                    _ => unconverted(format!(
+                        "add `migrate: {input}` to `{root}` to keep each value, or SQL that shifts it"
+                    )),
                 };
-                let message = match change.rule {
-                    Rule::ColumnLikelyRenamed => format!("that `{old_name}` became `{}` is only a guess", slot.path),
-                    _ => format!("`{}`: {}, and nothing says how to convert the values", slot.path, change.detail),
-                };
-                needs.push((slot.root.index(), (change.rule, slot.path.clone(), message, help)));
+                needs.push((slot.root.index(), refusal));
             }
         }
         needs
     }
 
-    /// Dropping `price` and leaving `price_cents` empty is hardly ever what was meant.
     fn lookalikes(&self) -> Vec<Refusal> {
-        let names: Vec<String> = self.unread().map(|column| column.data_name().to_owned()).collect();
-        let undeclared = UndeclaredColumns::new(&names);
+        let names: Vec<String> = self.unread().map(|(_, column)| column.data_name().to_owned()).collect();
+        let dropped = UndeclaredColumns::new(&names);
         let empty = self.new.columns.iter().zip(&self.sources).filter(|(_, source)| matches!(source, Source::New));
-        let refusal = |(column, _): (&Column, _)| {
-            let other = undeclared.like(column)?;
-            let message = format!(
-                "`{other}` would be dropped, and `{}`, which looks like it, would not get its values",
-                column.name
-            );
-            Some((Rule::ColumnLikelyRenamed, column.name.clone(), message, confirmation(other, &column.name)))
-        };
-        empty.filter_map(refusal).collect()
+        empty.filter_map(|(column, _)| unfilled::lookalike(column, &column.name, &dropped)).collect()
     }
 
     /// The old table, with each timezone that the new one is the first to state, which says what the old values meant.
@@ -154,24 +224,20 @@ impl<'a> Plan<'a> {
         old
     }
 
-    pub fn reads(&self, root: usize) -> &[usize] {
-        match &self.sources[root] {
-            Source::Column(place) => std::slice::from_ref(place),
-            Source::Expression(_, reads) => reads,
-            Source::New => &[],
-        }
-    }
-
     /// For each old column, whether any new one is made from it.
     pub fn inputs(&self) -> Vec<bool> {
         let mut read = vec![false; self.old.columns.len()];
-        (0..self.sources.len()).flat_map(|root| self.reads(root)).for_each(|&place| read[place] = true);
+        self.sources.iter().flat_map(Source::reads).for_each(|position| read[position] = true);
         read
     }
 
-    fn unread(&self) -> impl Iterator<Item = &'a Column> {
+    /// The old columns whose values go nowhere, each with its position.
+    pub fn unread(&self) -> impl Iterator<Item = (usize, &'a Column)> {
         let (read, columns) = (self.inputs(), &self.old.columns);
-        self.dropped.iter().filter(move |&&place| !read[place]).map(move |&place| &columns[place])
+        self.dropped
+            .iter()
+            .filter(move |&&position| !read[position])
+            .map(move |&position| (position, &columns[position]))
     }
 
     /// `filling` says what a new column without a source gets.
@@ -181,6 +247,9 @@ impl<'a> Plan<'a> {
             let mut step = |action, detail| steps.push(Step { action, column: column.name.clone(), detail });
             match source {
                 Source::Expression(expression, _) => step("compute", format!("as `{}`", expression.text.trim())),
+                Source::Merged(_, other) => {
+                    step("merge", format!("keeps its values, and fills its nulls from `{}`", other.as_sql(self.old)));
+                }
                 Source::New => step("add", filling(root)),
                 Source::Column(place) => {
                     let before = &self.old.columns[*place];
@@ -231,52 +300,40 @@ fn unconverted_copy(original: &Column, copy: &Column, (rule, how): (Rule, String
     let message = format!("`{to}` is copied from `{from}`, but the {how}, and nothing says how to convert the values");
     let factor = if rule == Rule::UnitChanged { " * FACTOR" } else { "" };
     let help = format!("add `migrate: {}{factor}` to `{to}`, or whatever SQL converts it", sql_name(from));
-    (rule, to.clone(), message, help)
+    Refusal::new(rule, to, message, help)
 }
 
-fn confirmation(old_name: &str, path: &str) -> String {
-    format!(
-        "add `renamed_from: {old_name}` to `{path}`; if the two are unrelated, add `migrate: \"NULL\"` or another value"
-    )
+/// An expression that the old version has too made the old version's values, and must not run twice.
+fn repeats_expression(old: &Column, new: &Column) -> bool {
+    old.migrate.as_ref().zip(new.migrate.as_ref()).is_some_and(|(was, is)| sql::same_words(was, is))
 }
 
-fn sql_name(name: &str) -> String {
-    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if is_plain { name.into() } else { format!("(\"{name}\")") }
+/// `column` changes its unit or timezone, as `rule` says, and still has the expression of an earlier change.
+fn leftover(column: &Column, rule: Rule) -> Refusal {
+    let (name, text) = (&column.name, column.migrate.as_deref().unwrap_or_default());
+    let what = if rule == Rule::UnitChanged { "unit" } else { "timezone" };
+    let message = format!("the {what} of `{name}` changes, and its `migrate` is left over from the old version");
+    let help = format!("write this step's conversion; if that is the same again, bracket it: `migrate: ({text})`");
+    Refusal::new(rule, name, message, help).at_key("migrate")
 }
 
-fn expression(text: &str, old: &Table) -> Result<Source, (String, String)> {
-    let expression = RowExpression::parse(text).map_err(|invalid| (invalid.message, invalid.help))?;
+fn expression(text: &str, column: &Column, old: &Table) -> Result<Source, Vec<Refusal>> {
+    let refused =
+        |message, help| vec![Refusal::new(Rule::UnknownColumn, &column.name, message, help).at_key("migrate")];
+    let expression = RowExpression::parse(text).map_err(|invalid| refused(invalid.message, invalid.help))?;
     let read = |name: &String| {
         sql::resolve(name, &old.columns).ok_or_else(|| {
             let near = crate::diagnostics::text::nearest(name, old.columns.iter().map(|column| column.name.as_str()));
             let help =
                 near.map_or("it may read the old version's columns".into(), |near| format!("did you mean `{near}`?"));
-            (format!("`migrate` reads `{name}`, which the old version does not have"), help)
+            refused(format!("`migrate` reads `{name}`, which the old version does not have"), help)
         })
     };
     let reads = expression.names().iter().map(read).collect::<Result<_, _>>()?;
     match expression.bind_value(&sql::Schema::of(old)) {
         Err(problem) if problem.kind != sql::ProblemKind::NeedsData => {
-            Err((format!("in `migrate`, {}", problem.message), problem.help))
+            Err(refused(format!("in `migrate`, {}", problem.message), problem.help))
         }
         _ => Ok(Source::Expression(expression, reads)),
     }
-}
-
-pub fn refuse(contract: &ContractDocument, table: &Table, refusals: Vec<Refusal>) -> Error {
-    let message = format!(
-        "{}: cannot migrate: {}; nothing was written",
-        contract.source.name,
-        counted(refusals.len() as u64, "open question")
-    );
-    let finding = |(rule, path, message, help): Refusal| {
-        let (id, key) = match rule {
-            Rule::AnnotationChanged => (Rule::UnknownColumn, "migrate"),
-            Rule::GrainChanged => (rule, "grain"),
-            _ => (rule, ""),
-        };
-        Finding::new(Level::Error, id, message).help(help).at(contract.locate(&table.name, &path, key))
-    };
-    Error { findings: refusals.into_iter().map(finding).collect(), ..Error::contract(message) }
 }

@@ -125,30 +125,14 @@ impl Rewriter<'_> {
     ) -> Result<(ArrayRef, bool)> {
         let (slots, column) = (&self.list.slots, &self.plan.new.columns[root]);
         let ty = column.domain.ty;
-        let Cast { array, lost } = match (&self.plan.sources[root], stranger) {
-            (Source::Expression(..), _) => {
-                cast::cast(&self.compute(root, file, batch)?, slots, SlotId::new(root), true)
-            }
-            (&Source::Column(place), _) if let Some(array) = &batch.columns[place] => {
-                let before = &self.plan.old.columns[place];
-                match file.binding.positions[place] {
-                    at @ Some(_) if (before.domain.ty, ty) == (Type::Any, Type::Any) => {
-                        return original(file, batch, at, self.writes_json);
-                    }
-                    _ if ty == Type::Any || (ty.holds(before.domain.ty) && cast::is_same_inside(before, column)) => {
-                        Cast { array: array.clone(), lost: Vec::new() }
-                    }
-                    _ => cast::cast(
-                        &cast::rename_inside(array, before, column).map_err(internal)?,
-                        slots,
-                        SlotId::new(root),
-                        false,
-                    ),
-                }
-            }
-            (_, Some(_)) => cast::cast(&original(file, batch, stranger, false)?.0, slots, SlotId::new(root), false),
-            _ => Cast { array: self.filling(root, batch.rows())?, lost: Vec::new() },
-        };
+        let source = &self.plan.sources[root];
+        if let &Source::Column(place) = source
+            && (self.plan.old.columns[place].domain.ty, ty) == (Type::Any, Type::Any)
+            && let at @ Some(_) = file.binding.positions[place]
+        {
+            return original(file, batch, at, self.writes_json);
+        }
+        let Cast { array, lost } = self.values(source, file, batch, root, stranger)?;
         let loss = |why: String, row, value| Loss {
             column: Some(column.name.clone()),
             why,
@@ -166,6 +150,39 @@ impl Rewriter<'_> {
         // A struct with no declared fields is held as its JSON, and so is a number that no layout has room for.
         let is_json = (ty.is_nested() || ty.is_numeric()) && *array.data_type() == DataType::Utf8View;
         Ok((array, is_json))
+    }
+
+    /// What `source` gives, as the type of the new column `root`.
+    fn values(
+        &self,
+        source: &Source,
+        file: &BoundFile,
+        batch: &Batch,
+        root: usize,
+        stranger: Option<HeaderPosition>,
+    ) -> Result<Cast> {
+        let (slots, slot, column) = (&self.list.slots, SlotId::new(root), &self.plan.new.columns[root]);
+        Ok(match (source, stranger) {
+            (Source::Expression(..), _) => cast::cast(&self.compute(root, file, batch)?, slots, slot, true),
+            // A file from before the dual write began lacks the column, and its default must not hide the old values.
+            (Source::Merged(own, other), _) if file.binding.positions[*own].is_none() => {
+                self.values(other, file, batch, root, stranger)?
+            }
+            (Source::Merged(own, other), _) => {
+                let own = self.values(&Source::Column(*own), file, batch, root, None)?;
+                cast::fill_nulls(own, self.values(other, file, batch, root, None)?, slots, slot).map_err(internal)?
+            }
+            (&Source::Column(place), _) if let Some(array) = &batch.columns[place] => {
+                let (before, ty) = (&self.plan.old.columns[place], column.domain.ty);
+                if ty == Type::Any || (ty.holds(before.domain.ty) && cast::is_same_inside(before, column)) {
+                    Cast { array: array.clone(), lost: Vec::new() }
+                } else {
+                    cast::cast(&cast::rename_inside(array, before, column).map_err(internal)?, slots, slot, false)
+                }
+            }
+            (_, Some(_)) => cast::cast(&original(file, batch, stranger, false)?.0, slots, slot, false),
+            _ => Cast { array: self.filling(root, batch.rows())?, lost: Vec::new() },
+        })
     }
 
     fn filling(&self, root: usize, rows: usize) -> Result<ArrayRef> {

@@ -15,7 +15,7 @@ mod tests;
 
 pub use emptiness::is_provably_empty;
 pub use rule::ValueRule;
-pub use search::{Search, find, find_outside_type, key};
+pub use search::{Search, find, find_outside_type, find_with, key};
 
 use super::{Literal, Pattern, StringFormat, Type, Value};
 
@@ -79,28 +79,30 @@ impl Domain {
         .collect()
     }
 
+    /// The values of `ty` that keep one rule.
+    pub fn with_rule(ty: Type, rule: ValueRule) -> Domain {
+        let mut domain = Domain { ty, ..Domain::default() };
+        match rule {
+            ValueRule::Minimum(bound) => domain.minimum = Some(bound.clone()),
+            ValueRule::ExclusiveMinimum(bound) => domain.exclusive_minimum = Some(bound.clone()),
+            ValueRule::Maximum(bound) => domain.maximum = Some(bound.clone()),
+            ValueRule::ExclusiveMaximum(bound) => domain.exclusive_maximum = Some(bound.clone()),
+            ValueRule::MultipleOf(step) => domain.multiple_of = Some(step.clone()),
+            ValueRule::Allowed(members) => domain.allowed = Some(members.to_vec()),
+            ValueRule::Forbidden(members) => domain.forbidden = members.to_vec(),
+            ValueRule::Pattern(pattern) => domain.pattern = Some(pattern.clone()),
+            ValueRule::Length(min, max) => (domain.min_length, domain.max_length) = (min, max),
+            ValueRule::Format(format) => domain.format = Some(format),
+            ValueRule::ItemCount(min, max) => (domain.min_items, domain.max_items) = (min, max),
+            ValueRule::UniqueItems => domain.unique_items = true,
+        }
+        domain
+    }
+
     /// The type alone, and then with each of its rules.
     pub fn split(&self) -> Vec<Domain> {
-        let bare = Domain { ty: self.ty, ..Domain::default() };
-        let alone = |rule: ValueRule| {
-            let mut one = bare.clone();
-            match rule {
-                ValueRule::Minimum(bound) => one.minimum = Some(bound.clone()),
-                ValueRule::ExclusiveMinimum(bound) => one.exclusive_minimum = Some(bound.clone()),
-                ValueRule::Maximum(bound) => one.maximum = Some(bound.clone()),
-                ValueRule::ExclusiveMaximum(bound) => one.exclusive_maximum = Some(bound.clone()),
-                ValueRule::MultipleOf(step) => one.multiple_of = Some(step.clone()),
-                ValueRule::Allowed(members) => one.allowed = Some(members.to_vec()),
-                ValueRule::Forbidden(members) => one.forbidden = members.to_vec(),
-                ValueRule::Pattern(pattern) => one.pattern = Some(pattern.clone()),
-                ValueRule::Length(min, max) => (one.min_length, one.max_length) = (min, max),
-                ValueRule::Format(format) => one.format = Some(format),
-                ValueRule::ItemCount(min, max) => (one.min_items, one.max_items) = (min, max),
-                ValueRule::UniqueItems => one.unique_items = true,
-            }
-            one
-        };
-        [bare.clone()].into_iter().chain(self.rules().into_iter().map(alone)).collect()
+        let alone = self.rules().into_iter().map(|rule| Domain::with_rule(self.ty, rule));
+        [Domain { ty: self.ty, ..Domain::default() }].into_iter().chain(alone).collect()
     }
 
     /// Whether a value that is already of the type meets every rule.

@@ -4,7 +4,7 @@ use bigdecimal::{BigDecimal, Signed, ToPrimitive, Zero};
 use num_bigint::BigInt;
 use num_integer::Integer;
 
-use super::{Domain, Search, ValueRule};
+use super::{Search, ValueRule};
 use crate::contract::temporal::{DAY, SECOND};
 use crate::contract::{Digits, Type, Value};
 
@@ -81,9 +81,9 @@ impl NumericSet {
         NumericSet { ty, low, high, step, is_empty: false, anchor: BigDecimal::zero() }
     }
 
-    pub fn of(domain: &Domain) -> NumericSet {
-        let mut set = NumericSet::of_type(domain.ty);
-        for rule in domain.rules() {
+    pub fn of(ty: Type, rules: &[ValueRule]) -> NumericSet {
+        let mut set = NumericSet::of_type(ty);
+        for rule in rules {
             match rule {
                 ValueRule::Minimum(bound) => set.cut(&bound.value, true, false),
                 ValueRule::ExclusiveMinimum(bound) => set.cut(&bound.value, true, true),

@@ -49,36 +49,52 @@ impl Search {
 /// A value of `domain` that breaks `rule`, or any value of it if there is no rule.
 /// Where there is a choice, it is short, printable, and not spelt as one of `avoid`.
 pub fn find(domain: &Domain, rule: Option<ValueRule>, avoid: &[String]) -> Search {
-    let (inside, kept) = (Membership::new(domain.rules()), rule.map(|rule| Membership::new(vec![rule])));
-    let wanted = |value: &Value| inside.admits(value) && kept.as_ref().is_none_or(|kept| !kept.admits(value));
+    find_with(domain.ty, &domain.rules(), rule.as_slice(), avoid)
+}
+
+/// As [`find`], for a value of `ty` that keeps every rule of `kept` and breaks every rule of `broken`.
+pub fn find_with(ty: Type, kept: &[ValueRule], broken: &[ValueRule], avoid: &[String]) -> Search {
+    let (to_keep, to_break) = (Membership::new(kept), Membership::new(broken));
+    let wanted = |value: &Value| to_keep.keeps_all(value) && to_break.breaks_all(value);
     let among = |values: Vec<Value>| {
         let awkward = |text: String| text.trim().is_empty() || avoid.contains(&text);
         let found = values.into_iter().filter(wanted).min_by_key(|value| awkward(value.to_string()));
         found.map_or(Search::Empty, Search::Found)
     };
-    match (&domain.allowed, rule, domain.ty) {
-        (Some(members), ..) => among(members.iter().map(|member| member.value.clone()).collect()),
-        (_, Some(ValueRule::Forbidden(members)), ty) => {
-            among(members.iter().filter_map(|member| as_type(&member.value, ty)).collect())
-        }
-        (.., Type::Boolean) => among(vec![Value::Boolean(true), Value::Boolean(false)]),
-        (.., Type::Any | Type::String | Type::Binary) => match text(domain, rule, avoid) {
-            Search::Found(found) => as_type(&found, domain.ty).filter(wanted).map_or(Search::Undecided, Search::Found),
+    if let Some(members) = lists_of(kept, broken).next() {
+        return among(members.iter().filter_map(|member| as_type(&member.value, ty)).collect());
+    }
+    // Breaking a list of allowed values excludes its members, just as keeping a list of forbidden ones does.
+    let excluded: Vec<&Literal> = lists_of(broken, kept).flatten().collect();
+    match ty {
+        Type::Boolean => among(vec![Value::Boolean(true), Value::Boolean(false)]),
+        Type::Any | Type::String | Type::Binary => match text(kept, broken, &excluded, avoid) {
+            Search::Found(found) => as_type(&found, ty).filter(wanted).map_or(Search::Undecided, Search::Found),
             other => other,
         },
-        (.., Type::List | Type::Map | Type::Struct) => shape(domain, rule),
-        (.., ty) => ordered(domain, rule, &wanted).or_else(|| among(non_finite(ty))),
+        Type::List | Type::Map | Type::Struct => shape(ty, kept, broken),
+        _ => ordered(NumericSet::of(ty, kept), broken, excluded.len(), &wanted).or_else(|| among(non_finite(ty))),
     }
+}
+
+/// The `allowed_values` among some rules, and the `forbidden_values` among some others.
+fn lists_of<'a>(allowing: &[ValueRule<'a>], forbidding: &[ValueRule<'a>]) -> impl Iterator<Item = &'a [Literal]> {
+    let allowed = allowing.iter().filter_map(|rule| if let ValueRule::Allowed(all) = rule { Some(*all) } else { None });
+    let forbidden =
+        forbidding.iter().filter_map(|rule| if let ValueRule::Forbidden(all) = rule { Some(*all) } else { None });
+    allowed.chain(forbidden)
 }
 
 /// A number of `domain` for which the numeric type `ty` has no room.
 pub fn find_outside_type(domain: &Domain, ty: Type) -> Option<Value> {
-    let inside = Membership::new(domain.rules());
-    let wanted = |value: &Value| inside.admits(value) && as_type(value, ty).is_none();
+    let rules = domain.rules();
+    let inside = Membership::new(&rules);
+    let wanted = |value: &Value| inside.keeps_all(value) && as_type(value, ty).is_none();
     if let Some(members) = &domain.allowed {
         return members.iter().map(|member| member.value.clone()).find(wanted);
     }
-    let (set, room, tries) = (NumericSet::of(domain), NumericSet::of_type(ty), tries(domain, 0));
+    let (set, room, tries) =
+        (NumericSet::of(domain.ty, &rules), NumericSet::of_type(ty), tries(domain.forbidden.len()));
     let beyond = set.beyond(&room).into_iter().find_map(|part| part.find(tries, 0, &wanted).value());
     let between = || set.find(tries, room.decimals(), &wanted).value();
     beyond.or_else(between).or_else(|| non_finite(domain.ty).into_iter().find(wanted))
@@ -96,82 +112,95 @@ fn non_finite(ty: Type) -> Vec<Value> {
     }
 }
 
-/// Enough neighbouring points to get past every listed value, even if each second point is a multiple.
-fn tries(domain: &Domain, listed: usize) -> usize {
-    2 * (domain.forbidden.len() + listed) + 4
+/// Enough neighbouring points to get past every excluded value, even if each second point is a multiple.
+fn tries(excluded: usize) -> usize {
+    2 * excluded + 4
 }
 
-fn ordered(domain: &Domain, rule: Option<ValueRule>, wanted: &dyn Fn(&Value) -> bool) -> Search {
-    let (mut set, mut listed, mut decimals) = (NumericSet::of(domain), 0, 0);
-    match rule {
-        Some(ValueRule::Allowed(members)) => listed = members.len(),
-        Some(ValueRule::MultipleOf(step)) => {
-            let Some(step) = step.value.as_exact().filter(|step| !step.is_zero()) else { return Search::Undecided };
-            if set.is_on_grid(&step) {
-                return Search::Empty;
-            }
-            decimals = step.normalized().fractional_digit_count();
+fn ordered(mut set: NumericSet, broken: &[ValueRule], excluded: usize, wanted: &dyn Fn(&Value) -> bool) -> Search {
+    let mut decimals = 0;
+    for rule in broken {
+        let ValueRule::MultipleOf(step) = rule else {
+            set.keep_breaking(*rule);
+            continue;
+        };
+        let Some(step) = step.value.as_exact().filter(|step| !step.is_zero()) else { return Search::Undecided };
+        if set.is_on_grid(&step) {
+            return Search::Empty;
         }
-        Some(bound) => set.keep_breaking(bound),
-        None => {}
+        decimals = decimals.max(step.normalized().fractional_digit_count());
     }
-    set.find(tries(domain, listed), decimals, wanted)
+    set.find(tries(excluded), decimals, wanted)
 }
 
-fn text(domain: &Domain, rule: Option<ValueRule>, avoid: &[String]) -> Search {
-    let texts = |members: &[Literal]| members.iter().map(|member| member.value.to_string()).collect::<Vec<_>>();
-    let format_limit = domain.format.and_then(|format| format.max_length());
-    let pattern = domain.pattern.as_ref().map(|pattern| pattern.regex.as_str());
-    let own = StringSet {
-        matching: pattern.into_iter().chain(domain.format.map(|format| format.regex().as_str())).collect(),
-        not_matching: None,
-        except: texts(&domain.forbidden),
-        shortest: domain.min_length.unwrap_or(0),
-        longest: domain.max_length.into_iter().chain(format_limit).min().unwrap_or(u64::MAX),
-    };
-    let longer = |limit: Option<u64>| match limit.and_then(|limit| limit.checked_add(1)) {
-        Some(least) => StringSet { shortest: own.shortest.max(least), ..own.clone() }.find(avoid),
-        None => Search::Empty,
-    };
-    let shorter = |limit: Option<u64>| match limit.and_then(|limit| limit.checked_sub(1)) {
-        Some(most) => StringSet { longest: own.longest.min(most), ..own.clone() }.find(avoid),
-        None => Search::Empty,
-    };
-    let unmatched = |regex: &str| match own.matching.contains(&regex) {
-        true => Search::Empty,
-        false => StringSet { not_matching: Some(regex), ..own.clone() }.find(avoid),
-    };
-    match rule {
-        Some(ValueRule::Pattern(pattern)) => unmatched(pattern.regex.as_str()),
-        Some(ValueRule::Format(format)) => unmatched(format.regex().as_str()).or_else(|| longer(format.max_length())),
-        Some(ValueRule::Length(min, max)) => shorter(min).or_else(|| longer(max)),
-        Some(ValueRule::Allowed(members)) => {
-            StringSet { except: [own.except.clone(), texts(members)].concat(), ..own.clone() }.find(avoid)
-        }
-        // Any other rule refuses all text.
-        _ => own.find(avoid),
+fn text(kept: &[ValueRule], broken: &[ValueRule], excluded: &[&Literal], avoid: &[String]) -> Search {
+    let except = excluded.iter().map(|member| member.value.to_string()).collect();
+    let mut set = StringSet { matching: Vec::new(), not_matching: Vec::new(), except, shortest: 0, longest: u64::MAX };
+    for rule in kept {
+        let (regex, min, max) = text_limits(rule);
+        set.matching.extend(regex.filter(|regex| !set.matching.contains(regex)));
+        set.shortest = set.shortest.max(min.unwrap_or(0));
+        set.longest = set.longest.min(max.unwrap_or(u64::MAX));
+    }
+    text_breaking(set, broken, avoid)
+}
+
+/// The regex that a rule makes text match, and the least and the greatest length that it allows.
+fn text_limits<'a>(rule: &ValueRule<'a>) -> (Option<&'a str>, Option<u64>, Option<u64>) {
+    match *rule {
+        ValueRule::Pattern(pattern) => (Some(pattern.regex.as_str()), None, None),
+        ValueRule::Format(format) => (Some(format.regex().as_str()), None, format.max_length()),
+        ValueRule::Length(min, max) => (None, min, max),
+        _ => (None, None, None),
     }
 }
 
-fn shape(domain: &Domain, rule: Option<ValueRule>) -> Search {
-    let (fewest, most) = (domain.min_items.unwrap_or(0), domain.max_items.unwrap_or(u64::MAX));
-    let sized = |count: Option<u64>, repeats: bool| match count.filter(|count| (fewest..=most).contains(count)) {
+/// Tries each way in which a member of `set` could break the first rule, and with each the remaining rules.
+fn text_breaking<'a>(set: StringSet<'a>, broken: &[ValueRule<'a>], avoid: &[String]) -> Search {
+    let Some((rule, rest)) = broken.split_first() else { return set.find(avoid) };
+    // A list is already among the exceptions, and any other rule refuses all text.
+    if !matches!(rule, ValueRule::Pattern(_) | ValueRule::Format(_) | ValueRule::Length(..)) {
+        return text_breaking(set, rest, avoid);
+    }
+    let (regex, min, max) = text_limits(rule);
+    let unmatched = regex
+        .filter(|regex| !set.matching.contains(regex))
+        .map(|regex| StringSet { not_matching: [set.not_matching.as_slice(), &[regex]].concat(), ..set.clone() });
+    let shorter =
+        min.and_then(|min| min.checked_sub(1)).map(|most| StringSet { longest: set.longest.min(most), ..set.clone() });
+    let longer = max
+        .and_then(|max| max.checked_add(1))
+        .map(|least| StringSet { shortest: set.shortest.max(least), ..set.clone() });
+    let ways = [unmatched, shorter, longer].into_iter().flatten();
+    ways.fold(Search::Empty, |found, way| found.or_else(|| text_breaking(way, rest, avoid)))
+}
+
+/// Only the number of items, and whether they repeat, tell lists and maps apart.
+fn shape(ty: Type, kept: &[ValueRule], broken: &[ValueRule]) -> Search {
+    let ranges = |rules: &[ValueRule]| -> Vec<(u64, u64)> {
+        let range = |rule: &ValueRule| match *rule {
+            ValueRule::ItemCount(min, max) => Some((min.unwrap_or(0), max.unwrap_or(u64::MAX))),
+            _ => None,
+        };
+        rules.iter().filter_map(range).collect()
+    };
+    let repeats = broken.contains(&ValueRule::UniqueItems);
+    if repeats && kept.contains(&ValueRule::UniqueItems) {
+        return Search::Empty;
+    }
+    let (inside, outside) = (ranges(kept), ranges(broken));
+    let fewest = inside.iter().map(|range| range.0).fold(if repeats { 2 } else { 0 }, u64::max);
+    let most = inside.iter().map(|range| range.1).fold(u64::MAX, u64::min);
+    let just_outside = outside.iter().flat_map(|&(min, max)| [min.checked_sub(1), max.checked_add(1)]).flatten();
+    let mut counts = just_outside.map(|count| count.min(most).max(fewest)).chain([fewest]);
+    let is_within = |count: u64, &(min, max): &(u64, u64)| (min..=max).contains(&count);
+    match counts.find(|&count| count <= most && !outside.iter().any(|range| is_within(count, range))) {
         None => Search::Empty,
         Some(count) if count > LONGEST_LIST => Search::Exists,
         Some(count) => {
-            let distinct = domain.unique_items || domain.ty == Type::Map || !repeats;
-            Search::Found(Value::Nested((0..count).map(|place| if distinct { place } else { 0 }).collect()))
+            let distinct = ty == Type::Map || !repeats;
+            Search::Found(Value::Nested((0..count).map(|item| if distinct { item } else { 0 }).collect()))
         }
-    };
-    match rule {
-        Some(ValueRule::ItemCount(min, max)) => {
-            let fewer = min.and_then(|min| min.checked_sub(1)).map(|count| count.min(most));
-            let more = max.and_then(|max| max.checked_add(1)).map(|count| count.max(fewest));
-            sized(fewer, false).or_else(|| sized(more, false))
-        }
-        Some(ValueRule::UniqueItems) if domain.unique_items => Search::Empty,
-        Some(ValueRule::UniqueItems) => sized(Some(fewest.max(2)), true),
-        _ => sized(Some(fewest), false),
     }
 }
 
@@ -179,22 +208,31 @@ fn shape(domain: &Domain, rule: Option<ValueRule>) -> Search {
 struct Membership<'a>(Vec<(ValueRule<'a>, HashSet<String>)>);
 
 impl<'a> Membership<'a> {
-    fn new(rules: Vec<ValueRule<'a>>) -> Self {
+    fn new(rules: &[ValueRule<'a>]) -> Self {
         let keys = |rule: ValueRule| match rule {
             ValueRule::Allowed(members) | ValueRule::Forbidden(members) => {
                 members.iter().map(|member| key(&member.value)).collect()
             }
             _ => HashSet::new(),
         };
-        Self(rules.into_iter().map(|rule| (rule, keys(rule))).collect())
+        Self(rules.iter().map(|&rule| (rule, keys(rule))).collect())
     }
 
-    fn admits(&self, value: &Value) -> bool {
-        self.0.iter().all(|(rule, keys)| match rule {
+    /// For each rule, whether it admits `value`.
+    fn verdicts(&self, value: &Value) -> impl Iterator<Item = bool> {
+        self.0.iter().map(move |(rule, keys)| match rule {
             ValueRule::Allowed(_) => keys.contains(&key(value)),
             ValueRule::Forbidden(_) => !keys.contains(&key(value)),
             _ => rule.admits(value),
         })
+    }
+
+    fn keeps_all(&self, value: &Value) -> bool {
+        self.verdicts(value).all(|admits| admits)
+    }
+
+    fn breaks_all(&self, value: &Value) -> bool {
+        self.verdicts(value).all(|admits| !admits)
     }
 }
 

@@ -17,12 +17,12 @@ const LONGEST_WITNESS: u64 = 100_000;
 /// No space at either end, where a reader would not see it.
 const TRIMMED: &str = "^[^ ](?:[^\n]*[^ ])?$";
 
-/// The strings that match some patterns, fail another, are not among some words, and have a length in a range.
+/// The strings that match some patterns, match none of some others, are not among some words, and have a length in a range.
 #[derive(Debug, Clone)]
 pub struct StringSet<'a> {
     /// Patterns are in the syntax of the regex crate.
     pub matching: Vec<&'a str>,
-    pub not_matching: Option<&'a str>,
+    pub not_matching: Vec<&'a str>,
     pub except: Vec<String>,
     /// The least and the greatest length, in characters.
     pub shortest: u64,

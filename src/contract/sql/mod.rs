@@ -8,7 +8,6 @@ mod bind;
 mod datum;
 pub mod evaluate;
 mod functions;
-mod legacy;
 mod plan;
 mod problem;
 pub mod signatures;
@@ -18,7 +17,6 @@ mod types;
 
 pub use datum::{Datum, Float};
 pub use functions::*;
-pub use legacy::parse_expression;
 pub use plan::*;
 pub use problem::{Problem, ProblemKind};
 pub use source::{Query, RowExpression, same_words};

@@ -23,7 +23,6 @@ const MAX_OPERATORS: usize = 1000;
 #[derive(Debug, Clone)]
 pub struct RowExpression {
     pub text: String,
-    pub ast: Box<sqlparser::ast::Expr>,
     syntax: Box<ast::Expr>,
     tree: Result<Expr, Problem>,
 }
@@ -36,7 +35,6 @@ pub struct Query {
     pub tables: Vec<String>,
     /// Whether its answer may derive from a classified column.
     pub sensitive: bool,
-    pub ast: Box<sqlparser::ast::Query>,
     syntax: Box<ast::Query>,
     tree: Result<Box<BoundQuery>, Problem>,
 }
@@ -103,8 +101,7 @@ impl RowExpression {
             let message = format!("an expression sees one row, and {what} needs many");
             return Err(Invalid::new(message, "use `query` with a `minimum` or `maximum`"));
         }
-        let ast = super::parse_expression(text)?.into();
-        Ok(Self { text: text.into(), ast, syntax: syntax.into(), tree: Err(unbound()) })
+        Ok(Self { text: text.into(), syntax: syntax.into(), tree: Err(unbound()) })
     }
 
     /// The condition as it was bound to its table's declared columns.
@@ -138,6 +135,11 @@ impl RowExpression {
         names
     }
 
+    /// Its SQL in one layout, with each word as `word` spells it.
+    pub fn spelling(&self, word: impl Fn(&str) -> String) -> String {
+        respelt(&self.syntax.to_string(), word)
+    }
+
     /// Rewrites its text with the new names that `rename` gives. The tree goes by positions, and stays.
     pub fn rename_columns(&mut self, rename: impl Fn(&str) -> Option<String>) {
         let renamed = self.visit_names(|name| {
@@ -147,9 +149,6 @@ impl RowExpression {
         });
         if renamed != *self.syntax {
             (self.text, *self.syntax) = (renamed.to_string(), renamed);
-            if let Ok(ast) = super::parse_expression(&self.text) {
-                *self.ast = ast;
-            }
         }
     }
 
@@ -184,8 +183,7 @@ impl Query {
         if let ControlFlow::Break(what) = syntax.visit(&mut tables) {
             return Err(refuse(&what));
         }
-        let ast = super::legacy::parse_query(text)?;
-        Ok(Self { text: text.into(), tables: tables.read, sensitive: false, ast, syntax, tree: Err(unbound()) })
+        Ok(Self { text: text.into(), tables: tables.read, sensitive: false, syntax, tree: Err(unbound()) })
     }
 
     /// The query as it was bound to the contract's own tables. One that reads another dataset has no tree yet.
@@ -223,6 +221,11 @@ impl Query {
         self.mentions(column) || tokens(&self.text).windows(2).any(is_wildcard)
     }
 
+    /// Its SQL in one layout, with each word as `word` spells it.
+    pub fn spelling(&self, word: impl Fn(&str) -> String) -> String {
+        respelt(&self.syntax.to_string(), word)
+    }
+
     /// Rewrites its text with `new` in place of each table's name that `is_old` accepts.
     pub fn rename_table(&mut self, is_old: impl Fn(&str) -> bool, new: &str) {
         let _ = visit_relations_mut(&mut self.syntax, |name| {
@@ -232,9 +235,6 @@ impl Query {
             ControlFlow::<()>::Continue(())
         });
         self.text = self.syntax.to_string();
-        if let Ok(ast) = super::legacy::parse_query(&self.text) {
-            self.ast = ast;
-        }
     }
 }
 
@@ -246,6 +246,15 @@ pub fn same_words(this: &str, other: &str) -> bool {
     };
     let (this, other) = (tokens(this), tokens(other));
     !this.is_empty() && this.into_iter().map(spelt).eq(other.into_iter().map(spelt))
+}
+
+fn respelt(text: &str, word: impl Fn(&str) -> String) -> String {
+    let spelt = |token: Token| match token {
+        Token::Word(name) => format!("{:?}", word(&name.value)),
+        other => format!("{other:?}"),
+    };
+    let tokens: Vec<String> = tokens(text).into_iter().map(spelt).collect();
+    if tokens.is_empty() { text.into() } else { tokens.join(" ") }
 }
 
 fn tokens(text: &str) -> Vec<Token> {

@@ -53,11 +53,13 @@ rules! {
     Addition {
         ColumnAdded "column-added" "A column that may be absent was added: it is nullable or optional, or has a default."
         TableAdded "table-added" "A table was added."
+        NewColumnRule "new-column-rule" "A check, key or reference came with a new column, and no data without it fails."
     }
     Notice {
         Deprecated "deprecated" "A column, table or contract was marked as deprecated."
         DeprecationWithdrawn "deprecation-withdrawn" "What was deprecated no longer is."
         ClassificationRaised "classification-raised" "A column is classified as more sensitive."
+        WarningCheckChanged "warning-check-changed" "A check that only warns was added, removed or changed."
         PromiseStrengthened "promise-strengthened" "The contract promises more compatibility, or a longer notice."
     }
     Loosening {
@@ -144,12 +146,14 @@ rules! {
         ReferenceChanged "reference-changed" "Values must be found in a different place."
         ColumnsReordered "columns-reordered" "The columns of an `ordered` table come in another order."
         RowCountChanged "row-count-changed" "The range of row counts moved."
-        CheckChanged "check-changed" "The range in which a check's measure must lie moved."
+        CheckChanged "check-changed" "Each version of a check passes data that the other fails."
         EnforcementChanged "enforcement-changed" "A tolerance went from a number of rows to a share of them, or back."
     }
     Meaning {
         UnitChanged "unit-changed" "The unit changed or went."
         TimezoneChanged "timezone-changed" "The timezone changed or went."
+        TimezoneShiftsRules "timezone-shifts-rules"
+            "A first timezone moves timestamps that have bounds, are read by a check or decide freshness."
         GrainChanged "grain-changed" "What one row stands for changed, or is no longer stated."
         LateArrivalChanged "late-arrival-changed" "The treatment of late rows changed, or is no longer stated."
         DefaultChanged "default-changed" "The value that fills an absent column was set, changed or removed."
@@ -184,8 +188,11 @@ rules! {
         RemovedTooEarly "removed-too-early" "Something went before its notice ended, or before its `removal_version`."
     }
     Caution {
-        MeaningReworded "meaning-reworded" "The unit, currency or timezone words of a description changed."
-        TimezoneShiftsRules "timezone-shifts-rules" "A first timezone moves timestamps that have bounds or decide freshness."
+        MeaningReworded "meaning-reworded" "A description has other words for a unit, a currency, a timezone or what is included."
+        ServerMoved "server-moved" "An ODCS server went, or has its data in another place or format."
+            => "Keep the old server beside the new one until its readers have moved."
+        RetentionShortened "retention-shortened" "Rows are kept for a shorter time, or for no stated time."
+            => "Tell those who read old rows before any are deleted."
         LookalikeColumn "lookalike-column" "A column was added under nearly the name of a removed one, and is otherwise unlike it."
         TransitiveUnchecked "transitive-unchecked" "A transitive `--compat` was asked of two versions alone."
         UsesDeprecated "uses-deprecated" "A consumer reads a column, table or contract that is deprecated."

@@ -16,6 +16,14 @@ fn a_consumer_may_ask_for_less_than_it_gets() {
         ("semantics: {grain: an order, timezone: UTC} ; csv: {decimal: ','} | type: int, unit: cents", "| type: int"),
         ("sla: {freshness: 1h, freshness_column: x} | type: date", "sla: {freshness: 1d}"),
         ("semantics: {primary_key: id} | type: int, required: true", "semantics: {primary_key: [id, x]} | type: int"),
+        (
+            "| type: text, nullable: false, enum: [ab]",
+            "quality_checks: [{expr: x IS NOT NULL}, {expr: x LIKE 'a%' AND length(x) < 3}] | type: text",
+        ),
+        (
+            "quality_checks: [{expr: x IS NOT NULL AND x > 0}] | type: int, optional: false",
+            "| type: int, required: true, minimum: 1",
+        ),
         ("on_violation: quarantine | type: int, minimum: 5", "quality_checks: [{expr: x > 0}] | type: int"),
     ] {
         assert_eq!(compat(producer, consumer).exits(0).json()["status"], "passed", "{producer} for {consumer}");
@@ -38,6 +46,7 @@ fn each_unmet_need_says_why() {
         ("sla: {freshness: 1d}", "sla: {freshness: 6h}", "sla.freshness 6h"),
         ("| type: int", "strict: true", "strict"),
         ("", "quality_checks: [{expr: id > 0}]", "nothing that the producer promises implies"),
+        ("| type: int, minimum: 0", "quality_checks: [{expr: x > 0}] | type: int", "it may send `x = 0`"),
         ("", "requires: '>=1.2'", "the producer is at 1.0.0"),
     ] {
         let run = compat(producer, consumer).exits(1).says(why);
@@ -89,6 +98,8 @@ fn a_change_of_meaning_breaks_those_who_read_what_it_touches() {
         ("semantics: {grain: an order}", "semantics: {grain: a line}", "", "broken"),
         (&clock("UTC"), &clock("Asia/Tokyo"), "| type: timestamp", "broken"),
         (&clock("UTC"), &clock("Asia/Tokyo"), "", "unaffected"),
+        (&clock("UTC"), &clock("Asia/Tokyo"), &clock("Japan"), "unaffected"),
+        ("| type: timestamptz", "| type: timestamp_ntz", "| type: timestamp", "broken"),
     ] {
         let sandbox = pair(old, new);
         let report = diff_in(sandbox.write("c.yaml", short("1.0.0", consumer)), &["--consumers", "."]).json();
@@ -103,6 +114,7 @@ fn a_change_of_meaning_breaks_those_who_read_what_it_touches() {
 
 #[test]
 fn another_dataset_or_an_unshared_spelling_warns() {
+    compat("", "quality_checks: [{expr: id > 0, severity: warning}]").exits(0).says("that the consumer warns of");
     compat("namespace: a", "namespace: b").exits(0).says("names the namespace `b`");
     compat("csv: {null_values: [NA]}", "").exits(0).says("may misread");
     compat("| type: date, format: '%d.%m.%Y'", "| type: date").exits(0).says("may misread");

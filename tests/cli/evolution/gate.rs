@@ -63,6 +63,22 @@ fn the_old_contract_binds_the_step_that_withdraws_its_promise() {
 }
 
 #[test]
+fn additive_only_can_be_withdrawn_in_a_major_version_of_its_own() {
+    let old = "versioning: {policy: additive-only} | type: int";
+    diff_in(&pair(old, "| type: int"), &[]).exits(0).says("promise-weakened");
+    diff_in(&pair(old, ""), &[]).exits(1).says("additive-only-broken");
+    diff_in(pair(old, "").write("new.yaml", short("1.1.0", "| type: int")), &[]).exits(1).says("version-too-low");
+}
+
+#[test]
+fn a_notice_may_be_in_months_and_have_guidance() {
+    let top = "versioning: {deprecation_notice: '3 months; announced on the list'}";
+    let sandbox = pair(&format!("{top} | type: int, deprecated: 2026-01-01"), top);
+    diff_in(&sandbox, &["--now", "2026-03-31"]).exits(1).says("runs until 2026-04-01");
+    diff_in(&sandbox, &["--now", "2026-04-01"]).exits(0);
+}
+
+#[test]
 fn a_wider_type_warns_under_the_own_promise_and_fails_under_compat() {
     let sandbox = pair("compatibility: full | type: int32", "compatibility: full | type: int64");
     assert!(each(&diff_in(&sandbox, &[]).exits(0).json()["warnings"], "rule").contains(&"forward-broken"));

@@ -93,6 +93,7 @@ fn an_open_question_is_refused_with_the_line_to_add() {
         ("| type: int, unit: EUR", "| type: int, unit: cents", "migrate: x * FACTOR"),
         ("semantics: {timezone: UTC} | type: date", "semantics: {timezone: Europe/Oslo} | type: date", "migrate: x"),
         ("| type: int", "| name: y, type: int", "renamed_from: x"),
+        ("| type: int, minimum: 0", "| name: y, type: int, minimum: 0", "is only a guess"),
         ("| name: price, type: float", "| name: price_cents, type: int", "renamed_from: price"),
         ("", "| name: y, type: int, required: true", "default: VALUE"),
         ("semantics: {grain: an order}", "semantics: {grain: a line}", "regroup"),
@@ -189,4 +190,66 @@ fn an_earlier_expression_that_was_laid_out_anew_does_not_run_again() {
 #[test]
 fn a_value_that_would_read_back_as_null_is_lost() {
     refused("| type: text", "csv: {null_values: [NA]} | type: text", "id,x\n1,NA\n").exits(1).says("null_values");
+}
+
+#[test]
+fn a_dropped_column_beside_an_empty_one_of_its_type_is_a_question() {
+    let (old, csv) = ("| name: town, type: text", "id,town\n1,Oslo\n");
+    refused(old, "| name: city, type: varchar(9)", csv).exits(2).says("add `renamed_from: town` to `city`");
+    assert_eq!(migrated(old, "| name: city, type: text, migrate: 'NULL'", csv), "id,city\n1,\n");
+    assert_eq!(migrated(old, "| name: city, type: text, default: none", csv), "id,city\n1,none\n");
+    assert_eq!(migrated(old, "| name: city, type: text", "id,town,city\n1,a,b\n"), "id,city\n1,b\n");
+    assert_eq!(migrated(old, "| name: size, type: int", csv), "id,size\n1,\n");
+}
+
+#[test]
+fn a_field_loses_no_value_unasked_either() {
+    let column = |fields: &str| format!("| type: struct, fields: [{fields}]");
+    let (old, csv) = (column("{name: town, type: text}"), "id,x\n1,\"{\"\"town\"\":\"\"Oslo\"\"}\"\n");
+    refused(&old, &column("{name: city, type: text}"), csv).exits(2).says("add `renamed_from: town` to `x.city`");
+    refused(&old, &column("{name: size, type: int, renamed_from: twon}"), csv).exits(2).says("`twon`");
+    assert!(!migrated(&old, &column("{name: city, type: text, migrate: 'NULL'}"), csv).contains("Oslo"));
+    let both = column("{name: town, type: text}, {name: city, type: text}");
+    refused(&both, &column("{name: city, type: text, renamed_from: town}"), csv).exits(2).says("cannot be merged");
+}
+
+#[test]
+fn a_renamed_from_must_name_a_column_unless_the_rename_is_past() {
+    let (old, csv) = ("| name: amount, type: int", "id,amount\n1,5\n");
+    refused(old, "| name: y, type: text, renamed_from: amuont", csv).exits(2).says("write `renamed_from: amount`");
+    assert_eq!(migrated(old, "| name: amount, type: int, renamed_from: sum", csv), csv);
+}
+
+#[test]
+fn an_expression_from_an_earlier_change_of_unit_does_not_settle_the_next() {
+    let (old, csv) = ("| type: int, unit: g, migrate: x * 1000", "id,x\n1,5\n");
+    refused(old, "| type: int, unit: mg, migrate: x * 1000", csv)
+        .exits(2)
+        .says("left over")
+        .says("migrate: (x * 1000)");
+    assert_eq!(migrated(old, "| type: int, unit: mg, migrate: (x * 1000)", csv), "id,x\n1,5000\n");
+}
+
+#[test]
+fn the_end_of_a_dual_write_keeps_the_new_values_and_fills_their_gaps() {
+    let csv = "id,x,y\n1,5,\n2,,7\n3,8,9\n4,,\n";
+    let (renamed, in_cents) = (", renamed_from: x", ", unit: cents, renamed_from: x, migrate: x * 100");
+    for (old_x, old_y, new_y, first) in [
+        ("int", "int", format!("int{renamed}"), 5),
+        ("text", &format!("int{renamed}"), format!("int{renamed}"), 5),
+        ("int8", "int32", format!("int64{renamed}"), 5),
+        ("int, unit: EUR", "int, unit: cents", format!("int{in_cents}"), 500),
+        ("int, unit: EUR", &format!("int{in_cents}"), format!("int{in_cents}"), 500),
+    ] {
+        let (old, new) = (format!("| type: {old_x} | name: y, type: {old_y}"), format!("| name: y, type: {new_y}"));
+        assert_eq!(migrated(&old, &new, csv), format!("id,y\n1,{first}\n2,7\n3,9\n4,\n"), "{old}");
+    }
+    let (old, new) =
+        ("| type: int | name: y, type: int, default: 0", "| name: y, type: int, default: 0, renamed_from: x");
+    assert_eq!(migrated(old, new, "id,x\n1,5\n"), "id,y\n1,5\n");
+    let (old, new) = ("| type: text | name: y, type: int", "| name: y, type: int, renamed_from: x");
+    assert_eq!(migrated(old, new, "id,x,y\n1,n/a,7\n"), "id,y\n1,7\n");
+    refused(old, new, "id,x,y\n1,n/a,\n").exits(1).says("n/a");
+    let old = "| type: int, unit: EUR | name: y, type: int, unit: cents";
+    refused(old, "| name: y, type: int, unit: cents, renamed_from: x", csv).exits(2).says("migrate: x * FACTOR");
 }

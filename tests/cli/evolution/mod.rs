@@ -4,15 +4,18 @@
 mod agreement;
 mod compat;
 mod explain;
+mod expressions;
 mod gate;
 mod history;
 #[cfg(feature = "data")]
 mod impact;
+mod metrics;
 #[cfg(feature = "data")]
 mod migrate;
 mod odcs;
 mod proofs;
 mod rules;
+mod service_levels;
 mod structure;
 
 use serde_json::Value;

@@ -69,3 +69,39 @@ fn a_service_level_is_judged_even_where_it_cannot_be_checked() {
     let availability = |share: &str| sla(&format!("property: availability, value: {share}, unit: percent"));
     assert_eq!(verdict(&diff(&availability("99"), &availability("99.9"))), "MAJOR no yes");
 }
+
+#[test]
+fn a_server_warns_when_its_readers_would_lose_the_data() {
+    let servers = |list: &str| format!("kind: DataContract ; servers: [{list}]");
+    let old = "{server: s, type: postgres, host: a, port: 5432, database: d, schema: public}";
+    for (new, warns) in [
+        (old.replace("host: a", "host: b"), true),
+        (String::new(), true),
+        (old.replace("server: s", "server: main"), false),
+        (old.replace("port", "description: Nightly, port"), false),
+        (format!("{old}, {{server: t, type: local, path: t.csv, format: csv}}"), false),
+    ] {
+        assert_eq!(
+            each(&diff(&servers(old), &servers(&new))["warnings"], "rule").contains(&"server-moved"),
+            warns,
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn retention_warns_unless_it_is_known_to_be_no_shorter() {
+    let kept = |value: &str| {
+        format!("{} ; slaProperties: [{{property: retention, {value}}}]", property("logicalType: string"))
+    };
+    for (new, warns) in [
+        (kept("value: 90, unit: d"), true),
+        (kept("value: as long as needed"), true),
+        (property("logicalType: string"), true),
+        (kept("value: 12, unit: months"), false),
+        (kept("value: P2Y"), false),
+    ] {
+        let report = diff(&kept("value: 1, unit: y"), &new);
+        assert_eq!(each(&report["warnings"], "rule").contains(&"retention-shortened"), warns, "{new}");
+    }
+}

@@ -46,6 +46,7 @@ fn a_change_of_values_has_its_verdict_and_a_plain_witness() {
         ("type: int32", "type: int64", "MINOR yes no", "2147483648"),
         ("type: 'decimal(5,1)'", "type: 'decimal(6,2)'", "MINOR yes no", "0.01"),
         ("type: int", "type: text", "MAJOR no no", "a"),
+        ("type: date", "type: timestamp", "MAJOR no no", "2026-11-23T17:30:45Z"),
         ("type: text, enum: [new, paid]", "type: text, pattern: '^[a-z]+$'", "MINOR yes no", "a"),
         ("type: text, enum: [new, NO]", "type: text, pattern: '^[a-z]+$'", "MAJOR no no", "NO"),
         ("type: text", "type: text, pattern: '^[a-z]+$'", "MAJOR no yes", "0"),
@@ -148,7 +149,7 @@ fn a_check_on_one_column_is_part_of_its_domain() {
     assert_eq!(diff(&check("x > 0"), "| type: int, minimum: 1")["bump"], "PATCH");
     let witness = |expr| diff(&check(expr), &(check(expr) + ", minimum: 9"))["changes"][0]["witness"].clone();
     assert!((5..9).contains(&witness("x >= 5").as_str().unwrap().parse().unwrap()));
-    assert!(witness("x % 2 = 1").is_null());
+    assert!(["1", "3", "5", "7"].contains(&witness("x % 2 = 1").as_str().unwrap()));
 }
 
 #[test]

@@ -15,6 +15,11 @@ const SERVERS: [&str; 2] = [
     "kind: DataContract ; servers: [{server: s, type: local, path: b.csv, format: csv}]",
 ];
 
+const RETENTIONS: [&str; 2] = [
+    "kind: DataContract ; schema: [{name: a}] ; slaProperties: [{property: retention, value: 3, unit: y}]",
+    "kind: DataContract ; schema: [{name: a}] ; slaProperties: [{property: retention, value: 18, unit: months}]",
+];
+
 /// Two contracts, the one rule from the first to the second, and the one rule back, each with its verdict.
 #[rustfmt::skip]
 const CHANGES: &[(&str, &str, &str, &str)] = &[
@@ -75,7 +80,8 @@ const CHANGES: &[(&str, &str, &str, &str)] = &[
     ("quality_checks: [{name: c, expr: id > 5}]", "quality_checks: [{name: c, expr: id > 0}]", "check-loosened MINOR yes no", "check-tightened MAJOR no yes"),
     ("quality_checks: [{name: c, expr: id > 5}]", "", "check-removed MINOR yes no", "check-added MAJOR no yes"),
     ("quality_checks: [{name: c, query: SELECT max(id) FROM t, minimum: 1}]", "quality_checks: [{name: c, query: SELECT max(id) FROM t, maximum: 9}]", "check-changed MAJOR no no", ""),
-    ("quality_checks: [{name: c, expr: id % 2 = 0}]", "quality_checks: [{name: c, expr: id % 4 = 0}]", "undecided MAJOR no no", ""),
+    ("quality_checks: [{name: c, expr: id % 2 = 1}]", "quality_checks: [{name: c, expr: id % 4 = 1}]", "undecided MAJOR no no", ""),
+    ("", "quality_checks: [{expr: id > 0, severity: warning}]", "warning-check-changed MINOR yes yes", ""),
     ("| type: int, minimum: 0", "| type: int, minimum: 0, tolerance: 1%", "enforcement-relaxed MINOR yes no", "enforcement-tightened MAJOR no yes"),
     ("| type: int, unique: true", "| type: int, unique: true, severity: warning", "guarantee-weakened MAJOR yes no", "enforcement-tightened MAJOR no yes"),
     ("| type: int, tolerance: 5", "| type: int, tolerance: 5%", "enforcement-changed MAJOR no no", ""),
@@ -95,7 +101,8 @@ const CHANGES: &[(&str, &str, &str, &str)] = &[
     ("| type: int, references: a.b", "| type: int", "reference-removed MAJOR yes no", "reference-added MAJOR no yes"),
     ("| type: int, references: a.b", "| type: int, references: a.c", "reference-changed MAJOR no no", ""),
     ("| type: int, id: 7", "| name: y, type: int, id: 7", "column-renamed MAJOR no no", ""),
-    ("| type: int", "| name: y, type: int", "column-likely-renamed MAJOR no no", ""),
+    ("| type: int, minimum: 0", "| name: y, type: int, minimum: 0", "column-likely-renamed MAJOR no no", ""),
+    ("| type: timestamptz", "| type: TIMESTAMP(6) WITHOUT TIME ZONE", "type-changed MAJOR no no", ""),
     ("semantics: {late_arrival: dropped}", "semantics: {late_arrival: merged}", "late-arrival-changed MAJOR no no", ""),
     ("| type: int, required: true", "| type: int, required: true, default: 1", "default-changed MAJOR no no", ""),
     ("", "on_violation: warn", "on-violation-changed MAJOR no no", ""),
@@ -114,7 +121,10 @@ const JUDGEMENTS: &[(&str, &str, &str, &str, &str)] = &[
     ("version-reused", "history", "", "| type: int", "1.0.0"),
     ("backward-broken", "diff --compat backward", "", "strict: true", "2.0.0"),
     ("forward-broken", "diff --compat forward", "| type: int", "", "2.0.0"),
-    ("additive-only-broken", "diff", "versioning: {policy: additive-only}", "", "2.0.0"),
+    ("additive-only-broken", "diff", "versioning: {policy: additive-only} | type: int", "", "2.0.0"),
+    ("new-column-rule", "diff", "", "unique: [[id, x]] | type: int", "1.1.0"),
+    ("server-moved", "diff", SERVERS[0], SERVERS[1], "1.0.1"),
+    ("retention-shortened", "diff", RETENTIONS[0], RETENTIONS[1], "1.0.1"),
     ("bump-refused", "diff --fail-on minor", "", "| type: int", "1.1.0"),
     ("column-reused", "history third.yaml", "| type: int", "", "2.0.0"),
     ("removed-without-deprecation", "diff", "versioning: {deprecation_notice: 30d} | type: int", NOTICE, "2.0.0"),

@@ -21,6 +21,18 @@ fn a_rename_is_one_change_wherever_the_name_is_used() {
 fn a_rename_is_guessed_only_where_one_reading_is_likely() {
     let rules = |old, new| each(&diff(old, new)["changes"], "rule").join(" ");
     assert_eq!(rules("| name: a, type: int", "| name: b, type: date"), "column-removed column-added");
+    assert_eq!(rules("| name: fax, type: text", "| name: tier, type: text"), "column-removed column-added");
+    assert_eq!(
+        rules(
+            "| name: fax, type: varchar(20), description: Where to fax them",
+            "| name: tier, type: varchar(20), description: Their loyalty tier"
+        ),
+        "column-removed column-added"
+    );
+    assert_eq!(
+        rules("| name: a, type: int | name: b, type: int", "| name: b, type: int, renamed_from: a"),
+        "column-removed annotation-changed"
+    );
     assert_eq!(rules("| name: a, type: int, id: 1", "| name: b, type: int, id: 2"), "column-removed column-added");
     assert_eq!(
         rules("| name: a, type: int", "| name: b, type: int | name: c, type: int"),
@@ -38,7 +50,7 @@ fn a_rename_is_guessed_only_where_one_reading_is_likely() {
 
 #[test]
 fn a_deprecated_column_that_goes_is_not_taken_for_an_unrelated_newcomer() {
-    let report = diff("| name: a, type: int, deprecated: true", "| name: b, type: int");
+    let report = diff("| name: a, type: int, minimum: 0, deprecated: true", "| name: b, type: int, minimum: 0");
     assert_eq!(each(&report["changes"], "rule"), ["column-removed", "column-added"]);
 }
 
@@ -92,10 +104,85 @@ fn a_description_warns_only_when_its_telling_words_change() {
         ("Waiting time (ms)", "Waiting time (seconds)", true),
         ("Price in USD", "The price, in dollars", false),
         ("Tells us the prise", "Tells the price", false),
+        ("Gross revenue", "Net revenue", true),
+        ("Total excluding tax", "Total including tax", true),
+        ("Total before tax", "Total after tax", true),
+        ("Total incl. tax", "Total, including tax", false),
+        ("Amount in minor units", "Amount in major units", true),
+        ("Age", "Age in days", true),
+        ("Orders per day", "Orders per week", true),
+        ("Sales to retailers", "Sales to major retailers", false),
+        ("Orders", "Orders of one day, with a second opinion", false),
     ] {
         let report = diff(&format!("description: {old}"), &format!("description: {new}"));
         assert_eq!(each(&report["warnings"], "rule").contains(&"meaning-reworded"), warns, "{old} to {new}");
     }
+}
+
+#[test]
+fn a_long_description_is_told_by_the_words_that_changed() {
+    let message = |old: String, new: String| {
+        each(&diff(&format!("description: {old}"), &format!("description: {new}"))["changes"], "message").concat()
+    };
+    let middle = "of all the lines of the order as the till printed them on the day";
+    assert_eq!(
+        message(format!("The sum {middle} without any tip"), format!("The sum {middle} with any tip")),
+        "description changed from \"…the day without any tip\" to \"…the day with any tip\""
+    );
+    assert_eq!(
+        message(format!("Gross sum {middle} in cents"), format!("Net sum {middle} in pence")),
+        "description loses \"Gross cents\" and gains \"Net pence\""
+    );
+}
+
+#[test]
+fn two_names_of_one_zone_are_one_timezone() {
+    let zones = |old: &str, new: &str| {
+        verdict(&diff(&format!("| type: timestamp, timezone: {old}"), &format!("| type: timestamp, timezone: {new}")))
+    };
+    assert_eq!(zones("Asia/Calcutta", "Asia/Kolkata"), "PATCH yes yes");
+    assert_eq!(zones("US/Eastern", "America/New_York"), "PATCH yes yes");
+    assert_eq!(zones("Europe/London", "Europe/Lisbon"), "MAJOR no no");
+    assert_eq!(zones("Asia/Kolkata", "'+05:30'"), "MAJOR no no");
+}
+
+#[test]
+fn a_first_timezone_breaks_only_where_a_rule_reads_the_times() {
+    for (checks, keys, expected) in [
+        ("", "", "PATCH yes yes"),
+        ("{expr: x IS NOT NULL}", "", "PATCH yes yes"),
+        ("", ", maximum: '2027-01-01T00:00:00Z'", "MAJOR no no"),
+        ("{expr: \"x >= '2026-01-01'\"}", "", "MAJOR no no"),
+        ("{query: 'SELECT count(DISTINCT CAST(x AS DATE)) FROM t', maximum: 1}", "", "MAJOR no no"),
+    ] {
+        let old = format!("quality_checks: [{checks}] | type: timestamp{keys}");
+        for new in [format!("{old}, timezone: America/Lima"), format!("semantics: {{timezone: America/Lima}} ; {old}")]
+        {
+            assert_eq!(verdict(&diff(&old, &new)), expected, "{new}");
+        }
+        assert_eq!(verdict(&diff(&old, &format!("{old}, timezone: Etc/UCT"))), "PATCH yes yes", "{old}");
+    }
+}
+
+#[test]
+fn a_column_that_becomes_any_loses_what_was_promised_inside_it() {
+    for (old, expected) in [
+        ("type: struct, fields: [{name: a, type: int}]", "MAJOR yes no"),
+        ("type: list, items: {type: int, nullable: false}", "MAJOR yes no"),
+        ("type: list, items: {type: struct, fields: [{name: a, type: int}]}", "MAJOR yes no"),
+        ("type: list, items: int", "MINOR yes no"),
+    ] {
+        assert_eq!(verdict(&diff(&format!("strict: true | {old}"), "strict: true | type: any")), expected, "{old}");
+    }
+}
+
+#[test]
+fn a_classification_counts_for_all_that_is_inside_its_column() {
+    let column = |outer: &str, inner: &str| format!("| type: struct{outer}, fields: [{{name: a, type: text{inner}}}]");
+    let pii = ", classification: pii";
+    assert_eq!(verdict(&diff(&column("", pii), &column(pii, ""))), "MINOR yes yes");
+    assert_eq!(verdict(&diff(&column(pii, pii), &column(pii, ""))), "PATCH yes yes");
+    assert_eq!(verdict(&diff(&column("", pii), &column(", classification: internal", ""))), "MAJOR yes yes");
 }
 
 #[test]

@@ -7,8 +7,8 @@ use super::reader::{Reader, prose};
 use crate::contract::diagnostics::Invalid;
 use crate::contract::domain::Domain;
 use crate::contract::{
-    Classification, Column, DateFormat, Literal, Pattern, Reference, Severity, Step, StringFormat, Timezone, Tolerance,
-    Type, Zone,
+    Classification, Column, DateFormat, Literal, Pattern, Reference, Severity, Step, StringFormat, TimestampKind,
+    Timezone, Tolerance, Type, Zone,
 };
 use crate::diagnostics::rules::Rule;
 use crate::interchange::native::raw::{RawColumn, Scalar, TextOr};
@@ -50,11 +50,12 @@ fn column(reader: &mut Reader, mut raw: RawColumn, step: Step, outer: Outer) -> 
             "add `type:`; `type: any` accepts every type",
         );
     }
+    let timestamp_kind = raw.ty.as_ref().and_then(|spelling| TimestampKind::of_spelling(&spelling.0));
     let declared = reader.parse("type", raw.ty.take(), Type::parse);
     let (ty, implied_length) = declared.unwrap_or_default();
     let timezone = reader.parse("timezone", raw.timezone.take(), Timezone::parse);
     let zone = timezone.as_ref().and_then(|timezone| timezone.zone).unwrap_or(outer.zone);
-    let mut column = Column { name, timezone, ..Column::default() };
+    let mut column = Column { name, timezone, timestamp_kind, ..Column::default() };
     // After a mistake in the type, the rules that are read by it would only repeat that mistake.
     if declared.is_some() && rules_suit_type(reader, ty, &path) {
         column.domain = domain(reader, &mut raw, ty, zone);

@@ -3,6 +3,7 @@
 //! Each raw struct is taken apart without `..`, so that a new key cannot be accepted and never read.
 
 mod column;
+mod leading_value;
 mod metric;
 mod promises;
 mod quality;

@@ -1,5 +1,6 @@
 //! The keys about a contract's life: compatibility, versioning and deprecation.
 
+use super::leading_value;
 use super::reader::{Reader, prose, truth};
 use crate::contract::diagnostics::{Invalid, choose};
 use crate::contract::temporal::{DAY, date_of, parse_date};
@@ -51,11 +52,16 @@ pub fn versioning(
     policy: Option<RawDeprecationPolicy>,
     contract: &mut Contract,
 ) {
-    let notice = |text: &str| {
-        let nanos = duration::parse(text).or_else(|| duration::scaled(text, DAY)).filter(|nanos| *nanos >= 0);
-        nanos.ok_or_else(|| {
-            Invalid::new(format!("`{text}` is not a period of notice"), "write it in days or weeks, such as 30d")
-        })
+    let mut guidance = String::new();
+    let mut notice = |text: &str| {
+        let in_days = duration::scaled(text, DAY).map(|nanos| (nanos, ""));
+        let period = in_days.or_else(|| leading_value::period(text, &leading_value::AT_LEAST, duration::parse_period));
+        let Some((nanos @ 0.., words)) = period else {
+            let help = "write one such as 30d or 3 months, and any guidance after a `;`";
+            return Err(Invalid::new(format!("`{text}` is not a period of notice"), help));
+        };
+        guidance += words;
+        Ok(nanos)
     };
     if let Some(raw) = versioning {
         let RawVersioning { policy, deprecation_notice, rest } = raw;
@@ -63,22 +69,22 @@ pub fn versioning(
         reader.section_keys::<RawVersioning>("versioning", &rest, &mut contract.metadata);
         reader.record("", "");
         contract.policy = reader.parse("policy", policy, Policy::parse);
-        contract.deprecation_notice = reader.parse("deprecation_notice", deprecation_notice, notice);
+        contract.deprecation_notice = reader.parse("deprecation_notice", deprecation_notice, &mut notice);
     }
-    let Some(raw) = policy else { return };
-    let RawDeprecationPolicy { removal_notice_minimum_days, rest } = raw;
-    let (mut reader, key) = (reader.inside("deprecation_policy"), "removal_notice_minimum_days");
-    reader.section_keys::<RawDeprecationPolicy>("deprecation_policy", &rest, &mut contract.metadata);
-    reader.record("", "");
-    if let Some(days) = reader.parse(key, removal_notice_minimum_days, notice)
-        && contract.deprecation_notice.replace(days).is_some_and(|other| other != days)
-    {
-        reader.error(
-            Rule::Contradiction,
-            key,
-            format!("`{key}` and `deprecation_notice` give different periods"),
-            "keep one of them",
-        );
+    if let Some(RawDeprecationPolicy { removal_notice_minimum_days, rest }) = policy {
+        let (mut reader, key) = (reader.inside("deprecation_policy"), "removal_notice_minimum_days");
+        reader.section_keys::<RawDeprecationPolicy>("deprecation_policy", &rest, &mut contract.metadata);
+        reader.record("", "");
+        if let Some(days) = reader.parse(key, removal_notice_minimum_days, &mut notice)
+            && contract.deprecation_notice.replace(days).is_some_and(|other| other != days)
+        {
+            let message = format!("`{key}` and `deprecation_notice` give different periods");
+            reader.error(Rule::Contradiction, key, message, "keep one of them");
+        }
+    }
+    // As a free-form key, the guidance is diffed as words and kept by every export.
+    if !guidance.is_empty() {
+        contract.metadata.insert("versioning.x-notice-guidance".into(), guidance.into());
     }
 }
 

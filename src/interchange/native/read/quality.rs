@@ -1,5 +1,6 @@
 //! `quality_checks` and `sla` into the model.
 
+use super::leading_value;
 use super::metric::{self, MetricKeys, RawBound};
 use super::reader::{Reader, prose, whole_number};
 use crate::contract::diagnostics::{Diagnostics, Invalid, check_path};
@@ -163,31 +164,40 @@ pub fn sla(reader: &mut Reader, raw: RawSla, metadata: &mut Metadata) -> Sla {
                 duration::scaled(text, duration::HOUR).filter(|nanos| *nanos > 0).ok_or_else(|| invalid(text))
             });
         }
-        (key, Some(Scalar(text))) => match duration::parse(&text) {
-            Some(..=0) => reader.error(
+        (key, Some(Scalar(text))) => match leading_value::period(&text, &leading_value::AT_MOST, duration::parse) {
+            Some((..=0, _)) => reader.error(
                 Rule::InvalidValue,
                 key,
                 format!("no data can be as fresh as `{text}`"),
                 "write a duration above 0, such as 24h",
             ),
-            Some(nanos) => sla.freshness = Some(nanos),
+            Some((nanos, guidance)) => {
+                sla.freshness = Some(nanos);
+                add_guidance(&mut sla, key, guidance);
+            }
             None => in_words(
                 reader,
                 &mut sla,
                 key,
                 &text,
-                "to have it checked, write a duration such as 24h, 90m or 2 days",
+                "to have it checked, write a duration such as 24h, 90m or 2 days, and any guidance after a `;`",
             ),
         },
     }
     let mut completeness = completeness;
     if let Some(TextOr::Text(text)) = completeness.take_if(|raw| matches!(raw, TextOr::Text(_))) {
-        in_words(reader, &mut sla, "completeness", &text, "to have it checked, write `{min: 5, max: 50}`");
+        if row_count.is_some() {
+            add_guidance(&mut sla, "completeness", text.trim());
+        } else if !rows_in_words(&mut sla, &text) {
+            let help = "to have it checked, write `5 to 50 rows`, and any guidance after a `;`";
+            in_words(reader, &mut sla, "completeness", &text, help);
+        }
     }
     match reader.either(("row_count", row_count), ("completeness", completeness)) {
         (_, None) => {}
         (key, Some(TextOr::Text(text))) => match whole_number(&text) {
             Some(exactly) => (sla.min_rows, sla.max_rows) = (Some(exactly), Some(exactly)),
+            None if rows_in_words(&mut sla, &text) => {}
             None => reader.error(
                 Rule::InvalidValue,
                 key,
@@ -205,10 +215,24 @@ pub fn sla(reader: &mut Reader, raw: RawSla, metadata: &mut Metadata) -> Sla {
     sla
 }
 
+/// Reads `1000 to 5000 rows`, and returns whether `text` starts like that.
+fn rows_in_words(sla: &mut Sla, text: &str) -> bool {
+    let Some((least, most, guidance)) = leading_value::rows(text) else { return false };
+    (sla.min_rows, sla.max_rows) = (least, most);
+    add_guidance(sla, "completeness", guidance);
+    true
+}
+
+fn add_guidance(sla: &mut Sla, key: &str, guidance: &str) {
+    if !guidance.is_empty() {
+        sla.prose.insert(key.into(), guidance.into());
+    }
+}
+
 fn in_words(reader: &mut Reader, sla: &mut Sla, key: &str, text: &str, help: &str) {
     let starts_with_number =
         text.trim_start_matches(['<', '>', '=', '~', ' ']).starts_with(|c: char| c.is_ascii_digit());
-    if starts_with_number && text.split_whitespace().count() <= 3 && !text.contains('%') {
+    if starts_with_number && !text.contains('%') {
         reader.warning(Rule::NearlyAValue, key, format!("`{text}` is read as prose, so `{key}` is not checked"), help);
     }
     sla.prose.insert(key.into(), text.trim().into());

@@ -189,12 +189,14 @@ pub fn csv(options: &CsvOptions) -> Value {
 
 fn sla(Sla { freshness, freshness_column, min_rows, max_rows, prose }: &Sla, left_out: &mut Vec<String>) -> Value {
     let mut keys = Keys::default();
-    keys.put("freshness", freshness.map(duration::display))
+    // Words beside an age are its guidance.
+    let guidance = prose.get("freshness").map(|words| format!("; {words}")).unwrap_or_default();
+    keys.put("freshness", freshness.map(|age| duration::display(age) + &guidance))
         .put("freshness_column", freshness_column.clone())
         .put("row_count", Keys::default().put("min", *min_rows).put("max", *max_rows).done());
     for (key, words) in prose {
-        if ["availability", "freshness", "completeness"].contains(&key.as_str()) && !keys.0.contains_key(key) {
-            keys.put(key, words.as_str());
+        if ["availability", "freshness", "completeness"].contains(&key.as_str()) {
+            keys.0.entry(key).or_insert(words.as_str().into());
         } else {
             left_out.push(format!("the SLA `{key}` as a documented rule; its text is under `x-odcs`"));
         }
@@ -224,6 +226,7 @@ pub fn column(column: &Column) -> Keys {
         deprecated,
         renamed_from,
         migrate,
+        timestamp_kind,
         // Each format writes these in its own way.
         name: _,
         physical_name: _,
@@ -252,7 +255,7 @@ pub fn column(column: &Column) -> Keys {
     let mut keys = Keys::default();
     let value = |value: &Option<Literal>| value.as_ref().map(literal);
     keys.put("id", id.clone())
-        .put("type", ty.to_string())
+        .put("type", timestamp_kind.map_or_else(|| ty.to_string(), |kind| kind.type_name().into()))
         .put("nullable", (!nullable).then_some(false))
         .put("optional", *optional)
         .flag("unique", *unique)

@@ -98,7 +98,7 @@ def test_infer_and_diff_read_tables(either, tmp_path):
     old = write_contract(tmp_path, [rules("n", "int64")]).rename(tmp_path / "old.yaml")
     new = write_contract(tmp_path, POSITIVE)
     diff = cvc("diff", old, new, "--data", "sales.orders", "--remote", remote, **DRIVERS)
-    assert diff.returncode == 1 and "1 of 3 rows" in diff.stdout, diff.stdout + diff.stderr
+    assert diff.returncode == 1 and "Of 3 rows, 3 pass today, and 1 of those would fail" in diff.stdout, diff.stdout + diff.stderr
 
 
 def test_without_data_the_contract_names_the_table(either, tmp_path):

@@ -109,13 +109,13 @@ def verdicts(report):
             check.get("measure"),
         )
 
-    return report["rows"], report["status"], sorted(map(verdict, report["checks"]))
+    return [(report["rows"], report["status"]), *sorted(map(verdict, report["checks"]))]
 
 
 def examples(report):
     def spelling(case):
-        """Engines differ in the sign of a zero in a list or a key, and in the quotes around NaN in a list."""
-        text = str(case["failure_case"]).replace('"NaN"', "NaN")
+        """Engines differ in the sign of a repeated zero, and in how they spell NaN and whole floats in a list."""
+        text = str(case["failure_case"]).replace('"NaN"', "NaN").replace(".0,", ",").replace(".0]", "]")
         return "0.0" if (case["check"], text) == ("field_uniqueness", "-0.0") else text
 
     cases = (case for case in report["failure_cases"] if "dtype(" not in case["check"])

@@ -292,7 +292,57 @@ def metrics():
     return Dataset(rows, [table], top, failures=(1, 1, 1, 1))
 
 
-ALL = {
-    make.__name__: make
-    for make in (numbers, text, names, times, keys, nested, expressions, arithmetic, shape, empty, metrics)
-}
+def named_metrics():
+    """Each check comes with its failures. A group may have no key, no value, or NaN."""
+    checks: list[tuple[dict, int]] = [
+        ({"metric": "row_count", "minimum": 9}, 1),
+        ({"metric": "row_count", "group_by": ["shop"], "minimum": 2}, 2),
+        ({"metric": "row_count", "group_by": ["day", "open"], "maximum": 2}, 1),
+        ({"metric": "row_count", "group_by": ["at"], "where": "n > 0", "maximum": 1}, 2),
+        ({"metric": "null_count", "column": "x", "minimum": 2, "maximum": 2}, 0),
+        ({"metric": "null_share", "column": "n", "maximum": "10%"}, 1),
+        ({"metric": "null_share", "column": "x", "group_by": ["shop"], "maximum": "0%"}, 2),
+        ({"metric": "distinct_count", "column": "shop", "minimum": 3, "maximum": 3}, 0),
+        ({"metric": "min", "column": "n", "group_by": ["shop"], "minimum": 0}, 2),
+        ({"metric": "max", "column": "price", "maximum": 1e30}, 0),
+        ({"metric": "max", "column": "n", "group_by": ["price"], "maximum": 8}, 2),
+        ({"metric": "sum", "column": "x", "where": "shop = 'a'", "minimum": 0.6, "maximum": 0.6}, 0),
+        ({"metric": "sum", "column": "x", "group_by": ["shop"], "maximum": 0.6}, 3),
+        ({"metric": "sum", "column": "amount", "group_by": ["open"], "maximum": 0.3}, 1),
+        ({"metric": "mean", "column": "price", "group_by": ["shop"], "minimum": 1.5}, 2),
+        ({"metric": "mean", "column": "open", "maximum": 0.5}, 1),
+        ({"metric": "mean", "column": "n", "where": "n > 100", "maximum": 1}, 1),
+        ({"metric": "stddev", "column": "n", "group_by": ["shop"], "maximum": 1}, 3),
+        ({"metric": "median", "column": "price", "maximum": 1}, 1),
+        ({"metric": "median", "column": "place.floor", "group_by": ["place.city"], "maximum": 1}, 1),
+        ({"metric": "quantile", "quantile": 0.9, "column": "n", "group_by": ["open"], "maximum": 3}, 1),
+        ({"expr": "n > 1", "where": "shop = 'a'"}, 1),
+    ]
+    days, noon = [date(2026, 1, 1)] * 4 + [date(2026, 1, 2)] * 3, datetime(2026, 1, 1, 12, tzinfo=UTC)
+    place = pa.struct([("city", pa.string()), ("floor", pa.int32())])
+    places = [{"city": "Oslo", "floor": 1}] * 4 + [{"city": None, "floor": floor} for floor in (1, 2, 4)]
+    return of_columns(
+        (rules("shop", "string"), pa.string(), ["a", "a", "a", "A", "b", "b", None]),
+        (rules("n", "int64"), pa.int64(), [1, 2, 3, -1, 5, 9, None]),
+        (rules("x", "float64"), pa.float64(), [0.1, 0.2, 0.3, NAN, 1.5, 2.5, None]),
+        (rules("price", "decimal(9,2)"), pa.decimal128(9, 2), decimals("1", "1", "2", "1.25", "3", "3", "4.5")),
+        (rules("amount", "decimal"), pa.decimal128(9, 2), decimals("0.1", "0.2", "0", "0", "0.25", "0.06")),
+        (rules("open", "boolean"), pa.bool_(), [True] * 4 + [False] * 2),
+        (rules("day", "date"), pa.date32(), days),
+        (rules("at", "timestamp"), pa.timestamp("us", "UTC"), [noon] * 4),
+        (rules("place", "struct", fields=[rules("city", "string"), rules("floor", "int32")]), place, places),
+        top={"quality_checks": [{"name": f"m{number}", **check} for number, (check, _) in enumerate(checks)]},
+        failures=tuple(failures for _, failures in checks if failures),
+    )
+
+
+def whole_decimals():
+    """Warehouses keep every integer as a decimal without places."""
+    return of_columns(
+        (rules("fits", "decimal(38,0)", minimum=0), pa.int64(), [2**63 - 1, -1]),
+        (rules("small", "decimal(2,0)"), pa.int32(), [99, -100]),
+        failures=(1, 1),
+    )
+
+
+ALL = {make.__name__: make for make in (numbers, text, names, times, keys, nested, expressions, arithmetic, shape, empty, metrics, named_metrics, whole_decimals)}

@@ -118,6 +118,32 @@ def test_where_chooses_rows_and_leaves_the_targets_of_references_whole(either, e
     assert (found["rows"], failing(found)) == (2, {("parent", "references('t.n')"): 1})
 
 
+@pytest.mark.parametrize("condition", ["at >= '2026-02-01' AND n IS NOT NULL", "region IN ('south', 'east')"])
+def test_where_skips_the_partitions_that_it_rules_out(database, condition, tmp_path):
+    key, old, new = "RANGE (at)", "FROM (MINVALUE) TO ('2026-02-01Z')", "FROM ('2026-02-01Z') TO (MAXVALUE)"
+    if "region" in condition:
+        key, old, new = "LIST (region)", "IN ('north')", "IN ('south', 'east')"
+    database.execute(f"""
+        CREATE TABLE t (n bigint, at timestamptz, region varchar) PARTITION BY {key};
+        CREATE TABLE skipped PARTITION OF t FOR VALUES {old}; CREATE TABLE chosen PARTITION OF t FOR VALUES {new};
+        INSERT INTO t VALUES (-1, '2026-01-31 23:59Z', 'north'), (1, '2026-02-01Z', 'south')""")
+    contract = write_contract(tmp_path, [*POSITIVE, rules("at", "timestamp"), rules("region", "string")])
+    assert report(in_database(contract, "t", database.url, "--where", condition), 0)["rows"] == 1
+    # The server counts a connection's scans once that has ended.
+    while not (scanned := database.execute("SELECT relname FROM pg_stat_user_tables WHERE seq_scan > 0").fetchall()):
+        time.sleep(0.05)
+    assert scanned == [("chosen",)]
+
+
+def test_the_groups_of_a_metric_are_counted_in_the_database(either, tmp_path):
+    remote = either("CREATE TABLE t AS SELECT n, 'user ' || n AS email FROM generate_series(1, 500) AS numbers(n)")
+    columns = [rules("n", "int64"), rules("email", "string", classification="pii")]
+    checks = [{"name": key, "metric": "row_count", "group_by": [key], "minimum": 2} for key in ["n", "email"]]
+    found = report(in_database(write_contract(tmp_path, columns, quality_checks=checks), "t", remote, "--max-cases", 2), 1)
+    assert failing(found) == {(None, "n"): 500, (None, "email"): 500}
+    assert [case["failure_case"] for case in found["failure_cases"]] == ["n=1: 1", "n=2: 1", "[redacted]", "[redacted]"]
+
+
 @both_engines
 def test_an_absent_table_is_an_error(either, engine, tmp_path):
     refused(in_database(write_contract(tmp_path, POSITIVE), "sales.absent", either(SHOP), *engine), "sales.absent")

@@ -81,7 +81,9 @@ fn where_clause(compiler: &Compiler, view: &View, options: &RunOptions) -> Resul
         Error::usage(format!("{}: --where cannot choose its rows: {reason}", view.name))
             .help("write the condition in another way, or check a view that has only those rows")
     })?;
-    Ok(format!(" WHERE {condition}"))
+    let mut conditions = filter.tree().map(|tree| compiler.implied_comparisons(tree)).unwrap_or_default();
+    conditions.push(condition);
+    Ok(format!(" WHERE {}", conditions.join(" AND ")))
 }
 
 impl Run<'_> {
@@ -223,6 +225,7 @@ impl Run<'_> {
                 Tally::metric(if count.is_some() { self.number(measures)? } else { rows }, rows, percent, conditions)
             }
             Step::Query(query, conditions) => self.query_check(rule, query, conditions)?,
+            Step::NamedMetric(metric, conditions) => self.named_metric(rule, metric, conditions)?,
             Step::RowCount { min, max } => Tally::row_count(rows, min, max),
             Step::Freshness { max_age, .. } => {
                 let column = rule.kind.reads().first().map_or("", |&slot| &self.compiler.list.slots[slot].path);

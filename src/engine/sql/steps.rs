@@ -3,7 +3,7 @@
 use super::view::View;
 use crate::contract::checklist::{RuleKind, SlotId, TableRule};
 use crate::contract::sql::Query;
-use crate::contract::{Condition, Reference, Type};
+use crate::contract::{Condition, NamedMetric, Reference, Type};
 use crate::data::binding::Origin;
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::outcome::{RunOptions, Tally};
@@ -25,8 +25,9 @@ pub enum Step<'a> {
         percent: bool,
         conditions: &'a [Condition],
     },
-    /// It runs as a query of its own.
+    /// These two each run as a query of their own.
     Query(&'a Query, &'a [Condition]),
+    NamedMetric(&'a NamedMetric, &'a [Condition]),
     RowCount {
         min: Option<u64>,
         max: Option<u64>,
@@ -63,6 +64,7 @@ impl Step<'_> {
             Step::Settled(_)
             | Step::Metric { count: None, .. }
             | Step::Query(..)
+            | Step::NamedMetric(..)
             | Step::RowCount { .. }
             | Step::Delivery { .. } => Vec::new(),
         }
@@ -125,6 +127,7 @@ impl Planner<'_> {
             (RulePlan::Failures(count), _) => Step::Failures(count),
             (RulePlan::Metric { count, percent, conditions }, _) => Step::Metric { count, percent, conditions },
             (RulePlan::Query(query, conditions), _) => Step::Query(query, conditions),
+            (RulePlan::NamedMetric(metric, conditions), _) => Step::NamedMetric(metric, conditions),
             (RulePlan::RowCount { min, max }, _) => Step::RowCount { min, max },
             (RulePlan::Freshness { max_age, instant }, _) => match self.compiler.now() {
                 Ok(now) => Step::Freshness { max_age, instant: instant.unwrap_or_default(), now },
@@ -143,8 +146,10 @@ impl Planner<'_> {
 
     /// Why a rule lacks values that it reads, if it does.
     fn gap(&self, rule: &TableRule) -> Option<String> {
-        let RuleKind::Query(query, _) = rule.kind else {
-            return rule.kind.reads().iter().find_map(|slot| self.view.gaps.get(slot)).cloned();
+        let query = match rule.kind {
+            RuleKind::Query(query, _) => query,
+            RuleKind::NamedMetric(metric, _) => &metric.query,
+            _ => return rule.kind.reads().iter().find_map(|slot| self.view.gaps.get(slot)).cloned(),
         };
         let bound = self.compiler.bind(query).ok()?;
         bound.tables.iter().enumerate().find_map(|(position, table)| {

@@ -1,15 +1,13 @@
 //! The exported query: a row of `column`, `check` and `failures` for each rule.
 
-use bigdecimal::BigDecimal;
-
-use super::dialect::Operation;
+use super::bounds::all_hold;
 use super::literal::MICROSECOND;
 use super::plan::{Compiler, DATA, RulePlan};
 use super::scans::{Scans, count_where, select_list};
 use super::shape::{self, SHAPE};
 use super::{Compiled, Dialect, PrintedQuery, Script, comment, heading, left_out, other_relation, own_relation};
 use crate::contract::checklist::{Checklist, TableRule};
-use crate::contract::sql::{Query, SqlType};
+use crate::contract::sql::Query;
 use crate::contract::{Condition, Contract, Table, Value};
 use crate::diagnostics::error::Result;
 
@@ -83,6 +81,9 @@ impl Builder<'_> {
             RulePlan::Query(query, conditions) => {
                 self.query_failures(query, |builder, printed| builder.verdict(printed, conditions))?
             }
+            RulePlan::NamedMetric(metric, conditions) => self.query_failures(&metric.query, |builder, printed| {
+                Ok(builder.scans.select("count(*)", &dialect.failing_groups(printed, conditions)?))
+            })?,
             RulePlan::RowCount { min, max } => {
                 let most = max.map(|max| format!(" AND {} <= {max}", Scans::ROWS));
                 one_unless(&format!("{} >= {}{}", Scans::ROWS, min.unwrap_or(0), most.unwrap_or_default()))
@@ -112,29 +113,10 @@ impl Builder<'_> {
 
     /// 1 unless the query gives one number that meets the conditions.
     fn verdict(&mut self, query: &PrintedQuery, conditions: &[Condition]) -> Compiled {
-        let (dialect, number) = (self.compiler.dialect, "max(cvc_number)");
-        let holds = match query.types.as_slice() {
-            [SqlType::Float] => {
-                // A float with a fraction counts to 13 digits. The rest depend on the order in which it was added up.
-                let rounded = dialect.cast_to_double(&dialect.thirteen_digits(number));
-                let is_whole = format!("{number} = {}", dialect.spell(Operation::Floor(number))?);
-                let measure = format!("CASE WHEN {is_whole} THEN {number} ELSE {rounded} END");
-                let bound =
-                    |bound: &BigDecimal| Ok(dialect.float(bound.to_scientific_notation().parse().unwrap_or(f64::NAN)));
-                let is_finite = format!("abs({number}) < {}", dialect.float(f64::INFINITY));
-                format!("CASE WHEN {is_finite} THEN {} ELSE false END", all_hold(&measure, conditions, bound)?)
-            }
-            [SqlType::Boolean] => {
-                let number = "max(CAST(cvc_number AS INTEGER))";
-                format!("{number} IS NOT NULL AND {}", all_hold(number, conditions, |bound| dialect.exact(bound))?)
-            }
-            [ty] if ty.is_number() => {
-                format!("{number} IS NOT NULL AND {}", all_hold(number, conditions, |bound| dialect.exact(bound))?)
-            }
-            _ => return Ok("1".into()),
-        };
-        let verdict = one_unless(&format!("count(*) = 1 AND {holds}"));
-        Ok(self.scans.select(&verdict, &format!("FROM ({}) AS cvc_query(cvc_number)", query.sql)))
+        let [ty] = query.types.as_slice() else { return Ok("1".into()) };
+        let holds = self.compiler.dialect.meets_bounds(&PrintedQuery::column_name(0), ty, conditions)?;
+        let verdict = one_unless(&format!("count(*) = 1 AND {} = 1", count_where(&holds)));
+        Ok(self.scans.select(&verdict, &format!("FROM ({}) AS cvc_query", query.sql)))
     }
 
     fn finish(self, relation: &str, rows: &[(&TableRule, String)]) -> String {
@@ -168,23 +150,4 @@ impl Builder<'_> {
         text.extend(measured.iter().map(|(name, _)| format!("CROSS JOIN {name}\n")));
         text + "ORDER BY cvc_place;\n"
     }
-}
-
-fn all_hold(measure: &str, conditions: &[Condition], spell: impl Fn(&BigDecimal) -> Compiled) -> Compiled {
-    let holds = |condition: &Condition| -> Compiled {
-        let (operator, bound) = match condition {
-            Condition::AtLeast(bound) => (">=", bound),
-            Condition::Above(bound) => (">", bound),
-            Condition::AtMost(bound) => ("<=", bound),
-            Condition::Below(bound) => ("<", bound),
-            Condition::Equal(bound) => ("=", bound),
-            Condition::NotEqual(bound) => ("<>", bound),
-            Condition::Outside(low, high) => {
-                return Ok(format!("{measure} NOT BETWEEN {} AND {}", spell(low)?, spell(high)?));
-            }
-        };
-        Ok(format!("{measure} {operator} {}", spell(bound)?))
-    };
-    let all = conditions.iter().map(holds).collect::<Compiled<Vec<_>>>()?;
-    Ok(if all.is_empty() { "true".into() } else { all.join(" AND ") })
 }

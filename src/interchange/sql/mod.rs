@@ -4,6 +4,7 @@
 //! The exported query, the DDL, dbt's tests and the SQL engine are all built on those. `print/` writes a contract's
 //! own SQL, and `dialect/` has all that differs between engines.
 
+mod bounds;
 mod checks;
 mod ddl;
 mod dialect;

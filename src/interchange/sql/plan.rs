@@ -6,7 +6,7 @@ use crate::contract::Value;
 use crate::contract::checklist::{Checklist, RuleKind, SlotId, TableRule};
 use crate::contract::domain::ValueRule;
 use crate::contract::sql::{BoundQuery, Query, RowExpression, Schema};
-use crate::contract::{Condition, Metric, Reference, Type};
+use crate::contract::{Condition, Metric, NamedMetric, Reference, Type};
 
 /// What every statement calls the table under test.
 pub const DATA: &str = "cvc_data";
@@ -49,6 +49,8 @@ pub enum RulePlan<'a> {
     },
     /// A query that should give one number.
     Query(&'a Query, &'a [Condition]),
+    /// Each row of its query whose measure does not meet the conditions is a failure.
+    NamedMetric(&'a NamedMetric, &'a [Condition]),
     RowCount {
         min: Option<u64>,
         max: Option<u64>,
@@ -128,10 +130,7 @@ impl<'a> Compiler<'a> {
                 kind: CountKind::Where(format!("NOT {}", self.row_condition(expression)?)),
             }),
             RuleKind::Query(query, conditions) => RulePlan::Query(query, conditions),
-            RuleKind::NamedMetric(metric, conditions) if metric.definition.group_by.is_empty() => {
-                RulePlan::Query(&metric.query, conditions)
-            }
-            RuleKind::NamedMetric(..) => return Err("`group_by` is only for the local engine".into()),
+            RuleKind::NamedMetric(metric, conditions) => RulePlan::NamedMetric(metric, conditions),
             RuleKind::Drift(_) => return Err("drift is measured by the local engine, with --baseline".into()),
             RuleKind::Metric { metric, slots, percent, conditions } => {
                 RulePlan::Metric { count: self.metric(metric, slots)?, percent: *percent, conditions }

@@ -22,6 +22,7 @@ impl dyn SqlDialect {
     /// The names of the types that meet `declared`, as a regular expression.
     fn type_names(&self, declared: Type) -> String {
         let (names, is_unbounded) = (self.stored_names(), self.features().unbounded_decimals);
+        let or_integers = if is_whole_decimal(declared) { "|u?(tiny|small|big)?int(eger)?" } else { "" };
         match declared {
             Type::Any => ".*".into(),
             Type::String => names.text.into(),
@@ -37,14 +38,14 @@ impl dyn SqlDialect {
             }
             Type::Float { bits: 32 } => names.float32.into(),
             Type::Float { .. } => format!("{}|{}", names.float32, names.float64),
-            Type::Decimal(_) if is_unbounded => "numeric".into(),
+            Type::Decimal(_) if is_unbounded => format!("numeric{or_integers}"),
             Type::Decimal(None) => r"decimal\([0-9,]*\)".into(),
             Type::Decimal(Some(Digits { precision, scale })) => {
                 let any_of = |numbers: std::ops::RangeInclusive<u8>| {
                     numbers.map(|number| number.to_string()).collect::<Vec<_>>().join("|")
                 };
                 let with_scale = |stored: u8| format!("({}),{stored}", any_of(stored..=precision - scale + stored));
-                format!(r"decimal\(({})\)", (0..=scale).map(with_scale).collect::<Vec<_>>().join("|"))
+                format!(r"decimal\(({})\){or_integers}", (0..=scale).map(with_scale).collect::<Vec<_>>().join("|"))
             }
             Type::Number => {
                 let others = [Type::FLOAT64, Type::Decimal(None)].map(|ty| self.type_names(ty)).join("|");
@@ -93,7 +94,8 @@ impl Compiler<'_> {
         if !self.is_json(slot) {
             // The name of an unbounded decimal's type does not tell its digits.
             let knows_digits = !self.dialect.features().unbounded_decimals || self.stored_as_declared;
-            let is_exact = self.dialect.stand_in(ty) == ty && knows_digits;
+            let may_be_integers = is_whole_decimal(ty) && !self.stored_as_declared;
+            let is_exact = self.dialect.stand_in(ty) == ty && knows_digits && !may_be_integers;
             let is_native = self.dialect.integer_name(ty).is_some();
             return if is_exact || is_native { None } else { self.beyond_type(&self.reach(slot).stored, ty) };
         }
@@ -125,6 +127,11 @@ impl Compiler<'_> {
     }
 }
 
+/// Integers meet such a type, provided that each fits it.
+fn is_whole_decimal(ty: Type) -> bool {
+    matches!(ty, Type::Decimal(Some(Digits { scale: 0, .. })))
+}
+
 /// The condition under which a number is not of a type. `is_unbounded` says that it may be any decimal, or NaN.
 fn beyond_type(value: &str, ty: Type, is_unbounded: bool) -> Option<String> {
     match (ty, ty.integer_range()) {
@@ -132,6 +139,9 @@ fn beyond_type(value: &str, ty: Type, is_unbounded: bool) -> Option<String> {
             let fraction =
                 if is_unbounded { format!(" OR {value} <> trunc(CAST({value} AS numeric))") } else { String::new() };
             Some(format!("{value} NOT BETWEEN {least} AND {greatest}{fraction}"))
+        }
+        (Type::Decimal(Some(Digits { precision, scale: 0 })), _) if !is_unbounded => {
+            Some(format!("{value} NOT BETWEEN -{0} AND {0}", "9".repeat(precision.into())))
         }
         (Type::Decimal(Some(Digits { precision, scale })), _) => Some(format!(
             "{value} <> round(CAST({value} AS numeric), {scale}) OR abs({value}) >= 1e{}",

@@ -54,6 +54,10 @@ impl Printer<'_> {
                 let mean = format!("({} / nullif({}, 0))", total.sql, called("count", value));
                 if *ty == SqlType::Float { mean } else { self.whole_micros(&mean)? }
             }
+            (Aggregate::AnyValue, _) if !order.is_empty() && over.is_empty() => {
+                let filter = format!(" FILTER (WHERE {} IS NOT NULL)", kept(value));
+                self.spell(Operation::First { value, order: &self.sort_keys(order, false)?, filter: &filter })?
+            }
             (Aggregate::Min | Aggregate::AnyValue | Aggregate::BoolAnd, _) => {
                 called(self.extreme(first, false)?, &self.sortable(first)?)
             }

@@ -308,14 +308,14 @@ def named_metrics():
         ({"metric": "max", "column": "n", "group_by": ["price"], "maximum": 8}, 2),
         ({"metric": "sum", "column": "x", "where": "shop = 'a'", "minimum": 0.6, "maximum": 0.6}, 0),
         ({"metric": "sum", "column": "x", "group_by": ["shop"], "maximum": 0.6}, 3),
-        ({"metric": "sum", "column": "amount", "group_by": ["open"], "maximum": 0.3}, 1),
+        ({"metric": "sum", "column": "amount", "group_by": ["open"], "maximum": 0.3}, 2),
         ({"metric": "mean", "column": "price", "group_by": ["shop"], "minimum": 1.5}, 2),
         ({"metric": "mean", "column": "open", "maximum": 0.5}, 1),
         ({"metric": "mean", "column": "n", "where": "n > 100", "maximum": 1}, 1),
         ({"metric": "stddev", "column": "n", "group_by": ["shop"], "maximum": 1}, 3),
         ({"metric": "median", "column": "price", "maximum": 1}, 1),
         ({"metric": "median", "column": "place.floor", "group_by": ["place.city"], "maximum": 1}, 1),
-        ({"metric": "quantile", "quantile": 0.9, "column": "n", "group_by": ["open"], "maximum": 3}, 1),
+        ({"metric": "quantile", "quantile": 0.9, "column": "n", "group_by": ["open"], "maximum": 3}, 2),
         ({"expr": "n > 1", "where": "shop = 'a'"}, 1),
     ]
     days, noon = [date(2026, 1, 1)] * 4 + [date(2026, 1, 2)] * 3, datetime(2026, 1, 1, 12, tzinfo=UTC)

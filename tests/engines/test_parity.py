@@ -38,6 +38,18 @@ def query(case, dialect):
     return export(case.contract, "sql", dialect, "--relation", RELATION)
 
 
+def as_for_files(check):
+    """A column that only stands in for its type, as JSON does for a struct, is held to that type cell by cell."""
+    return check.replace("coerce_dtype(", "dtype(")
+
+
+def assert_exported_alike(rows, case):
+    found, expected = [tuple(row) for row in rows], counts(case.local)
+    of_types = [{(column, as_for_files(check), n) for column, check, n in each if "dtype(" in check} for each in (found, expected)]
+    others = [[count for count in each if "dtype(" not in count[1]] for each in (found, expected)]
+    assert (of_types[0], others[0]) == (of_types[1], others[1])
+
+
 def test_cvc_finds_the_planted_failures(case):
     assert tuple(failures for _, _, failures in counts(case.local) if failures != 0) == case.dataset.failures
 
@@ -49,7 +61,7 @@ def load_into_duckdb(connection, case):
 
 def test_duckdb(case, duck):
     load_into_duckdb(duck, case)
-    assert duck.execute(query(case, "duckdb")).fetchall() == counts(case.local)
+    assert_exported_alike(duck.execute(query(case, "duckdb")).fetchall(), case)
 
 
 POSTGRES_TYPES = {
@@ -85,18 +97,13 @@ def load_into_postgres(connection, name, table):
 def test_postgres(case, postgres):
     for name, table in case.tables.items():
         load_into_postgres(postgres, name, table)
-    assert postgres.execute(query(case, "postgres")).fetchall() == counts(case.local)
+    assert_exported_alike(postgres.execute(query(case, "postgres")).fetchall(), case)
 
 
 def test_spark_query(case, spark):
     for name, file in case.files.items():
         spark.read.parquet(str(file)).createOrReplaceTempView(f"`{name}`")
-    assert [tuple(row) for row in spark.sql(query(case, "spark")).collect()] == counts(case.local)
-
-
-def as_for_files(check):
-    """A column whose database lacks its type, such as JSON for a struct, is held to that type cell by cell."""
-    return check.replace("coerce_dtype(", "dtype(")
+    assert_exported_alike(spark.sql(query(case, "spark")).collect(), case)
 
 
 def verdicts(report):

@@ -345,4 +345,21 @@ def whole_decimals():
     )
 
 
-ALL = {make.__name__: make for make in (numbers, text, names, times, keys, nested, expressions, arithmetic, shape, empty, metrics, named_metrics, whole_decimals)}
+ALL = {
+    make.__name__: make
+    for make in (
+        numbers,
+        text,
+        names,
+        times,
+        keys,
+        nested,
+        expressions,
+        arithmetic,
+        shape,
+        empty,
+        metrics,
+        named_metrics,
+        whole_decimals,
+    )
+}

@@ -98,7 +98,9 @@ def test_infer_and_diff_read_tables(either, tmp_path):
     old = write_contract(tmp_path, [rules("n", "int64")]).rename(tmp_path / "old.yaml")
     new = write_contract(tmp_path, POSITIVE)
     diff = cvc("diff", old, new, "--data", "sales.orders", "--remote", remote, **DRIVERS)
-    assert diff.returncode == 1 and "Of 3 rows, 3 pass today, and 1 of those would fail" in diff.stdout, diff.stdout + diff.stderr
+    assert diff.returncode == 1 and "Of 3 rows, 3 pass today, and 1 of those would fail" in diff.stdout, (
+        diff.stdout + diff.stderr
+    )
 
 
 def test_without_data_the_contract_names_the_table(either, tmp_path):
@@ -139,7 +141,9 @@ def test_the_groups_of_a_metric_are_counted_in_the_database(either, tmp_path):
     remote = either("CREATE TABLE t AS SELECT n, 'user ' || n AS email FROM generate_series(1, 500) AS numbers(n)")
     columns = [rules("n", "int64"), rules("email", "string", classification="pii")]
     checks = [{"name": key, "metric": "row_count", "group_by": [key], "minimum": 2} for key in ["n", "email"]]
-    found = report(in_database(write_contract(tmp_path, columns, quality_checks=checks), "t", remote, "--max-cases", 2), 1)
+    found = report(
+        in_database(write_contract(tmp_path, columns, quality_checks=checks), "t", remote, "--max-cases", 2), 1
+    )
     assert failing(found) == {(None, "n"): 500, (None, "email"): 500}
     assert [case["failure_case"] for case in found["failure_cases"]] == ["n=1: 1", "n=2: 1", "[redacted]", "[redacted]"]
 

@@ -45,7 +45,10 @@ def as_for_files(check):
 
 def assert_exported_alike(rows, case):
     found, expected = [tuple(row) for row in rows], counts(case.local)
-    of_types = [{(column, as_for_files(check), n) for column, check, n in each if "dtype(" in check} for each in (found, expected)]
+    of_types = [
+        {(column, as_for_files(check), n) for column, check, n in each if "dtype(" in check}
+        for each in (found, expected)
+    ]
     others = [[count for count in each if "dtype(" not in count[1]] for each in (found, expected)]
     assert (of_types[0], others[0]) == (of_types[1], others[1])
 

@@ -98,7 +98,7 @@ def test_duckdb_as_exported(case, duck):
 def test_postgres_as_exported(case, postgres):
     load_into_postgres(postgres, "t", case.table)
     postgres.execute("SET jit = off")
-    compare_export(case, "postgres", lambda sql: postgres.execute(sql).fetchall(), range(2 * len(case.functions)))
+    compare_export(case, "postgres", lambda sql: postgres.execute(sql).fetchall(), range(3 * len(case.functions)))
 
 
 def test_spark_as_exported(case, spark):

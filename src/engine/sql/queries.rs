@@ -32,13 +32,16 @@ impl Run<'_> {
         };
         let (dialect, keys) = (self.compiler.dialect, metric.definition.group_by.len());
         if keys == 0 {
-            let whole = |printed: &PrintedQuery| Ok(format!("SELECT {} FROM ({}) AS cvc_query", self.texts(printed), printed.sql));
+            let whole = |printed: &PrintedQuery| {
+                Ok(format!("SELECT {} FROM ({}) AS cvc_query", self.texts(printed), printed.sql))
+            };
             return self.tally_of(rule, &metric.query, whole, |rows, types| Ok(judge(rows, types)));
         }
         let is_hidden = rule.sensitive && !self.options.show_sensitive;
         let first_failing = |printed: &PrintedQuery| {
             let shown = if is_hidden { String::new() } else { format!("{}, ", self.texts(printed)) };
-            let order: Vec<String> = (0..keys).map(|key| format!("{} NULLS LAST", PrintedQuery::column_name(key))).collect();
+            let order: Vec<String> =
+                (0..keys).map(|key| format!("{} NULLS LAST", PrintedQuery::column_name(key))).collect();
             Ok(format!(
                 "SELECT {shown}{} AS cvc_failures {} ORDER BY {} LIMIT {}",
                 dialect.cast_to_text("count(*) OVER ()"),
@@ -68,7 +71,9 @@ impl Run<'_> {
         };
         match self.ask(&statement)? {
             Ok(rows) => judge(rows, &types),
-            Err(refusal) => self.cannot_plan(&statement)?.map(Tally::unchecked).ok_or_else(|| self.stopped(Some(rule), refusal)),
+            Err(refusal) => {
+                self.cannot_plan(&statement)?.map(Tally::unchecked).ok_or_else(|| self.stopped(Some(rule), refusal))
+            }
         }
     }
 

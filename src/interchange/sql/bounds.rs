@@ -12,25 +12,28 @@ impl dyn SqlDialect {
     /// A condition that is false for null, NaN, an infinity and whatever is no number. True counts as 1.
     pub fn meets_bounds(&self, measure: &str, ty: &SqlType, conditions: &[Condition]) -> Compiled {
         let as_float = |bound: &BigDecimal| Ok(self.float(bound.to_scientific_notation().parse().unwrap_or(f64::NAN)));
-        let holds = match (ty, ty.scale()) {
-            (SqlType::Boolean, _) => {
-                return self.meets_bounds(&format!("CAST({measure} AS INTEGER)"), &SqlType::Integer, conditions);
-            }
-            (SqlType::Float, _) => {
-                // A float with a fraction counts to 13 digits. The rest depend on the order in which it was added up.
-                let rounded = self.cast_to_double(&self.thirteen_digits(measure));
-                let is_whole = format!("{measure} = {}", self.spell(Operation::Floor(measure))?);
-                let counted = format!("CASE WHEN {is_whole} THEN {measure} ELSE {rounded} END");
-                let is_finite = format!("abs({measure}) < {}", self.float(f64::INFINITY));
-                format!("CASE WHEN {is_finite} THEN {} ELSE false END", all_hold(&counted, conditions, as_float)?)
-            }
-            (_, Some(scale)) => {
-                // A bound that no decimal with these places can reach would overflow beside one.
-                let limit = BigDecimal::new(1.into(), i64::from(scale) - MAX_DIGITS);
-                all_hold(measure, conditions, |bound| if bound.abs() < limit { self.exact(bound) } else { as_float(bound) })?
-            }
-            (_, None) => return Ok("false".into()),
-        };
+        let holds =
+            match (ty, ty.scale()) {
+                (SqlType::Boolean, _) => {
+                    return self.meets_bounds(&format!("CAST({measure} AS INTEGER)"), &SqlType::Integer, conditions);
+                }
+                (SqlType::Float, _) => {
+                    // A float with a fraction counts to 13 digits. The rest depend on the order in which it was added up.
+                    let rounded = self.cast_to_double(&self.thirteen_digits(measure));
+                    let is_whole = format!("{measure} = {}", self.spell(Operation::Floor(measure))?);
+                    let counted = format!("CASE WHEN {is_whole} THEN {measure} ELSE {rounded} END");
+                    let is_finite = format!("abs({measure}) < {}", self.float(f64::INFINITY));
+                    format!("CASE WHEN {is_finite} THEN {} ELSE false END", all_hold(&counted, conditions, as_float)?)
+                }
+                (_, Some(scale)) => {
+                    // A bound that no decimal with these places can reach would overflow beside one.
+                    let limit = BigDecimal::new(1.into(), i64::from(scale) - MAX_DIGITS);
+                    all_hold(measure, conditions, |bound| {
+                        if bound.abs() < limit { self.exact(bound) } else { as_float(bound) }
+                    })?
+                }
+                (_, None) => return Ok("false".into()),
+            };
         Ok(format!("({measure} IS NOT NULL AND {holds})"))
     }
 

@@ -60,7 +60,11 @@ impl Builder<'_> {
             }
             RulePlan::StoredType(slot, Some(_)) if self.is_typed_array(slot) => return Ok(()),
             RulePlan::StoredType(_, Some(count)) | RulePlan::Failures(count) => count,
-            RulePlan::Metric { .. } | RulePlan::Query(..) | RulePlan::NamedMetric(..) | RulePlan::RowCount { .. } | RulePlan::Freshness { .. } => {
+            RulePlan::Metric { .. }
+            | RulePlan::Query(..)
+            | RulePlan::NamedMetric(..)
+            | RulePlan::RowCount { .. }
+            | RulePlan::Freshness { .. } => {
                 return Err(NOT_A_CONSTRAINT.into());
             }
         };

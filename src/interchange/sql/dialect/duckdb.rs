@@ -281,6 +281,7 @@ impl SqlDialect for Duckdb {
                     DUCKDB.float(share)
                 )
             }
+            Mode { value, over: "" } => format!("mode({value} ORDER BY {value})"),
             Mode { value, over } => format!("mode({value}){over}"),
             First { value, order, filter } => format!("first({value} ORDER BY {order}){filter}"),
             StringAgg { value, separator, order, filter } => {

@@ -123,6 +123,7 @@ pub enum Operation<'a> {
         interpolates: bool,
         over: &'a str,
     },
+    /// Of several values that are as common, the least.
     Mode {
         value: &'a str,
         over: &'a str,

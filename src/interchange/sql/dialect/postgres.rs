@@ -227,12 +227,7 @@ impl SqlDialect for Postgres {
             BitCount(number) => format!("bit_count(CAST({number} AS bit(64)))"),
             FloatQuotient(dividend, divisor) => POSTGRES.divide_around_zero(dividend, divisor, "0"),
             FloatRemainder(..) => return Err("the remainder of a float"),
-            Power(base, exponent) => format!(
-                "CASE WHEN {base} = 0 AND {exponent} < 0 THEN {} WHEN {base} < 0 AND {exponent} <> trunc({exponent}) THEN {} \
-     ELSE power({base}, {exponent}) END",
-                POSTGRES.float(f64::INFINITY),
-                POSTGRES.float(f64::NAN)
-            ),
+            Power(base, exponent) => power(base, exponent),
             Math(sql::Math::Log1p | sql::Math::Log2, _) => return Err("`log1p` or `log2`"),
             Math(math, number) => format!("{}({number})", math_name(math)),
             // Its own `round` takes a half to even. This adds the greatest float below a half.
@@ -283,7 +278,11 @@ impl SqlDialect for Postgres {
      FROM (SELECT cvc_each, min(cvc_at) AS cvc_at FROM {} GROUP BY cvc_each) AS cvc_firsts)",
                 elements(list, "cvc_each")
             ),
-            Correlation { x, y, over } => format!("corr({x}, {y}){over}"),
+            // Its own gives null where a column is constant.
+            Correlation { x, y, over } => format!(
+                "coalesce(corr({x}, {y}){over}, CASE WHEN regr_count({x}, {y}){over} > 0 THEN {} END)",
+                POSTGRES.float(f64::NAN)
+            ),
             Quantile { over, .. } | Mode { over, .. } if !over.is_empty() => {
                 return Err("a quantile or a mode in a window");
             }
@@ -303,6 +302,21 @@ impl SqlDialect for Postgres {
     fn sharing(&self, value: &str, condition: &dyn Fn(&str) -> String) -> String {
         condition(value)
     }
+}
+
+/// PostgreSQL stops wherever IEEE 754 gives NaN or an infinity, or a zero in place of a tiny number.
+fn power(base: &str, exponent: &str) -> String {
+    let [nan, infinity] = [f64::NAN, f64::INFINITY].map(|float| POSTGRES.float(float));
+    let (logarithm, sign) =
+        (format!("{exponent} * ln(nullif(abs({base}), 0))"), format!("power(sign({base}), {exponent})"));
+    format!(
+        "CASE WHEN {base} = 0 AND {exponent} < 0 THEN {infinity} \
+         WHEN {base} < 0 AND {exponent} <> trunc({exponent}) THEN {nan} \
+         WHEN {logarithm} BETWEEN {} AND {} THEN {sign} * {infinity} WHEN {logarithm} < -745 THEN {sign} * 0 \
+         ELSE power({base}, {exponent}) END",
+        POSTGRES.float(f64::MAX.ln()),
+        POSTGRES.float(f64::MAX)
+    )
 }
 
 /// A relation of a list's elements, which it calls `item`, and their positions, `cvc_at`.

@@ -304,7 +304,7 @@ impl SqlDialect for Spark {
                 let position = format!("greatest(ceil(count({value}){over} * {}), 1)", SPARK.float(share));
                 format!("try_element_at(array_sort(collect_list({value}){over}), CAST({position} AS INT))")
             }
-            Mode { value, over } => format!("mode({value}){over}"),
+            Mode { value, over } => format!("mode({value}, true){over}"),
             StringAgg { value, separator, order, filter } => {
                 format!("listagg({value}, {separator}) WITHIN GROUP (ORDER BY {order}){filter}")
             }

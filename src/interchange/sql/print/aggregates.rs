@@ -78,7 +78,7 @@ impl Printer<'_> {
                 let interpolates = *function == Aggregate::QuantileContinuous;
                 self.quantile(&first.with_sql(kept(&self.sortable(first)?)), share, interpolates, over)?
             }
-            (Aggregate::Mode, _) => self.spell(Operation::Mode { value: &kept(value), over })?,
+            (Aggregate::Mode, _) => self.spell(Operation::Mode { value: &kept(&self.sortable(first)?), over })?,
             (Aggregate::First | Aggregate::Last | Aggregate::StringAgg | Aggregate::ListAgg, _) if over.is_empty() => {
                 let filter =
                     filter.as_ref().map(|filter| format!(" FILTER (WHERE {})", filter.sql)).unwrap_or_default();

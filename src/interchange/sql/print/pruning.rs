@@ -14,7 +14,9 @@ impl Compiler<'_> {
     /// Conditions that are true wherever `condition` is, in a session whose clock is in UTC.
     pub fn implied_comparisons(&self, condition: &Expr) -> Vec<String> {
         match &condition.kind {
-            ExprKind::And(left, right) => [left, right].into_iter().flat_map(|side| self.implied_comparisons(side)).collect(),
+            ExprKind::And(left, right) => {
+                [left, right].into_iter().flat_map(|side| self.implied_comparisons(side)).collect()
+            }
             _ => self.on_bare_column(condition).into_iter().collect(),
         }
     }

@@ -6,6 +6,7 @@ pub use super::slot::{ClassifiedStructs, Slot, SlotId};
 use super::sql::{self, Problem, ProblemKind, Query, RowExpression};
 use super::{
     CheckKind, Column, Condition, Metric, NamedMetric, QualityCheck, Reference, Severity, Table, Tolerance, Type,
+    Watched,
 };
 use crate::diagnostics::text::shortened;
 
@@ -169,6 +170,28 @@ impl<'a> Checklist<'a> {
             list.add(RuleKind::Drift(None), "drift", "drift").severity = policy.severity;
         }
         list
+    }
+
+    /// Adds the rules of a run that has a baseline. They only warn, unless the contract's `drift` says otherwise.
+    pub fn add_drift(&mut self) {
+        let policy = self.table.drift.clone().unwrap_or_default();
+        if self.table.drift.is_none() {
+            self.add(RuleKind::Drift(None), "drift", "drift").severity = policy.severity;
+        }
+        for id in self.depth_first() {
+            let slot = &self.slots[id];
+            let can_drift = slot.column.nullable || Watched::of(slot, self.table) != Watched::NullsOnly;
+            if can_drift && !policy.ignores(&slot.path) {
+                let rule = self.add_for(id, RuleKind::Drift(Some(id)), "drift".into(), "");
+                rule.severity = rule.severity.min(policy.severity);
+            }
+        }
+    }
+
+    /// The columns that tell a reader which row is meant: the primary key, or else the first unique key.
+    pub fn row_key(&self) -> Vec<SlotId> {
+        let declared = self.keys().into_iter().map(|(_, slots)| slots).find(|slots| !slots.is_empty());
+        declared.unwrap_or_else(|| self.roots().filter(|&root| self.slots[root].column.unique).take(1).collect())
     }
 
     /// The table's own columns, in its order.

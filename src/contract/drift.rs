@@ -6,7 +6,10 @@ use bigdecimal::BigDecimal;
 
 use super::check::Severity;
 use super::diagnostics::Invalid;
+use super::slot::Slot;
 use super::value::parse_exact;
+use super::{Table, Type};
+use crate::diagnostics::text::words;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct DriftPolicy {
@@ -52,5 +55,34 @@ impl fmt::Display for DriftPolicy {
             write!(out, ", ignoring {}", self.ignore.join(", "))?;
         }
         Ok(())
+    }
+}
+
+/// What a profile holds of a column, and so what drift compares. It always has the share of nulls.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Watched {
+    NullsOnly,
+    Numbers,
+    Categories,
+}
+
+impl Watched {
+    /// Keys and times are new each day by nature, and a profile must hold no classified value.
+    pub fn of(slot: &Slot, table: &Table) -> Self {
+        let (column, domain) = (slot.column, &slot.column.domain);
+        let keys = || table.unique.iter().chain([&table.primary_key]);
+        let is_key = column.unique
+            || keys().any(|key| *key == [slot.path.as_str()])
+            || (domain.allowed.is_none() && words(&column.name).last().is_some_and(|word| word == "id"));
+        // Text in such a column is often a category, such as a country. A number there only names something.
+        let is_part_of_key = column.references.is_some()
+            || keys().chain(table.foreign_keys.iter().map(|key| &key.columns)).any(|key| key.contains(&slot.path));
+        match domain.ty {
+            _ if slot.is_sensitive() || is_key => Watched::NullsOnly,
+            Type::String | Type::Boolean | Type::Any => Watched::Categories,
+            ty if ty.is_numeric() && domain.allowed.is_some() => Watched::Categories,
+            ty if ty.is_numeric() && !is_part_of_key => Watched::Numbers,
+            _ => Watched::NullsOnly,
+        }
     }
 }

@@ -30,7 +30,7 @@ pub use column::*;
 pub use csv::*;
 pub use date_format::*;
 pub use document::{ContractDocument, ODCS_KIND};
-pub use drift::DriftPolicy;
+pub use drift::{DriftPolicy, Watched};
 pub use lookalike::UndeclaredColumns;
 pub use model::*;
 pub use named_metric::*;

@@ -44,6 +44,15 @@ pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
+/// A share from 0 to 1 as a percentage, which is never rounded to 0% or to 100%.
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        percent if percent > 0.0 && percent < 0.1 => "<0.1%".into(),
+        percent if percent > 99.9 && share < 1.0 => ">99.9%".into(),
+        percent => format!("{percent:.1}%").replace(".0%", "%"),
+    }
+}
+
 /// The text if it has at most `most_bytes`, or else its start and its end around `…`. A list is cut between members.
 pub fn shortened(text: &str, most_bytes: usize) -> String {
     if text.len() <= most_bytes {

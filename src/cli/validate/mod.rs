@@ -30,6 +30,7 @@ Examples:
   cvc validate orders.yaml orders.parquet
   cvc validate orders.yaml exports/ --ref customers=customers.csv --format json
   cvc validate orders.yaml orders.csv --valid-out good.parquet --quarantine-out bad.csv
+  cvc validate orders.yaml orders.csv --baseline profiles --profile-out profiles/2026-03-01.json
   cvc validate orders.yaml s3://lake/orders --where \"day = '2026-03-01'\"
   cvc validate orders.yaml sales.orders --remote postgresql://reader@db/shop
   gunzip -c orders.csv.gz | cvc validate orders.yaml -
@@ -95,6 +96,13 @@ pub struct Args {
     /// Write the failing rows, with the rules that they broke
     #[arg(long, value_name = "FILE", help_heading = "Publication")]
     quarantine_out: Option<PathBuf>,
+
+    /// Compare the data with earlier profiles: a file, or the last 30 of a folder by name
+    #[arg(long, value_name = "PATH", help_heading = "Drift")]
+    baseline: Vec<PathBuf>,
+    /// Write a profile of the data, as JSON, for later runs' --baseline
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["each", "schema_only", "fail_fast"], help_heading = "Drift")]
+    profile_out: Option<PathBuf>,
 
     #[command(flatten, next_help_heading = "Reading")]
     reading: ReadArgs,
@@ -162,7 +170,10 @@ impl Args {
     }
 
     fn data_outputs(&self) -> Vec<&Path> {
-        [&self.valid_out, &self.quarantine_out, &self.failures_out].into_iter().filter_map(Option::as_deref).collect()
+        [&self.valid_out, &self.quarantine_out, &self.failures_out, &self.profile_out]
+            .into_iter()
+            .filter_map(Option::as_deref)
+            .collect()
     }
 
     /// The engine that the arguments choose, with the data that they name.
@@ -202,6 +213,7 @@ impl Args {
     ) -> Result<Pending> {
         let mut inputs = engine.as_ref().map_or_else(|_| self.sources(assignment).collect(), |engine| engine.files());
         inputs.push(&self.contract);
+        inputs.extend(self.baseline.iter().map(PathBuf::as_path));
         let outputs: Vec<&Path> = self.data_outputs().into_iter().chain(self.output.file.as_deref()).collect();
         crate::data::write::atomic::refuse_overwrite(&outputs, inputs.iter().copied())?;
         self.output.protect(inputs.iter().copied())?;

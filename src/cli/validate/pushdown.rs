@@ -76,6 +76,7 @@ fn need_for_rows(args: &Args, assignment: &Assignment) -> Option<&'static str> {
         || references.iter().any(|(name, _)| is_repeated(name));
     let is_elsewhere = |name: &str| reading.database.remote_of(name) != reading.database.remote.as_deref();
     let needs = [
+        ("--baseline and --profile-out are", !args.baseline.is_empty() || args.profile_out.is_some()),
         ("--valid-out, --quarantine-out and --failures-out are", !args.data_outputs().is_empty()),
         ("--coerce is", reading.coerce),
         ("--sheet is", reading.sheet.is_some()),

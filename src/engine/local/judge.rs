@@ -149,7 +149,7 @@ fn either(one: Option<BooleanBuffer>, other: Option<BooleanBuffer>) -> Option<Bo
 }
 
 /// Null, or NaN.
-fn missing(values: &SlotValues, declared: Type) -> Option<BooleanBuffer> {
+pub(super) fn missing(values: &SlotValues, declared: Type) -> Option<BooleanBuffer> {
     let array = &values.array;
     let nulls = array.logical_nulls().filter(|nulls| nulls.null_count() > 0).map(|nulls| !nulls.inner());
     macro_rules! nans {

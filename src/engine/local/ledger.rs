@@ -6,7 +6,9 @@ use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 
 use super::output::{Columns, widen};
+use super::profile::Profiler;
 use super::spread::Spread;
+use super::value_counts::ValueCounts;
 use crate::contract::checklist::{Checklist, RuleKind, SlotId};
 use crate::data::notices::{self, Notice, NoticeLog};
 use crate::data::scan::BatchId;
@@ -23,6 +25,7 @@ pub struct BatchResult {
     /// With those that `--where` left out.
     pub rows_read: usize,
     pub hits: Vec<Hit>,
+    pub profile: Profiler,
     /// The latest instant of the freshness column that is not after now, and how many are after it.
     pub newest: Option<i128>,
     pub future: u64,
@@ -42,6 +45,7 @@ pub struct Hit {
     pub rows: BooleanBuffer,
     /// Their `index` counts from the start of the batch.
     pub cases: Vec<Case>,
+    pub values: ValueCounts,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -57,7 +61,10 @@ pub struct Ledger<'a> {
     list: &'a Checklist<'a>,
     max_cases: usize,
     pub evidence: Evidence,
+    /// By rule: where its failures fall, and which values they are.
     pub spreads: Vec<Spread>,
+    pub failing_values: Vec<ValueCounts>,
+    pub profiler: Profiler,
     pub batches: BTreeMap<BatchId, BatchPlace>,
     pub newest: Option<i128>,
     pub future: u64,
@@ -93,6 +100,8 @@ impl<'a> Ledger<'a> {
             max_cases,
             evidence: Evidence { tallies: vec![None; list.rules.len()], ..Evidence::default() },
             spreads: vec![Spread::default(); list.rules.len()],
+            failing_values: vec![ValueCounts::default(); list.rules.len()],
+            profiler: Profiler::default(),
             batches: BTreeMap::new(),
             newest: None,
             future: 0,
@@ -146,7 +155,9 @@ impl<'a> Ledger<'a> {
         self.notices.add(&name, &mut file.detected, result.notices);
         self.evidence.rows += result.rows as u64;
         self.batches.insert(id, place);
+        self.profiler.merge(result.profile);
         for hit in result.hits {
+            self.failing_values[hit.rule].merge(hit.values);
             self.spreads[hit.rule].add(place.overall, &hit.rows);
             let tally = self.evidence.tallies[hit.rule].get_or_insert_default();
             tally.failures += hit.failures;
@@ -188,10 +199,10 @@ impl<'a> Ledger<'a> {
                 "it ends in rows of bare delimiters, which were taken for padding and not for rows of nulls".into(),
             );
         }
-        self.enter_census(&name, &key_stats);
+        self.record_json_keys(&name, &key_stats);
     }
 
-    fn enter_census(&mut self, file: &str, key_stats: &JsonKeyStats) {
+    fn record_json_keys(&mut self, file: &str, key_stats: &JsonKeyStats) {
         let list = self.list;
         let fail = |ledger: &mut Self, rule: Option<usize>, name: &str| {
             rule.into_iter()

@@ -8,11 +8,12 @@ use super::freshness::newest;
 use super::judge::Judge;
 use super::keys::{KeyFailures, KeyStore, Question, Side};
 use super::ledger::{BatchResult, Hit, Ledger};
+use super::profile::{Profiler, TableProfile};
 use super::references::Target;
 use super::view::View;
 use super::{Options, Subject};
 use crate::contract::checklist::{Checklist, RuleKind, SlotId};
-use crate::contract::{ContractDocument, Metric, Severity};
+use crate::contract::{ContractDocument, Metric, Severity, Watched};
 use crate::data::scan::{BatchId, Event, Scan};
 use crate::data::tables::inputs::DataInput;
 use crate::data::{BoundFile, ReadOptions, notices};
@@ -30,6 +31,10 @@ pub struct ValidatedTable<'a> {
     pub judge: Judge<'a>,
     pub ledger: Ledger<'a>,
     pub key_failures: KeyFailures,
+    /// The columns that name a failing row.
+    pub row_key: Vec<SlotId>,
+    /// `None` unless the run needs one and has read every row.
+    pub profile: Option<TableProfile>,
     /// Not every row was read.
     pub partial: bool,
 }
@@ -44,6 +49,10 @@ pub fn validate_table<'a>(
 ) -> Result<ValidatedTable<'a>> {
     let (judge, ledger) = (Judge::new(document, list, options.terms.now), Ledger::new(list, options.terms.max_cases));
     let (inputs, read) = (subject.inputs.files.as_slice(), options.read_for(list.table));
+    let mut row_key = list.row_key();
+    if !options.terms.show_sensitive && row_key.iter().any(|&slot| list.slots[slot].is_sensitive()) {
+        row_key.clear();
+    }
     let mut table = ValidatedTable {
         list,
         inputs,
@@ -53,6 +62,8 @@ pub fn validate_table<'a>(
         judge,
         ledger,
         key_failures: KeyFailures::new(),
+        row_key,
+        profile: None,
         partial: options.terms.schema_only,
     };
     table.ledger.evidence.warnings.clone_from(&subject.inputs.warnings);
@@ -66,6 +77,8 @@ pub fn validate_table<'a>(
         table.scan(&store, &questions)?;
         if !table.partial {
             table.settle_keys(store, &questions)?;
+            let Ledger { profiler, evidence, .. } = &table.ledger;
+            table.profile = options.needs_profile().then(|| profiler.finish(list, evidence.rows));
         }
     }
     table.conclude();
@@ -117,7 +130,9 @@ impl ValidatedTable<'_> {
     }
 
     fn scan(&mut self, store: &KeyStore, questions: &[(usize, Question)]) -> Result<()> {
-        let ValidatedTable { list, options, judge, ledger, partial, .. } = self;
+        let ValidatedTable { list, options, judge, ledger, partial, row_key, .. } = self;
+        let watched: Option<Vec<Watched>> =
+            options.needs_profile().then(|| list.slots.iter().map(|slot| Watched::of(slot, list.table)).collect());
         let has_its_cases: Vec<AtomicBool> =
             list.rules.iter().map(|rule| AtomicBool::new(!rule.kind.is_per_row())).collect();
         let stops_run = |rule: &usize| {
@@ -132,6 +147,7 @@ impl ValidatedTable<'_> {
                 rows: batch.rows(),
                 rows_read: batch.rows_read(),
                 key_stats: batch.key_stats().clone(),
+                profile: watched.as_ref().map(|watched| Profiler::of(&view, watched)).unwrap_or_default(),
                 ..BatchResult::default()
             };
             for (index, rule) in list.rules.iter().enumerate() {
@@ -140,13 +156,17 @@ impl ValidatedTable<'_> {
                 }
                 let Some(failing) = judge.failing(&view, index)? else { continue };
                 let wanted = if has_its_cases[index].load(Relaxed) { 0 } else { options.terms.max_cases };
-                let cases =
-                    failing.set_indices().take(wanted).map(|position| view.case(&rule.kind, position, 0)).collect();
+                let cases = failing
+                    .set_indices()
+                    .take(wanted)
+                    .map(|position| view.case(&rule.kind, position, 0, row_key))
+                    .collect();
                 result.hits.push(Hit {
                     rule: index,
                     failures: failing.count_set_bits() as u64,
                     rows: view.rows(&rule.kind, &failing),
                     cases,
+                    values: view.failing_values(&rule.kind, &failing),
                 });
             }
             if let Some(grid) = batch.raw.grid() {
@@ -207,8 +227,9 @@ impl ValidatedTable<'_> {
                 }
             }
         }
-        for (rule, cases) in self.first_key_cases()? {
-            self.ledger.tally(rule).cases = cases;
+        for (rule, examples) in self.key_examples()? {
+            self.ledger.tally(rule).cases = examples.cases;
+            self.ledger.failing_values[rule] = examples.values;
         }
         Ok(())
     }
@@ -232,6 +253,7 @@ impl ValidatedTable<'_> {
             );
             let saw_every_header = self.ledger.evidence.files.len() == self.inputs.len();
             tally.spread = if rule.kind.is_per_row() { self.ledger.spreads[index].finish(rows) } else { Vec::new() };
+            tally.failing_values = self.ledger.failing_values[index].summary();
             self.ledger.evidence.tallies[index] = Some(match rule.kind {
                 RuleKind::Metric { .. } if self.partial => Tally::unchecked(tally.unchecked.unwrap_or(unread.into())),
                 RuleKind::Metric { percent, conditions, .. } if let Some(reason) = tally.unchecked.clone() => {
@@ -246,7 +268,7 @@ impl ValidatedTable<'_> {
                     percent,
                     conditions,
                 ),
-                RuleKind::Drift(_) => Tally::unchecked("it needs --baseline"),
+                RuleKind::Drift(_) if self.options.baseline.is_empty() => Tally::unchecked("it needs --baseline"),
                 RuleKind::RowCount { min, max } => Tally::row_count(rows, min, max),
                 RuleKind::Freshness { max_age, column } => self.freshness(max_age, column, tally),
                 _ => tally,

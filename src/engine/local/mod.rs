@@ -1,5 +1,6 @@
 //! The local engine: checks data on this machine against a contract, on Polars.
 
+mod drift;
 mod filter;
 mod frame;
 mod freshness;
@@ -8,14 +9,17 @@ mod keys;
 mod ledger;
 pub mod measure;
 pub mod output;
+mod profile;
 mod publish;
 mod references;
 pub mod revisit;
 mod spread;
 pub mod sql;
+mod value_counts;
 mod value_rule;
 pub mod view;
 
+use self::drift::baseline::Baseline;
 use self::measure::validate_table;
 use self::output::{OutputFormat, Outputs};
 use super::outcome::conceal::conceal_in_rule_names;
@@ -40,6 +44,8 @@ pub struct Options {
     /// What their own contracts say of those among `references` that have one, under the same names.
     pub declared_tables: Vec<(String, Table)>,
     pub outputs: Outputs,
+    /// The profiles to compare the data with, as files or folders.
+    pub baseline: Vec<std::path::PathBuf>,
     pub fail_fast: bool,
     /// The bytes that keys may take before they spill.
     pub memory_limit: u64,
@@ -57,6 +63,7 @@ impl Options {
             references: Vec::new(),
             declared_tables: Vec::new(),
             outputs: Outputs::default(),
+            baseline: Vec::new(),
             fail_fast: false,
             memory_limit: DEFAULT_MEMORY_LIMIT,
             threads,
@@ -71,6 +78,10 @@ impl Options {
     /// What its own contract says of the dataset that [`Self::references`] calls `name`.
     pub fn declared_table(&self, name: &str) -> Option<&Table> {
         self.declared_tables.iter().find(|(known, _)| known == name).map(|(_, table)| table)
+    }
+
+    fn needs_profile(&self) -> bool {
+        self.outputs.profile.is_some() || !self.baseline.is_empty()
     }
 
     fn label(&self, label: &'static str) -> Option<&'static str> {
@@ -112,14 +123,24 @@ pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options)
         OutputFormat::of(path)?;
         AtomicFile::create(path)?;
     }
+    let baseline = Baseline::open(&options.baseline, options.outputs.profile.as_deref(), &document.contract)?;
+    if let Some(path) = &options.outputs.profile {
+        AtomicFile::create(path)?;
+    }
     let mut lists: Vec<Checklist> = subjects.iter().map(|subject| Checklist::new(subject.table)).collect();
     lists.iter_mut().for_each(|list| conceal_in_rule_names(list, document));
+    if !options.baseline.is_empty() {
+        lists.iter_mut().for_each(Checklist::add_drift);
+    }
     let mut tables = lists
         .iter()
         .zip(subjects)
         .map(|(list, subject)| validate_table(document, list, subject, subjects, options))
         .collect::<Result<Vec<_>>>()?;
     sql::run_queries(document, &mut tables)?;
+    if !options.baseline.is_empty() {
+        tables.iter_mut().for_each(|table| drift::compare(table, &baseline));
+    }
     let mut outcome = Outcome::new(document, &options.terms);
     if options.terms.filter.is_some() {
         outcome.skipped_files = Some(subjects.iter().map(|subject| subject.inputs.skipped.len()).sum());
@@ -127,5 +148,5 @@ pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options)
     tables
         .iter()
         .try_for_each(|table| outcome.add(document, table.list, table.ledger.evidence.clone(), &options.terms))?;
-    publish::conclude(outcome, &tables, document.contract.on_violation)
+    publish::conclude(outcome, &tables, &document.contract)
 }

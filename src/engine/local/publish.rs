@@ -1,18 +1,23 @@
 //! `on_violation`: which files a verdict allows, written so that all of them appear or none does.
 
+use std::io::Write;
 use std::path::Path;
 
+use super::drift::baseline;
 use super::measure::ValidatedTable;
 use super::output::{self, TableWriter};
-use crate::contract::OnViolation;
+use super::profile::Profile;
 use crate::contract::checklist::RuleKind;
+use crate::contract::{Contract, OnViolation};
 use crate::data::write::atomic::AtomicFile;
-use crate::diagnostics::error::Result;
+use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::text::{counted, grouped};
 use crate::engine::outcome::{CheckStatus, Outcome, Status, Written, judge_rule};
 use crate::engine::staged::Staged;
 
 /// Stages the outputs that were asked for, and gives the outcome its status.
-pub fn conclude(mut outcome: Outcome, tables: &[ValidatedTable], on_violation: OnViolation) -> Result<Staged> {
+pub fn conclude(mut outcome: Outcome, tables: &[ValidatedTable], contract: &Contract) -> Result<Staged> {
+    let on_violation = contract.on_violation;
     let (table, options) = (&tables[0], tables[0].options);
     let (outputs, evidence) = (&options.outputs, &table.ledger.evidence);
     let has_failed = |rule: &usize| {
@@ -25,10 +30,6 @@ pub fn conclude(mut outcome: Outcome, tables: &[ValidatedTable], on_violation: O
 
     let can_quarantine = outputs.valid.is_some() && outputs.quarantine.is_some() && other_rules.is_empty();
     outcome.conclude(on_violation, can_quarantine, &options.terms);
-    let has_one_file = outputs.valid.is_some() != outputs.quarantine.is_some();
-    if on_violation == OnViolation::Quarantine && outcome.status == Status::Failed && has_one_file {
-        outcome.warnings.push("nothing was published: quarantine needs both --valid-out and --quarantine-out".into());
-    }
     // Under `warn` a failing row is published all the same.
     let mut split_by = if on_violation == OnViolation::Warn { Vec::new() } else { row_rules };
     if outputs.quarantine.is_some() {
@@ -49,11 +50,10 @@ pub fn conclude(mut outcome: Outcome, tables: &[ValidatedTable], on_violation: O
 
     let kept = valid.as_ref().map_or(evidence.rows, |valid| valid.rows);
     if on_violation != OnViolation::Warn && kept < evidence.rows {
-        match too_few_rows(table, kept) {
+        match too_few_rows(table, kept, contract) {
             Some(why) => {
                 valid = None;
-                outcome.warnings.push(format!("nothing was published: {why}"));
-                (outcome.status, outcome.holds) = (Status::Failed, false);
+                outcome.refuse_publication(&why);
             }
             None => outcome.warnings.extend(judged_before_split(table, &split_by, kept)),
         }
@@ -69,15 +69,37 @@ pub fn conclude(mut outcome: Outcome, tables: &[ValidatedTable], on_violation: O
     let finish = |kind: &'static str, writer: TableWriter, path: &Path| {
         Ok((Written { kind, file: path.display().to_string(), rows: writer.rows }, writer.finish()?))
     };
-    let files = written
+    let mut files = written
         .into_iter()
         .filter_map(|(kind, writer, path)| Some(finish(kind, writer?, path.as_deref()?)))
         .collect::<Result<Vec<(Written, AtomicFile)>>>()?;
+    match &outputs.profile {
+        Some(path) if outcome.status == Status::Failed && baseline::would_join(&options.baseline, path) => {
+            outcome
+                .warnings
+                .push(format!("{} was not written, as a failed run does not join its baseline", path.display()));
+        }
+        Some(path) => files.insert(0, stage_profile(path, tables, contract)?),
+        None => {}
+    }
     Ok(Staged { outcome, files })
 }
 
+fn stage_profile(path: &Path, tables: &[ValidatedTable], contract: &Contract) -> Result<(Written, AtomicFile)> {
+    let profile = Profile::new(contract, tables.iter().filter_map(|table| table.profile.clone()).collect());
+    let mut file = AtomicFile::create(path)?;
+    file.write_all(profile.to_json().as_bytes()).map_err(|cause| Error::cannot_write(path.display(), cause))?;
+    let rows = profile.tables.iter().map(|table| table.rows).sum();
+    Ok((Written { kind: "profile", file: path.display().to_string(), rows }, file))
+}
+
 /// Why the `kept` rows are too few to publish, if they are.
-fn too_few_rows(table: &ValidatedTable, kept: u64) -> Option<String> {
+fn too_few_rows(table: &ValidatedTable, kept: u64, contract: &Contract) -> Option<String> {
+    let rows = table.ledger.evidence.rows;
+    if let Some(limit) = contract.quarantine_limit.as_ref().filter(|limit| !limit.allows(rows - kept, rows)) {
+        let (failing, all) = (grouped(rows - kept), counted(rows, "row"));
+        return Some(format!("{failing} of {all} would be quarantined, and quarantine_limit is {limit}"));
+    }
     match table.list.table.sla.min_rows {
         _ if kept == 0 => Some("no row is valid".into()),
         Some(least) if kept < least => Some(format!("only {kept} rows are valid, and row_count.min is {least}")),

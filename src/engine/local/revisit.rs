@@ -9,11 +9,22 @@ use std::ops::ControlFlow;
 use arrow_buffer::BooleanBuffer;
 
 use super::measure::ValidatedTable;
+use super::value_counts::ValueCounts;
 use super::view::View;
-use crate::contract::checklist::SlotId;
+use crate::contract::checklist::{RuleKind, SlotId};
 use crate::data::scan::{BatchId, Event, Scan};
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::outcome::Case;
+
+/// With more duplicates than this, finding the commonest is not worth reading them all again.
+const MOST_DUPLICATES_COUNTED: u64 = 100_000;
+
+/// What a report shows of one key rule's failures.
+#[derive(Default)]
+pub(super) struct KeyExamples {
+    pub cases: Vec<Case>,
+    pub values: ValueCounts,
+}
 
 pub struct Revisit<'a> {
     /// The rules whose failures are wanted.
@@ -43,7 +54,7 @@ impl Revisited<'_> {
             failing
                 .set_indices()
                 .take(most)
-                .map(|position| self.view.case(&self.view.file.list.rules[rule].kind, position, self.first_index))
+                .map(|position| self.view.case(&self.view.file.list.rules[rule].kind, position, self.first_index, &[]))
                 .collect()
         };
         self.failing.iter().map(|(rule, failing)| (*rule, cases(*rule, failing))).collect()
@@ -141,35 +152,55 @@ impl ValidatedTable<'_> {
         )
     }
 
-    /// The first cases of each key rule that failed.
-    pub(super) fn first_key_cases(&self) -> Result<BTreeMap<usize, Vec<Case>>> {
-        let (most, mut found, mut only) = (self.options.terms.max_cases, BTreeMap::<usize, usize>::new(), Vec::new());
-        for (&(rule, id), failing) in
-            self.key_failures.iter().filter(|((rule, _), _)| self.list.rules[*rule].kind.is_per_row())
-        {
-            let so_far = found.entry(rule).or_default();
-            only.extend((*so_far < most).then_some(id));
-            *so_far += failing.count_set_bits();
+    /// The first cases and the commonest values of each key rule that failed.
+    pub(super) fn key_examples(&self) -> Result<BTreeMap<usize, KeyExamples>> {
+        let most = self.options.terms.max_cases;
+        let counts_values = |rule: usize| {
+            let failures = self.ledger.evidence.tallies[rule].as_ref().map_or(0, |tally| tally.failures);
+            matches!(self.list.rules[rule].kind, RuleKind::References(..)) || failures <= MOST_DUPLICATES_COUNTED
+        };
+        // For each rule, the failures before each batch.
+        let (mut so_far, mut earlier, mut only) = (BTreeMap::<usize, usize>::new(), BTreeMap::new(), Vec::new());
+        for (&(rule, id), failing) in &self.key_failures {
+            if self.list.rules[rule].kind.is_per_row() {
+                let so_far = so_far.entry(rule).or_default();
+                only.extend((*so_far < most || counts_values(rule)).then_some(id));
+                earlier.insert((rule, id), *so_far);
+                *so_far += failing.count_set_bits();
+            }
         }
-        let (rules, mut first) = (found.into_keys().collect::<Vec<_>>(), BTreeMap::<usize, Vec<Case>>::new());
-        let plan =
-            Revisit { rules: &rules, slots: &[], only: Some(&only), everything: false, label: "finding examples" };
+        let rules: Vec<usize> = so_far.into_keys().collect();
+        let label = "finding examples";
+        let plan = Revisit { rules: &rules, slots: &self.row_key, only: Some(&only), everything: false, label };
+        let of_batch = |batch: &Revisited, rule: usize, failing: &BooleanBuffer| {
+            let (kind, file) = (&self.list.rules[rule].kind, &self.inputs[batch.id.file].input.name);
+            let case = |position| Case {
+                file: Some(file.clone()),
+                ..batch.view.case(kind, position, batch.first_index, &self.row_key)
+            };
+            let wanted = earlier.get(&(rule, batch.id)).map_or(0, |earlier| most.saturating_sub(*earlier));
+            KeyExamples {
+                cases: failing.set_indices().take(wanted).map(case).collect(),
+                values: if counts_values(rule) {
+                    batch.view.failing_values(kind, failing)
+                } else {
+                    ValueCounts::default()
+                },
+            }
+        };
+        let mut all = BTreeMap::<usize, KeyExamples>::new();
         self.revisit(
             &plan,
-            |batch| Ok((batch.id.file, batch.cases(most))),
-            |(file, rules)| {
-                for (rule, cases) in rules {
-                    let listed = first.entry(rule).or_default();
-                    listed.extend(
-                        cases
-                            .into_iter()
-                            .take(most - listed.len())
-                            .map(|case| Case { file: Some(self.inputs[file].input.name.clone()), ..case }),
-                    );
+            |batch| Ok(batch.failing.iter().map(|(rule, failing)| (*rule, of_batch(&batch, *rule, failing))).collect()),
+            |found: Vec<(usize, KeyExamples)>| {
+                for (rule, examples) in found {
+                    let known = all.entry(rule).or_default();
+                    known.cases.extend(examples.cases);
+                    known.values.merge(examples.values);
                 }
                 Ok(())
             },
         )?;
-        Ok(first)
+        Ok(all)
     }
 }

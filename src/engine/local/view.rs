@@ -6,10 +6,11 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 
+use super::value_counts::ValueCounts;
 use crate::contract::Step;
 use crate::contract::checklist::{RuleKind, SlotId};
 use crate::data::{Batch, BoundFile, values};
-use crate::engine::outcome::Case;
+use crate::engine::outcome::{Case, RowKey};
 
 pub struct View<'a> {
     pub file: &'a BoundFile<'a>,
@@ -102,13 +103,40 @@ impl<'a> View<'a> {
     }
 
     /// The failure case at a position of a rule's mask, in a batch whose first row has this index.
-    pub fn case(&self, rule: &RuleKind, position: usize, first_index: u64) -> Case {
+    /// It shows the row's values in the `key` columns.
+    pub fn case(&self, rule: &RuleKind, position: usize, first_index: u64, key: &[SlotId]) -> Case {
         let row = self.row(rule, position);
         Case {
             value: self.failure_case(rule, position),
             index: Some(first_index + self.batch.position(row)),
             file: None,
             line: self.batch.line(row),
+            key: self.key(key, row).unwrap_or_default(),
+        }
+    }
+
+    /// `None` if a part of the key is absent, null or unreadable.
+    fn key(&self, key: &[SlotId], row: usize) -> Option<RowKey> {
+        let part = |&id: &SlotId| {
+            let (slot, values) = (&self.file.list.slots[id], self.slots[id].as_ref()?);
+            let value = values::declared_value(&values.array, row, slot.column.domain.ty)?;
+            Some((slot.path.clone(), value.to_string().into()))
+        };
+        key.iter().map(part).collect()
+    }
+
+    /// How often each value fails, for the rules whose failures are values and not combinations of them.
+    pub fn failing_values(&self, rule: &RuleKind, failing: &BooleanBuffer) -> ValueCounts {
+        let spell = |position| self.failure_case(rule, position);
+        match (rule, self.all(rule.reads()).as_deref()) {
+            (
+                RuleKind::Value(..) | RuleKind::Unique(_) | RuleKind::References(..) | RuleKind::Row(..),
+                Some([only]),
+            ) => ValueCounts::of(&only.array, failing, spell),
+            (RuleKind::CellType(_) | RuleKind::UniqueKey(_) | RuleKind::References(..), _) => {
+                ValueCounts::by_spelling(failing, spell)
+            }
+            _ => ValueCounts::default(),
         }
     }
 

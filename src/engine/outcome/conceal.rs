@@ -21,7 +21,10 @@ impl Outcome {
         for check in &mut self.checks {
             let about = Some(check.location.span);
             let own = [&mut check.check, &mut check.table].into_iter();
-            own.chain(&mut check.reason).chain(&mut check.expected).for_each(|text| conceal(text, about));
+            own.chain(&mut check.reason)
+                .chain(&mut check.expected)
+                .chain(&mut check.description)
+                .for_each(|text| conceal(text, about));
             check.column.iter_mut().for_each(|text| conceal(text, None));
             for case in &mut check.cases {
                 conceal(&mut case.check, about);
@@ -30,6 +33,6 @@ impl Outcome {
             }
         }
         let files = self.files.iter_mut().map(|summary| &mut summary.file);
-        files.chain(&mut self.warnings).for_each(|text| conceal(text, None));
+        files.chain(&mut self.warnings).chain(&mut self.reason).for_each(|text| conceal(text, None));
     }
 }

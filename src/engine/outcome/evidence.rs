@@ -3,6 +3,7 @@
 use bigdecimal::BigDecimal;
 use serde::Serialize;
 
+use super::Chart;
 use crate::contract::temporal::SECOND;
 use crate::contract::{Condition, duration};
 
@@ -44,7 +45,31 @@ pub struct Tally {
     pub measure: Option<String>,
     /// The failures in each of [`SPREAD_BINS`] stretches of the rows; empty where that is unknown.
     pub spread: Vec<u64>,
+    /// Not yet redacted.
+    pub failing_values: FailingValues,
+    /// What a drift rule compared.
+    pub chart: Option<Chart>,
 }
+
+/// Which values fail a rule most often.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct FailingValues {
+    /// Empty if no value fails twice, or if the engine does not count them.
+    #[serde(rename = "common_values", skip_serializing_if = "Vec::is_empty")]
+    pub commonest: Vec<CountedValue>,
+    /// How many different values fail. `None` if there were too many to count, and then each count is a lower bound.
+    #[serde(rename = "distinct_values", skip_serializing_if = "Option::is_none")]
+    pub distinct: Option<usize>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct CountedValue {
+    pub value: String,
+    pub count: u64,
+}
+
+/// The values of a row's key, by column. It is empty if the table has no key, or if that is classified.
+pub type RowKey = serde_json::Map<String, serde_json::Value>;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Case {
@@ -52,6 +77,7 @@ pub struct Case {
     pub index: Option<u64>,
     pub file: Option<String>,
     pub line: Option<u64>,
+    pub key: RowKey,
 }
 
 impl Case {

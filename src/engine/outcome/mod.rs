@@ -1,15 +1,18 @@
 //! The verdict on data. Engines measure; this judges, so that every engine judges alike.
 
+mod chart;
 pub mod conceal;
 mod evidence;
 mod filter;
 mod groups;
 
+pub use chart::{Chart, Comparison};
 pub use evidence::*;
 pub use groups::{Group, float_measure};
 use serde::Serialize;
 
 use crate::contract::checklist::{Checklist, RuleKind, TableRule};
+use crate::contract::diagnostics::check_path;
 use crate::contract::filter::in_words;
 use crate::contract::sql::RowExpression;
 use crate::contract::{Condition, ContractDocument, OnViolation, Severity};
@@ -57,6 +60,9 @@ pub enum CheckStatus {
 #[derive(Debug, Serialize)]
 pub struct Outcome {
     pub status: Status,
+    /// Why a contract that quarantines failed all the same. It is among the warnings too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     /// The contract's file.
     pub contract: String,
     pub dataset: String,
@@ -89,7 +95,7 @@ pub struct Outcome {
 
 #[derive(Debug, Serialize)]
 pub struct Written {
-    /// `valid`, `quarantine` or `failures`.
+    /// `valid`, `quarantine`, `failures` or `profile`.
     pub kind: &'static str,
     pub file: String,
     pub rows: u64,
@@ -109,6 +115,10 @@ pub struct CheckOutcome {
     /// What `measure` had to be, or the columns or expression behind a check's name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    #[serde(flatten)]
+    pub failing_values: FailingValues,
     pub table: String,
     /// The rows of its table, for a rule whose failures are rows.
     #[serde(skip)]
@@ -118,6 +128,8 @@ pub struct CheckOutcome {
     pub cases: Vec<FailureCase>,
     #[serde(skip)]
     pub spread: Vec<u64>,
+    #[serde(skip)]
+    pub chart: Option<Chart>,
     #[serde(skip)]
     pub location: Location,
 }
@@ -133,6 +145,8 @@ pub struct FailureCase {
     pub index: Option<u64>,
     pub file: Option<String>,
     pub line: Option<u64>,
+    #[serde(skip_serializing_if = "RowKey::is_empty")]
+    pub key: RowKey,
 }
 
 impl FailureCase {
@@ -146,6 +160,7 @@ impl FailureCase {
             index: case.index,
             file: case.file,
             line: case.line,
+            key: case.key,
         }
     }
 }
@@ -173,6 +188,12 @@ pub fn judge_rule(rule: &TableRule, tally: &Tally, rows: u64) -> (CheckStatus, O
         }
         _ => (CheckStatus::Failed, tally.unchecked.as_ref().map(|reason| format!("and partly not checked: {reason}"))),
     }
+}
+
+/// What the contract says a quality check is for.
+fn description(rule: &TableRule, list: &Checklist) -> Option<String> {
+    let name = rule.declared.path.strip_prefix(&check_path(""))?;
+    list.table.checks.iter().find(|check| check.name == name)?.description.clone()
 }
 
 fn expectation(rule: &TableRule, list: &Checklist) -> Option<String> {
@@ -212,6 +233,7 @@ impl Outcome {
         });
         Outcome {
             status: Status::Passed,
+            reason: None,
             contract: document.source.name.clone(),
             dataset: contract.name.clone(),
             contract_version: contract.version.as_ref().map(ToString::to_string),
@@ -254,6 +276,11 @@ impl Outcome {
                 reason,
                 measure: tally.measure.map(|measure| redact(rule, measure, terms)),
                 expected: expectation(rule, list),
+                description: description(rule, list),
+                failing_values: match rule.sensitive && !terms.show_sensitive {
+                    true => FailingValues::default(),
+                    false => tally.failing_values,
+                },
                 table: table.name.clone(),
                 out_of: rule.kind.is_per_row().then_some(evidence.rows),
                 cases: tally
@@ -263,6 +290,7 @@ impl Outcome {
                     .map(|case| FailureCase::new(rule, case, terms))
                     .collect(),
                 spread: tally.spread,
+                chart: tally.chart,
                 location: document.locate(&table.name, &rule.declared.path, rule.declared.key),
             });
         }
@@ -307,6 +335,21 @@ impl Outcome {
             (terms.fail_on_unchecked && self.has(CheckStatus::NotChecked)).then_some("unchecked")
         };
         self.holds = self.status != Status::Failed && self.refused_by.is_none();
+        if self.status == Status::Failed && on_violation == OnViolation::Quarantine {
+            let is_of_table = |check: &&CheckOutcome| check.status == CheckStatus::Failed && check.out_of.is_none();
+            let why = match self.checks.iter().find(is_of_table) {
+                Some(check) => format!("quarantine sets rows aside, and `{}` fails for the whole table", check.check),
+                None => "quarantine needs both --valid-out and --quarantine-out".into(),
+            };
+            self.refuse_publication(&why);
+        }
+    }
+
+    /// Fails the run although its contract quarantines, and says why.
+    pub fn refuse_publication(&mut self, why: &str) {
+        let reason = format!("nothing was published: {why}");
+        self.warnings.push(reason.clone());
+        (self.status, self.holds, self.reason) = (Status::Failed, false, Some(reason));
     }
 
     pub fn failure_cases(&self) -> impl Iterator<Item = &FailureCase> {

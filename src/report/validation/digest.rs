@@ -4,9 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use crate::diagnostics::finding::Level;
-use crate::diagnostics::text::{counted, grouped};
-use crate::engine::outcome::{CheckOutcome, CheckStatus, FailureCase, Outcome, Status};
+use crate::diagnostics::text::{counted, grouped, percent};
+use crate::engine::outcome::{Chart, CheckOutcome, CheckStatus, FailingValues, FailureCase, Outcome, Status};
 use crate::report::layout::{clip, clip_start, some_of};
+
+/// A case that has no place may be a sentence, as a finding of drift is.
+pub const LONGEST_SENTENCE: usize = 300;
+/// The failing values to name for each check.
+const FEW_VALUES: usize = 5;
 
 pub struct Digest<'a> {
     pub outcome: &'a Outcome,
@@ -28,6 +33,9 @@ pub struct CheckSummary<'a> {
     pub spread: &'a [u64],
     /// What a check on the whole table measured. `None` where several files each gave a measure.
     measure: Option<&'a str>,
+    /// These two are also `None` where it stands for several files.
+    failing_values: Option<&'a FailingValues>,
+    pub chart: Option<&'a Chart>,
 }
 
 /// Groups by key, in the order in which the keys first come.
@@ -68,6 +76,8 @@ impl<'a> Digest<'a> {
                 cases: checks.iter().flat_map(|check| &check.cases).collect(),
                 spread: if alone { &check.spread } else { &[] },
                 measure: if alone { check.measure.as_deref() } else { None },
+                failing_values: alone.then_some(&check.failing_values),
+                chart: if alone { check.chart.as_ref() } else { None },
             }
         });
         Digest { outcome, summaries: summaries.collect() }
@@ -117,8 +127,11 @@ impl<'a> Digest<'a> {
     }
 
     /// Why the exit code is not what the failures alone suggest.
-    pub fn exit_reason(&self) -> Option<&'static str> {
-        match self.outcome.status {
+    pub fn exit_reason(&self) -> Option<String> {
+        if let Some((first, rest)) = self.outcome.reason.as_ref().and_then(|reason| reason.split_at_checked(1)) {
+            return Some(format!("{}{rest}.", first.to_uppercase()));
+        }
+        let reason = match self.outcome.status {
             Status::Failed | Status::Passed => None,
             _ if self.outcome.refused_by == Some("unchecked") => {
                 Some("The run fails because of `--fail-on unchecked`.")
@@ -129,7 +142,8 @@ impl<'a> Digest<'a> {
                 Some("The run passes because the contract says `on_violation: warn`.")
             }
             Status::Warned => None,
-        }
+        };
+        reason.map(String::from)
     }
 
     pub fn warnings(&self) -> Vec<&'a str> {
@@ -141,7 +155,9 @@ impl<'a> Digest<'a> {
     /// lines differ only in a name, the first stands for them all.
     pub fn notes(&self, alike: usize) -> Vec<(&'static str, Vec<String>)> {
         let files: HashSet<&str> = self.outcome.files.iter().map(|file| file.file.as_str()).collect();
-        let warnings = self.warnings().into_iter().map(|warning| {
+        // The reason for a failure stands under the verdict.
+        let warnings = self.warnings().into_iter().filter(|warning| self.outcome.reason.as_deref() != Some(warning));
+        let warnings = warnings.map(|warning| {
             let said =
                 warning.split_once(": ").filter(|(file, _)| files.contains(file)).map_or(warning, |(_, said)| said);
             (said, warning.to_owned())
@@ -204,7 +220,7 @@ impl<'a> Digest<'a> {
                 "valid" => "valid row",
                 "quarantine" => "quarantined row",
                 "failures" => "failure case",
-                _ => "row",
+                _ => "profiled row",
             };
             format!("{}: {}", written.file, counted(written.rows, noun))
         };
@@ -252,17 +268,43 @@ impl CheckSummary<'_> {
             (Some(rows), Some(share)) if !in_a_list && self.failures <= rows => {
                 format!("{} of {} ({})", grouped(self.failures), counted(rows, "row"), percent(share))
             }
+            _ if self.check.status == CheckStatus::Warned => counted(self.failures, "warning"),
             _ => counted(self.failures, "failure"),
         }
     }
 
+    /// What to say under the check's name, a line for each: what it is for, what was expected, and which values fail.
+    pub fn explanation(&self) -> Vec<String> {
+        let description =
+            self.check.description.as_ref().map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+        [description, self.remark(), self.commonest()].into_iter().flatten().collect()
+    }
+
+    /// `4 values: SJU (5,819), BQN (896), STT (522), PSE (365)`. A few failures speak for themselves.
+    fn commonest(&self) -> Option<String> {
+        let FailingValues { commonest, distinct } = self.failing_values?;
+        if commonest.is_empty() || self.failures <= FEW_VALUES as u64 {
+            return None;
+        }
+        let (opening, bound) = match *distinct {
+            Some(distinct @ ..=FEW_VALUES) => (counted(distinct as u64, "value"), ""),
+            Some(distinct) => (format!("commonest of {}", counted(distinct as u64, "value")), ""),
+            None => ("commonest of many values".into(), " or more"),
+        };
+        let values = commonest.iter().take(FEW_VALUES);
+        let values = values.map(|counted| format!("{} ({}{bound})", shown(&counted.value, 60), grouped(counted.count)));
+        Some(format!("{opening}: {}", values.collect::<Vec<_>>().join(", ")))
+    }
+
     /// What the check's name leaves unsaid: what was expected, and why it only warns.
-    pub fn remark(&self) -> Option<String> {
+    fn remark(&self) -> Option<String> {
         let expected = self.check.expected.as_ref().map(|expected| match self.measure {
             Some(measure) => format!("found {measure}, expected {expected}"),
             None => format!("expected {}", expected.split_whitespace().collect::<Vec<_>>().join(" ")),
         });
-        let reason = self.check.reason.as_ref().map(|reason| match self.check.status {
+        // Drift warns unless a contract says otherwise, which is not worth a line under each column.
+        let reason = self.check.reason.as_ref().filter(|_| self.check.chart.is_none());
+        let reason = reason.map(|reason| match self.check.status {
             CheckStatus::Warned => format!("only a warning: {reason}"),
             _ => reason.clone(),
         });
@@ -281,22 +323,14 @@ impl CheckSummary<'_> {
             (Some(place), None, None) => format!("{} in {place}", value(case, 80)),
             (Some(place), ..) => format!("{} at {place}", value(case, 80)),
             (None, _, Some(index)) => format!("{} at index {index}", value(case, 80)),
-            (None, _, None) => value(case, 80),
+            (None, _, None) => value(case, LONGEST_SENTENCE),
         };
-        let mut examples: Vec<String> = self.cases.iter().take(most).map(example).collect();
+        let with_key = |case| example(case) + &named_key(case).map(|key| format!(" ({key})")).unwrap_or_default();
+        let mut examples: Vec<String> = self.cases.iter().take(most).map(with_key).collect();
         if !examples.is_empty() && self.failures > examples.len() as u64 {
             examples.push("…".into());
         }
         examples.join(", ")
-    }
-}
-
-/// A share as a percentage, which is never rounded to 0% or to 100%.
-fn percent(share: f64) -> String {
-    match share * 100.0 {
-        percent if percent < 0.1 => "<0.1%".into(),
-        percent if percent > 99.9 && share < 1.0 => ">99.9%".into(),
-        percent => format!("{percent:.1}%").replace(".0%", "%"),
     }
 }
 
@@ -306,15 +340,29 @@ pub fn place(case: &FailureCase) -> Option<String> {
     Some(case.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")))
 }
 
-/// A case's value, made printable, and quoted where it could be taken for a null or would hide its spaces.
+/// The values of a failing row's key: `ORD-7, 2`.
+pub fn key(case: &FailureCase) -> String {
+    case.key.values().map(|value| shown(value.as_str().unwrap_or_default(), 80)).collect::<Vec<_>>().join(", ")
+}
+
+/// `order_id=ORD-7, line=2`.
+pub fn named_key(case: &FailureCase) -> Option<String> {
+    let part = |(name, value): (&String, &serde_json::Value)| {
+        format!("{}={}", clip(name, 40), shown(value.as_str().unwrap_or_default(), 80))
+    };
+    (!case.key.is_empty()).then(|| case.key.iter().map(part).collect::<Vec<_>>().join(", "))
+}
+
 pub fn value(case: &FailureCase, room: usize) -> String {
-    match case.failure_case.as_deref() {
-        None => "null".into(),
-        Some(text) if text.is_empty() || text == "null" || text.trim() != text => {
-            format!("\"{}\"", clip(text, room.saturating_sub(2)))
-        }
-        Some(text) => clip(text, room),
+    case.failure_case.as_deref().map_or("null".into(), |text| shown(text, room))
+}
+
+/// A value, made printable, and quoted where it could be taken for a null or would hide its spaces.
+fn shown(text: &str, room: usize) -> String {
+    if text.is_empty() || text == "null" || text.trim() != text {
+        return format!("\"{}\"", clip(text, room.saturating_sub(2)));
     }
+    clip(text, room)
 }
 
 #[cfg(test)]

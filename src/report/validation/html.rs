@@ -5,7 +5,7 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::digest::{CheckSummary, Digest, group, value};
+use super::digest::{CheckSummary, Digest, group, named_key, value};
 use super::{headline, verdict};
 use crate::diagnostics::text::{counted, grouped, printable};
 use crate::engine::outcome::{CheckStatus, FailureCase, Outcome, Status};
@@ -55,9 +55,10 @@ pub fn body(outcome: &Outcome) -> Markup {
             h1 { span.verdict { (verdict(outcome)) } " " (printable(&headline(outcome))) }
             p { code { (printable(&digest.data())) } " against " code { (printable(&outcome.contract)) } }
             p { (digest.tally()) }
-            @if let Some(reason) = digest.exit_reason() { p { (prose(reason)) } }
+            @if let Some(reason) = digest.exit_reason() { p { (prose(&reason)) } }
         }
         (checks_with_failures(digest))
+        (super::charts::section(digest))
         @for (title, lines) in digest.notes(MOST_ALIKE) {
             section {
                 h2 { (title) }
@@ -99,8 +100,12 @@ pub fn prose(message: &str) -> Markup {
     }
 }
 
-fn mood(summary: &CheckSummary) -> &'static str {
-    if summary.check.status == CheckStatus::Failed { "bad" } else { "doubt" }
+pub(super) fn mood(summary: &CheckSummary) -> &'static str {
+    match summary.check.status {
+        CheckStatus::Failed => "bad",
+        CheckStatus::Passed => "good",
+        CheckStatus::Warned | CheckStatus::NotChecked | CheckStatus::Documented => "doubt",
+    }
 }
 
 fn subject(summary: &CheckSummary) -> Markup {
@@ -108,7 +113,9 @@ fn subject(summary: &CheckSummary) -> Markup {
 }
 
 fn checks_with_failures(digest: &Digest) -> Markup {
-    let summaries = digest.with_failures();
+    let mut summaries = digest.with_failures();
+    // Drift has a section of its own.
+    summaries.retain(|summary| summary.chart.is_none());
     let header = ["Column", "Check", "Failing share", "Where, from the first row to the last", "Contract line"];
     html! {
         @if !summaries.is_empty() {
@@ -128,7 +135,7 @@ fn check_row(summary: &CheckSummary) -> Markup {
             td { (subject(summary)) }
             td {
                 (code(&summary.check.check))
-                @if let Some(remark) = summary.remark() { small { (prose(&remark)) } }
+                @for line in summary.explanation() { small { (prose(&line)) } }
             }
             td.share {
                 @if let Some(share) = summary.share() {
@@ -175,7 +182,9 @@ fn failing_rows(digest: &Digest) -> Markup {
     rows.truncate(MOST_ROWS);
     let listed: u64 = rows.iter().map(|(_, cases)| cases.len() as u64).sum();
     let all: u64 = summaries.iter().filter(|summary| summary.out_of.is_some()).map(|summary| summary.failures).sum();
-    let header = ["file", "line", "index", "column", "check", "failure_case"];
+    let has_keys = rows.iter().any(|(_, cases)| !cases[0].1.key.is_empty());
+    let mut header = vec!["file", "line", "index", "key", "column", "check", "failure_case"];
+    header.retain(|name| has_keys || *name != "key");
     html! {
         section {
             h2 { "Failing rows" }
@@ -185,13 +194,13 @@ fn failing_rows(digest: &Digest) -> Markup {
                     code { "--failures-out FILE" } " writes them all."
                 }
             }
-            (table(&header, html! { @for (_, cases) in &rows { (cases_of_row(cases)) } }))
+            (table(&header, html! { @for (_, cases) in &rows { (cases_of_row(cases, has_keys)) } }))
         }
     }
 }
 
 /// The first case carries the row's place, which spans them all.
-fn cases_of_row(cases: &[(&CheckSummary, &FailureCase)]) -> Markup {
+fn cases_of_row(cases: &[(&CheckSummary, &FailureCase)], has_keys: bool) -> Markup {
     html! {
         @for (position, (summary, case)) in cases.iter().enumerate() {
             tr class=(mood(summary)) {
@@ -199,6 +208,7 @@ fn cases_of_row(cases: &[(&CheckSummary, &FailureCase)]) -> Markup {
                     td rowspan=(cases.len()) { (code(case.file.as_deref().unwrap_or_default())) }
                     td rowspan=(cases.len()) { @if let Some(line) = case.line { (line) } }
                     td rowspan=(cases.len()) { @if let Some(index) = case.index { (index) } }
+                    @if has_keys { td rowspan=(cases.len()) { (code(&named_key(case).unwrap_or_default())) } }
                 }
                 td { (subject(summary)) }
                 td { (code(&clip(&case.check, 60))) }

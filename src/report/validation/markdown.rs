@@ -1,6 +1,6 @@
 //! The verdict on data, as a pull-request comment.
 
-use super::digest::{CheckSummary, Digest, place, value};
+use super::digest::{CheckSummary, Digest, LONGEST_SENTENCE, named_key, place, value};
 use crate::diagnostics::text::grouped;
 use crate::engine::outcome::{FailureCase, Status};
 use crate::report::markdown::{COMMENT_BYTES, code, heading, icon, table, text};
@@ -10,7 +10,7 @@ const BYTES_IN_A_LIST: usize = 3_000;
 
 pub fn render(digest: &Digest) -> String {
     let outcome = digest.outcome;
-    let reason = digest.exit_reason().map(|reason| format!(" {reason}")).unwrap_or_default();
+    let reason = digest.exit_reason().map(|reason| format!(" {}", text(&reason))).unwrap_or_default();
     let opening = format!(
         "{}\nChecked {} against {}. {}.{reason}\n",
         heading(outcome, outcome.status != Status::Passed),
@@ -20,11 +20,11 @@ pub fn render(digest: &Digest) -> String {
     );
     let notes: String = digest.notes(super::FEW_LINES).into_iter().map(|(title, lines)| list(title, &lines)).collect();
     let rows = digest.with_failures().into_iter().map(|summary| {
-        let remark = summary.remark().map(|remark| format!("<br>{}", text(&remark))).unwrap_or_default();
+        let explanation: String = summary.explanation().iter().map(|line| format!("<br>{}", text(line))).collect();
         vec![
             icon(digest.level(summary)).into(),
             summary.subject.as_deref().map(code).unwrap_or_default(),
-            code(&summary.check.check) + &remark,
+            code(&summary.check.check) + &explanation,
             text(&summary.extent()),
             examples(summary),
         ]
@@ -37,7 +37,9 @@ fn examples(summary: &CheckSummary) -> String {
     let example = |case: &&FailureCase| {
         let place = place(case).map(|place| format!(" at {}", code(&place))).unwrap_or_default();
         let index = case.index.filter(|_| case.line.is_none()).map(|index| format!(", index {index}"));
-        format!("{}{place}{}", code(&value(case, 80)), index.unwrap_or_default())
+        let key = named_key(case).map(|key| format!(" ({})", code(&key))).unwrap_or_default();
+        let room = if case.file.is_none() { LONGEST_SENTENCE } else { 80 };
+        format!("{}{place}{}{key}", code(&value(case, room)), index.unwrap_or_default())
     };
     summary.cases.iter().take(CASES_IN_A_CELL).map(example).collect::<Vec<_>>().join("<br>")
 }

@@ -1,5 +1,6 @@
 //! The report of `cvc validate`.
 
+mod charts;
 mod digest;
 pub mod html;
 mod markdown;
@@ -72,15 +73,17 @@ fn verdict(outcome: &Outcome) -> &'static str {
     }
 }
 
-/// `orders 1.0.0: 4 failures in 12 rows`.
+/// `orders 1.0.0: 4 failures and 2 warnings in 12 rows`, where a warning is a failure that only warns.
 fn headline(outcome: &Outcome) -> String {
     let version = outcome.contract_version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
-    let failures = match outcome.failure_count {
+    let warned = outcome.checks.iter().filter(|check| check.status == CheckStatus::Warned);
+    let warned: u64 = warned.map(|check| check.failures).sum();
+    let failures = match outcome.failure_count - warned {
         0 => "no failures".into(),
         count => counted(count, "failure"),
     };
-    let filter = outcome.filter.as_ref().map(|filter| format!(" where {filter}")).unwrap_or_default();
-    format!("{}{version}: {failures} in {}{filter}", outcome.dataset, counted(outcome.rows, "row"))
+    let warnings = if warned > 0 { format!(" and {}", counted(warned, "warning")) } else { String::new() };
+    format!("{}{version}: {failures}{warnings} in {}", outcome.dataset, counted(outcome.rows, "row"))
 }
 
 fn finding(digest: &Digest, summary: &CheckSummary) -> Finding {
@@ -100,7 +103,7 @@ fn finding(digest: &Digest, summary: &CheckSummary) -> Finding {
     let mut finding = Finding::of_check(level, &summary.check.check, message).at(summary.check.location.clone());
     finding.subject = summary.subject.clone();
     if summary.failures > 0 {
-        finding.help = summary.remark();
+        finding.help = Some(summary.explanation().join("; ")).filter(|help| !help.is_empty());
     }
     finding
 }

@@ -1,6 +1,6 @@
 //! The verdict on data, for a terminal. It stays about two screens long however much fails.
 
-use super::digest::{CheckSummary, Digest, group, place, value};
+use super::digest::{CheckSummary, Digest, LONGEST_SENTENCE, group, key, place, value};
 use super::{FEW_CASES, FEW_LINES, headline, verdict};
 use crate::diagnostics::text::{counted, grouped};
 use crate::engine::outcome::{CheckStatus, FailureCase, Status};
@@ -11,6 +11,7 @@ use crate::report::style::{BAD, DOUBT, FAINT, GOOD, STRONG, WIDTH, paint};
 const CHECKS_IN_FULL: usize = 20;
 const LINES_IN_A_LIST: usize = 10;
 const LONGEST_PLACE: usize = 40;
+const LONGEST_KEY: usize = 26;
 const INDENT: &str = "    ";
 
 pub fn render(digest: &Digest, most_cases: usize) -> String {
@@ -59,7 +60,7 @@ fn opening(digest: &Digest) -> String {
     let contract = clip_start(&outcome.contract, (room - 9).saturating_sub(width(&digest.data())).max(room / 2));
     lines.push(format!("{} against {contract}", clip_start(&digest.data(), room - 9 - width(&contract))));
     lines.extend(wrap(&digest.tally(), room));
-    lines.extend(digest.exit_reason().map(String::from));
+    lines.extend(digest.exit_reason().iter().flat_map(|reason| wrap(&clip(reason, 400), room)));
     format!("{}  {}\n", paint(style, verdict(outcome)), lines.join(&format!("\n{:indent$}", "")))
 }
 
@@ -74,24 +75,30 @@ fn check_heading(summary: &CheckSummary) -> String {
     let gap = room.saturating_sub(width(&check) + 2 + extent.len());
     let margin = if gap >= line.len() + 2 { paint(FAINT, format!("{line:>gap$}")) } else { String::new() };
     let (mark, subject, extent) = (paint(style, mark), paint(STRONG, subject), paint(style, extent));
-    let remark = summary.remark().map(|remark| hanging(INDENT, INDENT.len(), &clip(&remark, 400)));
-    format!("{mark} {subject}{check}  {extent}{margin}\n{}", remark.unwrap_or_default())
+    let explanation = summary.explanation().into_iter().map(|line| hanging(INDENT, INDENT.len(), &clip(&line, 400)));
+    format!("{mark} {subject}{check}  {extent}{margin}\n{}", explanation.collect::<String>())
 }
 
 /// The failure cases of all the checks line up, so they need only one header.
 struct CaseTable {
     place_width: usize,
     index_width: usize,
+    /// 0 if no case has a key.
+    key_width: usize,
     header: Option<&'static str>,
 }
 
 impl CaseTable {
     fn fitting<'a>(cases: impl Iterator<Item = &'a FailureCase>) -> Self {
-        let mut table = CaseTable { place_width: "file".len(), index_width: "index".len(), header: Some("file") };
+        let mut table =
+            CaseTable { place_width: "file".len(), index_width: "index".len(), key_width: 0, header: Some("file") };
         for case in cases.filter(|case| case.index.is_some()) {
             let place = clip_start(&place(case).unwrap_or_default(), LONGEST_PLACE);
             table.place_width = table.place_width.max(width(&place));
             table.index_width = table.index_width.max(case.index.unwrap_or(0).to_string().len());
+            if !case.key.is_empty() {
+                table.key_width = table.key_width.max(width(&clip(&key(case), LONGEST_KEY))).max("key".len());
+            }
             if case.line.is_some() {
                 table.header = Some("file:line");
                 table.place_width = table.place_width.max("file:line".len());
@@ -100,16 +107,21 @@ impl CaseTable {
         table
     }
 
-    fn row(&self, place: &str, index: &str, value: &str) -> String {
-        format!("{INDENT}{}  {index:>digits$}  {value}", pad(place, self.place_width), digits = self.index_width)
+    fn row(&self, place: &str, index: &str, key: &str, value: &str) -> String {
+        let key = if self.key_width == 0 { String::new() } else { pad(key, self.key_width + 2) };
+        format!("{INDENT}{}  {index:>digits$}  {key}{value}", pad(place, self.place_width), digits = self.index_width)
     }
 
     fn rows(&mut self, summary: &CheckSummary, cases: &[&FailureCase]) -> String {
         let mut lines = Vec::new();
         for case in cases {
             let place = clip_start(&place(case).unwrap_or_default(), LONGEST_PLACE);
+            if case.index.is_none() && case.file.is_none() {
+                lines.push(hanging(INDENT, INDENT.len() + 2, &value(case, LONGEST_SENTENCE)).trim_end().into());
+                continue;
+            }
             let Some(index) = case.index else {
-                let file = if place.is_empty() { place } else { format!("  in {place}") };
+                let file = format!("  in {place}");
                 lines.push(format!(
                     "{INDENT}{}{}",
                     value(case, WIDTH - INDENT.len() - width(&file)),
@@ -118,10 +130,10 @@ impl CaseTable {
                 continue;
             };
             if let Some(header) = self.header.take() {
-                lines.push(paint(FAINT, self.row(header, "index", "failure_case")));
+                lines.push(paint(FAINT, self.row(header, "index", "key", "failure_case")));
             }
-            let room = WIDTH - width(&self.row("", "", ""));
-            lines.push(self.row(&place, &index.to_string(), &value(case, room)));
+            let room = WIDTH - width(&self.row("", "", "", ""));
+            lines.push(self.row(&place, &index.to_string(), &clip(&key(case), LONGEST_KEY), &value(case, room)));
         }
         if !cases.is_empty() && summary.failures > cases.len() as u64 {
             lines.push(paint(FAINT, format!("{INDENT}… and {} more", grouped(summary.failures - cases.len() as u64))));

@@ -53,6 +53,7 @@ pub fn write_failures(path: &Path, tables: &[ValidatedTable]) -> Result<TableWri
                             index,
                             line,
                             file: Some(table.inputs[file].input.name.clone()),
+                            ..Case::default()
                         })
                         .collect(),
                 )?;

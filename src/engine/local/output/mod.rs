@@ -1,4 +1,4 @@
-//! The files that a run writes: valid rows, quarantined rows, and the list of failures.
+//! The files that a run writes: valid rows, quarantined rows, the list of failures, and the profile.
 
 mod columns;
 mod failures;
@@ -20,9 +20,11 @@ pub struct Outputs {
     pub valid: Option<PathBuf>,
     pub quarantine: Option<PathBuf>,
     pub failures: Option<PathBuf>,
+    pub profile: Option<PathBuf>,
 }
 
 impl Outputs {
+    /// Those that hold rows.
     pub fn paths(&self) -> Vec<&Path> {
         [&self.valid, &self.quarantine, &self.failures].into_iter().filter_map(Option::as_deref).collect()
     }

@@ -1,0 +1,121 @@
+//! Whether a column that has drifted is the old one times a constant, in all of its rows or in a part of them.
+
+use super::numbers::{share_below, share_up_to};
+
+/// The factors between common units. One of these is named in place of a measured factor that fits no better.
+const ROUND_FACTORS: [f64; 13] = [10.0, 24.0, 60.0, 100.0, 1e3, 3600.0, 1e4, 6e4, 86400.0, 1e5, 1e6, 1e8, 1e9];
+/// Smaller factors cannot be told from ordinary change.
+const LEAST_FACTOR: f64 = 1.15;
+const LEAST_FACTOR_OF_A_PART: f64 = 1.5;
+/// A scaling must leave no more than this part of the squared difference between the distributions.
+const MOST_UNEXPLAINED: f64 = 0.2;
+/// From this share of the rows on, it is the whole column.
+const NEARLY_ALL: f64 = 0.9;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Scaling {
+    pub factor: f64,
+    /// The share of the rows, unless it is all of them.
+    pub part: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+struct Fit {
+    factor: f64,
+    part: f64,
+    /// What the scaling leaves unexplained: its sum of squares, and its greatest distance.
+    squares: f64,
+    distance: f64,
+}
+
+/// The share of the numbers up to each point. Those within a profile's rounding of the point count as half.
+fn shares_at(percentiles: &[f64], points: &[f64]) -> Vec<f64> {
+    let share = |point: &f64| {
+        let rounding = point.abs() * 0.015;
+        share_below(percentiles, point - rounding).midpoint(share_up_to(percentiles, point + rounding))
+    };
+    points.iter().map(share).collect()
+}
+
+/// `found` and `usual` are percentiles, as each of `days` is. Sampling alone may put `by_chance` between two of them.
+pub fn find(found: &[f64], usual: &[f64], days: &[&[f64]], by_chance: f64) -> Option<Scaling> {
+    let points = [found, usual].concat();
+    let before = shares_at(usual, &points);
+    let moved = |percentiles: &[f64]| -> Vec<f64> {
+        shares_at(percentiles, &points).iter().zip(&before).map(|(after, before)| after - before).collect()
+    };
+    let dot = |one: &[f64], other: &[f64]| one.iter().zip(other).map(|(one, other)| one * other).sum::<f64>();
+    let observed = moved(found);
+    // Scaling a part of the rows moves each share by that part of what scaling all of them would.
+    let fit = |factor: f64| {
+        let mut scaled: Vec<f64> = usual.iter().map(|number| number * factor).collect();
+        scaled.sort_by(f64::total_cmp);
+        let if_all = moved(&scaled);
+        let part = (dot(&observed, &if_all) / dot(&if_all, &if_all).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+        let left: Vec<f64> = observed.iter().zip(&if_all).map(|(observed, if_all)| observed - part * if_all).collect();
+        Fit { factor, part, squares: dot(&left, &left), distance: greatest(&left) }
+    };
+    let best_of =
+        |factors: Vec<f64>| factors.into_iter().map(fit).min_by(|one, other| one.squares.total_cmp(&other.squares));
+    let measured = best_of(candidates(found, usual))?;
+    let round = ROUND_FACTORS.into_iter().flat_map(|factor| [factor, 1.0 / factor]);
+    let round = best_of(round.filter(|factor| (0.6..1.6).contains(&(factor / measured.factor))).collect());
+    let best = round.filter(|round| round.squares <= 2.0 * measured.squares + 0.01).unwrap_or(measured);
+
+    let between_days = days.iter().map(|day| greatest(&moved(day))).fold(0.0, f64::max);
+    let is_whole = best.part >= NEARLY_ALL;
+    let least = if is_whole { LEAST_FACTOR } else { LEAST_FACTOR_OF_A_PART };
+    let explains = best.squares <= MOST_UNEXPLAINED * dot(&observed, &observed)
+        && best.distance <= by_chance.max(between_days).max(0.05)
+        && !(1.0 / least..least).contains(&best.factor);
+    let part = (!is_whole).then(|| ((best.part * 20.0).round() / 20.0).max(0.05));
+    explains.then_some(Scaling { factor: best.factor, part })
+}
+
+fn greatest(differences: &[f64]) -> f64 {
+    differences.iter().fold(0.0, |greatest, difference| difference.abs().max(greatest))
+}
+
+/// The scaled rows have the usual middle size times the factor, and that is among today's numbers.
+fn candidates(found: &[f64], usual: &[f64]) -> Vec<f64> {
+    let sizes = |numbers: &[f64]| {
+        let mut sizes: Vec<f64> = numbers.iter().map(|number| number.abs()).filter(|size| *size > 0.0).collect();
+        sizes.sort_by(f64::total_cmp);
+        sizes
+    };
+    let usual = sizes(usual);
+    let Some(middle) = usual.get(usual.len() / 2) else { return Vec::new() };
+    let mut factors: Vec<f64> =
+        sizes(found).into_iter().map(|size| size / middle).filter(|factor| factor.is_normal()).collect();
+    factors.dedup();
+    factors.push(-1.0);
+    factors
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(change: impl Fn(usize, f64) -> f64) -> Option<Scaling> {
+        let usual: Vec<f64> = (0..100).map(|rank| 20.0 + f64::from(rank) * 0.6).collect();
+        let mut found: Vec<f64> = usual.iter().enumerate().map(|(rank, number)| change(rank, *number)).collect();
+        found.sort_by(f64::total_cmp);
+        find(&found, &usual, &[&usual], 0.05)
+    }
+
+    #[test]
+    fn a_factor_is_found_in_all_rows_or_in_some() {
+        assert_eq!(after(|_, number| number * 100.0), Some(Scaling { factor: 100.0, part: None }));
+        assert_eq!(after(|_, number| -number), Some(Scaling { factor: -1.0, part: None }));
+        let fifth = after(|rank, number| if rank % 5 == 2 { number / 60.0 } else { number });
+        assert_eq!(fifth, Some(Scaling { factor: 1.0 / 60.0, part: Some(0.2) }));
+        assert!((after(|_, number| number * 2.54).unwrap().factor - 2.54).abs() < 0.03);
+    }
+
+    #[test]
+    fn other_changes_are_not_called_a_change_of_unit() {
+        assert_eq!(after(|_, number| number + 100.0), None);
+        assert_eq!(after(|_, _| 0.0), None);
+        assert_eq!(after(|rank, number| if rank % 3 == 0 { 9999.0 } else { number }), None);
+    }
+}

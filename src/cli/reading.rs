@@ -94,7 +94,11 @@ impl ReadArgs {
     pub fn options(&self) -> Result<ReadOptions> {
         let format = |name: &str| {
             let invalid = || {
-                Invalid::not_among("input format", name, &["parquet", "csv", "tsv", "jsonl", "json", "ipc", "excel"])
+                Invalid::not_among(
+                    "input format",
+                    name,
+                    &["parquet", "csv", "tsv", "jsonl", "json", "ipc", "avro", "excel"],
+                )
             };
             Format::named(name).ok_or_else(|| Error::usage(invalid().message).help(invalid().help))
         };

@@ -104,7 +104,7 @@ impl<'a> Scan<'a> {
             current: None,
             tickets: Some(sender),
         });
-        thread::scope(|scope| {
+        let result = thread::scope(|scope| {
             let worker = || {
                 while let Some(job) = producer.lock().ok().and_then(|mut producer| self.next_job(&mut producer)) {
                     self.perform(job, &work);
@@ -117,6 +117,17 @@ impl<'a> Scan<'a> {
                 return Err(Error::data("cannot start a thread").help("raise the limit on memory or processes"));
             }
             self.consume(tickets, consume)
+        });
+        // This comes first, since a reader takes a file that changes under it for a damaged one.
+        self.refuse_changed_files().and(result)
+    }
+
+    /// Rows that were appended to a file after its turn would otherwise pass unchecked.
+    fn refuse_changed_files(&self) -> Result<()> {
+        self.inputs.iter().map(|part| &part.input).try_for_each(|input| {
+            input.blob.verify_unchanged().map_err(|cause| {
+                Error::storage(format!("{}: cannot read: {cause}", input.name)).help("run again once it is complete")
+            })
         })
     }
 

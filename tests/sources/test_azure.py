@@ -1,6 +1,7 @@
 """Azure Blob Storage, on Azurite."""
 
 import base64
+import json
 import os
 import re
 import subprocess
@@ -80,6 +81,16 @@ def test_a_delta_table(cli, connection_string):
     assert cli.validate([ID, DAY], "az://lake/delta")["rows"] == 1
     assert cli.ids("az://lake/delta/", "--at-version", 0) == [-2, 1]
     assert "Delta table" in cli.refusal("az://lake/delta/day=2026-03-01")
+
+
+def test_a_contract_names_its_server(cli, connection_string, tmp_path):
+    cli.variables = {"AZURE_STORAGE_CONNECTION_STRING": connection_string}
+    location = "az://shop.blob.core.windows.net/lake/delta"
+    contract = {"apiVersion": "v3.1.0", "kind": "DataContract", "id": "t", "version": "1.0.0", "status": "active"}
+    contract["servers"] = [{"server": "lake", "type": "azure", "location": location, "format": "delta"}]
+    contract["schema"] = [{"name": "t", "properties": [{"name": "id", "logicalType": "integer"}]}]
+    (tmp_path / "c.yaml").write_text(json.dumps(contract))
+    assert "in 1 row" in cli.run("validate", "c.yaml", "--server", "lake").stdout
 
 
 def test_a_signature_reads_until_it_expires(anonymous):

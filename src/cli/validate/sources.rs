@@ -83,14 +83,16 @@ fn server<'a>(contract: &'a Contract, file: &str, name: Option<&str>) -> Result<
         .filter(|server| name.map_or(server.kind == "local", |name| server.name == name))
         .collect();
     match (candidates.as_slice(), name) {
-        ([server], _) => match server.path.as_deref().filter(|_| matches!(server.kind.as_str(), "local" | "s3")) {
-            Some(path) => Ok((server, path)),
-            None => Err(Error::usage(format!(
-                "{file}: the server `{}` is of type {}, which cvc does not read",
-                server.name, server.kind
-            ))
-            .help("give the data as files, or leave --server out and give the database's address with --remote")),
-        },
+        ([server], _) => {
+            match server.path.as_deref().filter(|_| matches!(server.kind.as_str(), "local" | "s3" | "azure")) {
+                Some(path) => Ok((server, path)),
+                None => Err(Error::usage(format!(
+                    "{file}: the server `{}` is of type {}, which cvc does not read",
+                    server.name, server.kind
+                ))
+                .help("give the data as files, or leave --server out and give the database's address with --remote")),
+            }
+        }
         ([], Some(name)) => Err(unknown(file, "server", name, &names)),
         ([], None) => Err(Error::usage(format!("no data was given, and {file} names no local server"))
             .help("give it after the contract: cvc validate CONTRACT DATA...")),

@@ -22,6 +22,12 @@ pub trait Blob: Send + Sync {
     /// The bytes from `start` to the end.
     fn stream_from(&self, start: u64) -> io::Result<Box<dyn Read + Send>>;
 
+    /// Fails if a file on disk has been written to since cvc found it. An object in a store can only be replaced, which
+    /// each read checks for.
+    fn verify_unchanged(&self) -> io::Result<()> {
+        Ok(())
+    }
+
     /// Whether a request costs so much that one large read beats many small ones.
     fn is_remote(&self) -> bool {
         false
@@ -86,6 +92,10 @@ impl Blob for LocalFile {
 
     fn stream_from(&self, start: u64) -> io::Result<Box<dyn Read + Send>> {
         Ok(Box::new(WatchedStream { window: Window::new(self.open()?, start..self.size()), stamp: self.stamp }))
+    }
+
+    fn verify_unchanged(&self) -> io::Result<()> {
+        self.open().map(drop)
     }
 }
 

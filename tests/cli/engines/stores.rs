@@ -183,3 +183,19 @@ fn azure_is_read_with_a_signature_or_with_none() {
     validate_in(&Sandbox::new(), "az://b/t.csv", &[]).exits(2).says("AZURE_STORAGE_ACCOUNT");
     validate_in(&Sandbox::new(), "az://b/t.csv?sv=1&sig=hush", &[]).exits(2).says("AZURE_STORAGE_SAS_TOKEN");
 }
+
+#[test]
+fn a_file_that_grows_after_it_was_read_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("c.yaml", contract("1.0.0", "", &["name: n, type: int64, minimum: 0"])).write("a.csv", "n\n1\n");
+    let first = sandbox.path("a.csv");
+    // The first request only finds the second file. The later ones read it, which cvc does after the first file.
+    let second = Server::start(move |request| {
+        if request.number > 0 {
+            std::fs::write(&first, ROWS).unwrap();
+        }
+        request.serve("n\n2\n", "a")
+    });
+    let run = sandbox.cvc(&["validate", "c.yaml", "a.csv", &format!("{}/b.csv", second.url), "--threads", "1"]);
+    run.exits(2).says("a.csv: cannot read: it changed").says("run again");
+}

@@ -9,6 +9,7 @@ mod examples;
 mod explanations;
 mod filter;
 mod folders;
+mod iceberg;
 mod inputs;
 mod keys;
 mod metrics;

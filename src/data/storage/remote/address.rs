@@ -43,7 +43,7 @@ pub struct Address<'a> {
     pub cloud: Cloud,
     /// A bucket, or a container in Azure.
     pub bucket: &'a str,
-    /// The host after Azure's `container@`, whose first label is the account.
+    /// In Azure, the host whose first label is the account, if the URL has one.
     pub host: Option<&'a str>,
     /// As it is written: a key is not percent-encoded.
     pub key: &'a str,
@@ -54,9 +54,14 @@ impl<'a> Address<'a> {
         let cloud = Cloud::of(&scheme(url)?)?;
         let (_, location) = url.split_once("://")?;
         let (authority, key) = location.split_once('/').unwrap_or((location, ""));
-        let (bucket, host) = match authority.split_once('@') {
-            Some((container, host)) if cloud == Cloud::Azure => (container, Some(host)),
-            _ => (authority, None),
+        let (bucket, host, key) = match authority.split_once('@') {
+            Some((container, host)) if cloud == Cloud::Azure => (container, Some(host), key),
+            // ODCS and DuckDB write `az://HOST/CONTAINER/KEY`. A container's own name has no dot.
+            None if cloud == Cloud::Azure && authority.contains('.') => {
+                let (container, key) = key.split_once('/').unwrap_or((key, ""));
+                (container, Some(authority), key)
+            }
+            _ => (authority, None, key),
         };
         let is_name = |name: &str| {
             !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))
@@ -113,6 +118,7 @@ mod tests {
             ("S3A://lake/a b/%.csv", "s3://lake", "a b/%.csv"),
             ("gcs://lake", "gs://lake", ""),
             ("azure://lake/t/?.csv", "az://lake", "t/?.csv"),
+            ("az://shop.blob.core.windows.net/lake/t/a", "abfss://lake@shop.blob.core.windows.net", "t/a"),
             ("abfs://lake@shop.dfs.core.windows.net/t", "abfss://lake@shop.dfs.core.windows.net", "t"),
         ] {
             let address = Address::parse(url).unwrap();

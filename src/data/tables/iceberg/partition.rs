@@ -55,3 +55,28 @@ fn period(column: usize, data_type: &DataType, transform: Transform, value: Opti
     let (start, end) = (start_of(ordinal.unsigned_abs())?, start_of(ordinal.unsigned_abs() + 1)?);
     Some(Period { column, first: stored(start)?, last: stored(end - TimeDelta::nanoseconds(1))? })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::values;
+
+    fn ends(data_type: DataType, transform: Transform, ordinal: i32) -> Option<[String; 2]> {
+        let period = period(0, &data_type, transform, Some(&Literal::int(ordinal)))?;
+        Some([period.first, period.last].map(|end| values::text(&end, 0).unwrap()))
+    }
+
+    #[test]
+    fn a_period_ends_one_tick_before_the_next() {
+        assert_eq!(ends(DataType::Date32, Transform::Month, 25).unwrap(), ["1972-02-01", "1972-02-29"]);
+        let hour = ends(DataType::Timestamp(TimeUnit::Microsecond, None), Transform::Hour, 25).unwrap();
+        assert_eq!(hour, ["1970-01-02T01:00:00", "1970-01-02T01:59:59.999999"]);
+    }
+
+    #[test]
+    fn other_partitions_are_no_periods() {
+        for (transform, ordinal) in [(Transform::Bucket(4), 1), (Transform::Day, 0), (Transform::Year, i32::MAX)] {
+            assert_eq!(ends(DataType::Date32, transform, ordinal), None);
+        }
+    }
+}

@@ -98,10 +98,6 @@ pub fn split_rows(
                 .try_for_each(|(writer, rows)| writer.write(rows))
         },
     )?;
-    // A local file knows whether it has been written to since it was checked.
-    for input in table.inputs.iter().map(|input| &input.input).filter(|input| !input.blob.is_remote()) {
-        input.blob.read_range(0..0).map_err(|cause| Error::cannot_read(&input.name, &cause))?;
-    }
     Ok((valid, quarantine))
 }
 

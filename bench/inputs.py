@@ -10,9 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from rules import COLUMNS, lineitem_contract
-
-SQL_TYPES = {"Int64": "BIGINT", "Int32": "INTEGER", "Float64": "DOUBLE", "String": "VARCHAR", "Date": "DATE"}
+from rules import COLUMNS, SQL_TYPES, lineitem_contract, orders_contract, queries_contract, split_contract
 
 
 def lineitem(folder: Path, scale: int) -> str:
@@ -40,6 +38,14 @@ def all_failing(folder: Path) -> str:
     return f"SELECT * REPLACE ({changes}) FROM ({lineitem(folder, 1)})"
 
 
+def orders(folder: Path) -> str:
+    """A row for each of 500,000 orders, with its lines in a list."""
+    line = "{part: l_partkey, price: l_extendedprice, discount: l_discount, mode: l_shipmode}"
+    return f"""
+        SELECT l_orderkey AS id, {{day: max(l_receiptdate), note: max(l_comment)}} AS delivery, list({line}) AS lines
+        FROM ({faulty(folder, 1)}) WHERE l_orderkey <= 2000000 GROUP BY id"""
+
+
 @dataclass
 class Input:
     name: str
@@ -47,10 +53,12 @@ class Input:
     query: Callable[[Path], str]
     options: str = "FORMAT parquet"
     contract: dict[str, Any] = field(default_factory=lineitem_contract)
+    job: str = "rules"
+    """What job_peer.py does with it."""
 
     def prepare(self, folder: Path) -> tuple[Path, Path]:
         """The paths of its contract and its data."""
-        contract, data, unfinished = folder / f"{self.name}.yaml", folder / self.name, folder / "unfinished"
+        contract, data, unfinished = folder / f"{self.name}.{self.job}.yaml", folder / self.name, folder / "unfinished"
         contract.write_text(json.dumps(self.contract, default=str))
         if not data.exists():
             shutil.rmtree(unfinished, ignore_errors=True)
@@ -96,8 +104,22 @@ COMPARED = [
     Input("tiny.parquet", "Parquet, 1,000 rows", lambda folder: f"{lineitem(folder, 1)} LIMIT 1000"),
 ]
 
+FAULTY = COMPARED[1]
+
+JOBS = [
+    Input(
+        "faulty.jsonl", "JSON Lines, 2 million rows", lambda folder: f"{faulty(folder, 1)} LIMIT 2000000", "FORMAT json"
+    ),
+    Input("zstd.parquet", "Parquet under zstd", FAULTY.query, "FORMAT parquet, COMPRESSION zstd"),
+    Input("orders.jsonl", "Nested JSON Lines", orders, "FORMAT json", orders_contract(), "nested"),
+    Input("orders.parquet", "Nested Parquet", orders, contract=orders_contract(), job="nested"),
+    Input(FAULTY.name, "Quarantine, into two Parquet files", FAULTY.query, contract=split_contract(), job="split"),
+    Input(FAULTY.name, "Five queries", FAULTY.query, contract=queries_contract(), job="queries"),
+]
+
 SHAPES = [
     COMPARED[0],
+    Input(FAULTY.name, "Shuffled, with `--profile-out`", FAULTY.query, job="profile"),
     Input("clean-10.parquet", "Ten times the rows", lambda folder: lineitem(folder, 10)),
     Input("failing.parquet", "Every row fails three rules", all_failing),
     Input("one-group.parquet", "One row group", COMPARED[0].query, "FORMAT parquet, ROW_GROUP_SIZE 10000000"),

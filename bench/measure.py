@@ -11,7 +11,12 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-PEERS = ["pandera", "dataframely", "polars"]
+# Each table, with the tools that it compares cvc with.
+PEERS = {"peers": ["pandera", "dataframely", "polars"], "jobs": ["duckdb", "polars"], "shapes": []}
+OUTPUTS = {
+    "split": {"--valid-out": "valid.parquet", "--quarantine-out": "quarantine.parquet"},
+    "profile": {"--profile-out": "profile.json"},
+}
 
 
 @dataclass
@@ -52,11 +57,12 @@ def medians(commands: list[list[str]], runs: int) -> list[Sample]:
     ]
 
 
-def prepare(table: str, folder: Path) -> list[tuple[str, Path, Path]]:
+def prepare(table: str, folder: Path) -> list[tuple[str, str, Path, Path]]:
     import inputs
 
     folder.mkdir(parents=True, exist_ok=True)
-    return [(each.label, *each.prepare(folder)) for each in (inputs.COMPARED if table == "peers" else inputs.SHAPES)]
+    chosen = {"peers": inputs.COMPARED, "jobs": inputs.JOBS, "shapes": inputs.SHAPES}[table]
+    return [(each.label, each.job, *each.prepare(folder)) for each in chosen]
 
 
 def main() -> None:
@@ -64,17 +70,19 @@ def main() -> None:
     parser.add_argument("--cvc", required=True)
     parser.add_argument("--data", required=True, type=Path)
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--only", choices=["peers", "shapes"], help="print one of the two tables")
+    parser.add_argument("--only", choices=list(PEERS), help="print one of the tables")
     arguments = parser.parse_args()
-    for table in [arguments.only] if arguments.only else ["peers", "shapes"]:
+    for table in [arguments.only] if arguments.only else PEERS:
         # In a process of its own, because a child's peak memory starts from its parent's.
         with multiprocessing.Pool(1) as pool:
             prepared = pool.apply(prepare, (table, arguments.data))
-        peers = PEERS if table == "peers" else []
+        peers = PEERS[table]
         print("\n| " + " | ".join(["Input", "Failures", "cvc", *peers]) + " |\n" + "|---" * (3 + len(peers)) + "|")
-        for label, contract, data in prepared:
-            commands = [[arguments.cvc, "validate", str(contract), str(data), "--format", "json"]]
-            commands += [[sys.executable, str(Path(__file__).with_name("peer.py")), peer, str(data)] for peer in peers]
+        for label, job, contract, data in prepared:
+            outputs = [f"{flag}={data.with_name(name)}" for flag, name in OUTPUTS.get(job, {}).items()]
+            commands = [[arguments.cvc, "validate", str(contract), str(data), "--format", "json", *outputs]]
+            script, what = ("job_peer.py", [job, str(data)]) if table == "jobs" else ("peer.py", [str(data)])
+            commands += [[sys.executable, str(Path(__file__).with_name(script)), peer, *what] for peer in peers]
             results = medians(commands, arguments.runs)
             cells = [f"{result.seconds:.3f} s, {result.mebibytes:,.0f} MiB" for result in results]
             print("| " + " | ".join([label, f"{results[0].failures:,}", *cells]) + " |", flush=True)

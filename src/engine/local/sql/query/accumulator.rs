@@ -64,6 +64,7 @@ impl Moments {
 
 impl Accumulator {
     /// Takes in the arguments of one row.
+    #[inline]
     pub fn add(&mut self, call: &AggregateCall, arguments: &[Datum]) -> Result<(), Fault> {
         use Aggregate::*;
         let keeps_nulls =

@@ -25,9 +25,14 @@ pub struct InputValues {
     values: Vec<Cells>,
 }
 
+/// The arguments but a quantile's share or a separator, which are the same for every row.
+fn varying(call: &AggregateCall) -> &[Expr] {
+    if call.function.keeps_every_value() { &call.arguments[..1] } else { &call.arguments }
+}
+
 impl Inputs {
     pub fn new(call: &AggregateCall, now: i128) -> Result<Self, Stop> {
-        let values = Program::all(call.arguments.iter().chain(call.order.iter().map(|key| &key.value)), now)?;
+        let values = Program::all(varying(call).iter().chain(call.order.iter().map(|key| &key.value)), now)?;
         Ok(Inputs { filter: call.filter.as_ref().map(|filter| Program::new(filter, now)).transpose()?, values })
     }
 
@@ -58,12 +63,20 @@ impl<'a> Aggregator<'a> {
 
     /// Adds rows of a batch, each to its group.
     pub fn add(&mut self, inputs: &InputValues, rows: impl Iterator<Item = (usize, usize)>) -> Result<(), Fault> {
+        // The usual aggregates, `count(*)` and those of one plain argument, skip the work that the others need.
+        if inputs.kept.is_none() && !self.call.distinct && self.call.order.is_empty() && inputs.values.len() < 2 {
+            for (row, group) in rows {
+                let value = inputs.values.first().map(|cells| cells.get(row));
+                slot(&mut self.groups, group, || Accumulator::Empty).add(self.call, value.as_slice())?;
+            }
+            return Ok(());
+        }
         let mut values = Vec::with_capacity(inputs.values.len());
         for (row, group) in rows {
             let Ok(position) = inputs.kept.as_ref().map_or(Ok(row), |kept| kept.binary_search(&row)) else { continue };
             values.clear();
             values.extend(inputs.values.iter().map(|cells| cells.get(position)));
-            if self.call.distinct && !self.is_new(group, &values[..self.call.arguments.len()]) {
+            if self.call.distinct && !self.is_new(group, &values[..varying(self.call).len()]) {
                 continue;
             }
             if self.call.order.is_empty() {
@@ -87,7 +100,7 @@ impl<'a> Aggregator<'a> {
         let Some(rows) = self.waiting.get_mut(group) else {
             return self.groups.get_mut(group).unwrap_or(&mut Accumulator::Empty).result(call);
         };
-        let arguments = call.arguments.len();
+        let arguments = varying(call).len();
         rows.sort_by(|one, other| {
             let keys = call.order.iter().zip(one[arguments..].iter().zip(&other[arguments..]));
             keys.fold(std::cmp::Ordering::Equal, |order, (key, (one, other))| {
@@ -101,6 +114,7 @@ impl<'a> Aggregator<'a> {
 }
 
 /// The element at `position`, which the list grows to have.
+#[inline]
 pub fn slot<T>(list: &mut Vec<T>, position: usize, empty: impl FnMut() -> T) -> &mut T {
     if position >= list.len() {
         list.resize_with(position + 1, empty);

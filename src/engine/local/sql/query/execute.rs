@@ -5,10 +5,10 @@ use std::collections::HashMap;
 
 use polars::prelude::PolarsError;
 
+use super::shared_scan::ColumnBatch;
 use super::source::Source;
 use crate::contract::sql::evaluate::Fault;
 use crate::contract::sql::{BoundQuery, ColumnId, Computed, Datum, Expr, JoinKind, Plan, PlanColumn, Taken};
-use crate::data::Batch;
 use crate::diagnostics::error::Error;
 use crate::engine::local::sql::cells::{Cells, series_of};
 use crate::engine::local::sql::program::Program;
@@ -117,11 +117,11 @@ impl<'a> Executor<'a> {
     }
 
     fn scan<T: Send>(&self, source: &Source, columns: &[Taken<usize>], prepare: Prepare<T>, sink: Sink<T>) -> Ran {
-        let work = |batch: &Batch| {
+        let work = |batch: &ColumnBatch| {
             let column = |Taken { column, source }: &Taken<usize>| {
-                Ok((column.id, from_arrow::column(batch.columns[*source].as_ref(), &column.ty, batch.rows())?))
+                Ok((column.id, from_arrow::column(batch.columns[*source].as_ref(), &column.ty, batch.rows)?))
             };
-            prepare(Rows { count: batch.rows(), columns: columns.iter().map(column).collect::<Result<_, Stop>>()? })
+            prepare(Rows { count: batch.rows, columns: columns.iter().map(column).collect::<Result<_, Stop>>()? })
         };
         let positions: Vec<usize> = columns.iter().map(|taken| taken.source).collect();
         let mut failure = None;

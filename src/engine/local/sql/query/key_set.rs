@@ -19,6 +19,7 @@ const ITEMS: u8 = 6;
 const WHOLE: u8 = 7;
 
 /// Appends a value. Two values of one type have the same bytes if, and only if, SQL puts them in one group.
+#[inline]
 pub fn encode(value: &Datum, out: &mut Vec<u8>) {
     match value {
         Datum::Null => out.push(NULL),
@@ -38,12 +39,13 @@ pub fn encode(value: &Datum, out: &mut Vec<u8>) {
     }
 }
 
+#[inline]
 fn encode_whole(number: i128, out: &mut Vec<u8>) {
     // With the sign in the lowest bit, a small negative number is short too.
     let folded = ((number << 1) ^ (number >> 127)) as u128;
     let length = 16 - folded.leading_zeros() as usize / 8;
     out.push(WHOLE + length as u8);
-    out.extend(folded.to_le_bytes());
+    out.extend_from_slice(&folded.to_le_bytes());
     out.truncate(out.len() - (16 - length));
 }
 
@@ -116,29 +118,50 @@ impl Keys {
 #[derive(Default)]
 pub struct KeySet {
     pub keys: Keys,
-    /// The position of each key in `keys`.
-    numbers: HashTable<usize>,
+    /// Each key's [`digest`], with its position in `keys`.
+    numbers: HashTable<(u64, usize)>,
 }
 
-fn hash(key: &[u8]) -> u64 {
-    FixedState::default().hash_one(key)
+/// The longest key that is its own digest. Most keys are that short, and finding them touches only the table.
+const SHORT_KEY_BYTES: usize = 7;
+
+/// A short key's bytes under its length, or else a hash that no short key has.
+#[inline]
+fn digest(key: &[u8]) -> u64 {
+    if key.len() <= SHORT_KEY_BYTES {
+        key.iter().fold(key.len() as u64, |digest, byte| digest << 8 | u64::from(*byte))
+    } else {
+        FixedState::default().hash_one(key) | 1 << 63
+    }
+}
+
+#[inline]
+fn hash(digest: u64) -> u64 {
+    FixedState::default().hash_one(digest)
 }
 
 impl KeySet {
+    #[inline]
     pub fn find(&self, key: &[u8]) -> Option<usize> {
-        self.numbers.find(hash(key), |&number| self.keys.get(number) == key).copied()
+        let wanted = digest(key);
+        let is_it = |&(known, number): &(u64, usize)| {
+            known == wanted && (key.len() <= SHORT_KEY_BYTES || self.keys.get(number) == key)
+        };
+        self.numbers.find(hash(wanted), is_it).map(|&(_, number)| number)
     }
 
     /// The key's number, which is the next one if the key is new.
+    #[inline]
     pub fn number(&mut self, key: &[u8]) -> usize {
-        let KeySet { keys, numbers } = self;
-        let hashed = hash(key);
-        if let Some(&known) = numbers.find(hashed, |&number| keys.get(number) == key) {
-            return known;
-        }
-        keys.bytes.extend_from_slice(key);
-        keys.ends.push(keys.bytes.len());
-        *numbers.insert_unique(hashed, keys.count() - 1, |&number| hash(keys.get(number))).get()
+        self.find(key).unwrap_or_else(|| self.add(key))
+    }
+
+    fn add(&mut self, key: &[u8]) -> usize {
+        let (digest, number) = (digest(key), self.keys.count());
+        self.keys.bytes.extend_from_slice(key);
+        self.keys.ends.push(self.keys.bytes.len());
+        self.numbers.insert_unique(hash(digest), (digest, number), |&(known, _)| hash(known));
+        number
     }
 
     /// Whether the key is new.

@@ -12,12 +12,14 @@ mod key_set;
 mod order;
 mod semi_join;
 mod set_operation;
+mod shared_scan;
 mod source;
 mod window;
 
 use bigdecimal::BigDecimal;
 
 use self::execute::{Executor, Failure};
+use self::shared_scan::{MOST_QUERIES, Scans, run_together};
 use self::source::{Reference, Source};
 use super::GUARD_HELP;
 use crate::contract::checklist::RuleKind;
@@ -32,13 +34,19 @@ use crate::engine::outcome::{Group, Tally, float_measure};
 pub fn run_queries(document: &ContractDocument, tables: &mut [ValidatedTable]) -> Result<()> {
     for owner in 0..tables.len() {
         let list = tables[owner].list;
-        for (index, rule) in list.rules.iter().enumerate() {
-            let place = (owner, index);
-            *tables[owner].ledger.tally(index) = match rule.kind {
-                RuleKind::Query(query, conditions) => one_number(document, tables, place, query, conditions)?,
-                RuleKind::NamedMetric(metric, conditions) => each_group(document, tables, place, metric, conditions)?,
-                _ => continue,
-            };
+        let is_query =
+            |index: &usize| matches!(list.rules[*index].kind, RuleKind::Query(..) | RuleKind::NamedMetric(..));
+        for together in (0..list.rules.len()).filter(is_query).collect::<Vec<_>>().chunks(MOST_QUERIES) {
+            let tallies = run_together(tables, together, |&index, scans| match list.rules[index].kind {
+                RuleKind::Query(query, conditions) => one_number(document, scans, (owner, index), query, conditions),
+                RuleKind::NamedMetric(metric, conditions) => {
+                    each_group(document, scans, (owner, index), metric, conditions)
+                }
+                _ => Err(Error::internal("internal error: a rule without a query was run as one")),
+            })?;
+            for (&index, tally) in together.iter().zip(tallies) {
+                *tables[owner].ledger.tally(index) = tally;
+            }
         }
     }
     Ok(())
@@ -46,13 +54,13 @@ pub fn run_queries(document: &ContractDocument, tables: &mut [ValidatedTable]) -
 
 fn one_number(
     document: &ContractDocument,
-    tables: &[ValidatedTable],
+    scans: &Scans,
     place: (usize, usize),
     query: &Query,
     conditions: &[Condition],
 ) -> Result<Tally> {
     let mut first_rows = Vec::new();
-    let answered = answer(document, tables, place, query, &mut |row| {
+    let answered = answer(document, scans, place, query, &mut |row| {
         if first_rows.len() < 2 {
             first_rows.push(row.into_iter().map(Datum::into_owned).collect());
         }
@@ -65,14 +73,14 @@ fn one_number(
 
 fn each_group(
     document: &ContractDocument,
-    tables: &[ValidatedTable],
+    scans: &Scans,
     place: (usize, usize),
     metric: &NamedMetric,
     conditions: &[Condition],
 ) -> Result<Tally> {
     let mut rows: Vec<Vec<Datum>> = Vec::new();
     let mut keep = |row: Vec<Datum>| rows.push(row.into_iter().map(Datum::into_owned).collect());
-    let types = match answer(document, tables, place, &metric.query, &mut keep)? {
+    let types = match answer(document, scans, place, &metric.query, &mut keep)? {
         Answered::WithColumns(types) => types,
         Answered::Not(reason) => return Ok(Tally::unchecked(reason)),
     };
@@ -92,12 +100,12 @@ enum Answered {
 /// Gives each row of a query to `visit`. The query is of the rule at `index` in the checklist of the table `owner`.
 fn answer(
     document: &ContractDocument,
-    tables: &[ValidatedTable],
+    scans: &Scans,
     (owner, index): (usize, usize),
     query: &Query,
     visit: &mut dyn FnMut(Vec<Datum>),
 ) -> Result<Answered> {
-    let own = &tables[owner];
+    let (tables, own) = (scans.tables, &scans.tables[owner]);
     if own.partial {
         return Ok(Answered::Not("not every row was read".into()));
     }
@@ -106,14 +114,15 @@ fn answer(
         let at = document.locate(&own.list.table.name, &rule.declared.path, "expr");
         Error::engine(format!("{}:{}: the query of `{}` cannot run: {cause}", at.source.name, at.span.line, rule.name))
     };
-    let under_test = |name: &str| [own].into_iter().chain(tables).find(|table| table.list.table.is_called(name));
+    let under_test =
+        |name: &str| [owner].into_iter().chain(0..tables.len()).find(|&table| tables[table].list.table.is_called(name));
     let elsewhere = query.tables.iter().filter(|name| under_test(name).is_none());
     let references = elsewhere.map(|name| Reference::open(name, document, own.options));
     let references: Vec<Reference> = references.filter_map(Result::transpose).collect::<Result<_>>()?;
     let mut sources = Vec::new();
     for name in &query.tables {
         let found = match under_test(name) {
-            Some(table) => Some(Source::under_test(table, query)?),
+            Some(table) => Some(Source::under_test(scans, table, query)?),
             None => references.iter().find(|found| found.name == *name).map(|it| Source::of(it, query)).transpose()?,
         };
         sources.extend(found);

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use arrow_schema::DataType;
 
+use super::shared_scan::{ColumnBatch, Scans};
 use crate::contract::checklist::{Checklist, SlotId};
 use crate::contract::sql::{Query, Schema, SqlType};
 use crate::contract::value::{parse_boolean, parse_exact};
@@ -15,11 +16,7 @@ use crate::data::write::layout::widen;
 use crate::data::{Batch, ReadOptions, values};
 use crate::diagnostics::error::Result;
 use crate::engine::local::Options;
-use crate::engine::local::measure::ValidatedTable;
-use crate::engine::local::revisit::Revisit;
 use crate::engine::local::sql::stored_types::refined;
-
-const LABEL: &str = "running queries";
 
 /// A dataset that was given with `--ref`.
 pub struct Reference<'a> {
@@ -66,7 +63,6 @@ impl<'a> Reference<'a> {
         let list = Checklist::new(&self.table);
         let scan = Scan {
             roots: (0..self.table.columns.len()).map(|position| columns.contains(&position)).collect(),
-            label: self.options.label(LABEL),
             ..Scan::new(self.inputs, &list, &self.read, self.options.threads)
         };
         scan.run(|_, _, batch| Ok(work(&batch)), |event| consume(event).map(ControlFlow::Continue))
@@ -85,14 +81,16 @@ pub struct Source<'a> {
 
 #[derive(Clone, Copy)]
 enum Data<'a> {
-    UnderTest(&'a ValidatedTable<'a>),
+    /// With its position among the tables under test.
+    UnderTest(&'a Scans<'a>, usize),
     Given(&'a Reference<'a>),
 }
 
 impl<'a> Source<'a> {
-    pub fn under_test(table: &'a ValidatedTable<'a>, query: &Query) -> Result<Self> {
+    pub fn under_test(scans: &'a Scans<'a>, position: usize, query: &Query) -> Result<Self> {
+        let table = &scans.tables[position];
         let source = Source {
-            data: Data::UnderTest(table),
+            data: Data::UnderTest(scans, position),
             schema: Schema::of(table.list.table),
             gaps: table.list.roots().map(|root| table.ledger.gaps.get(&root).cloned()).collect(),
             unread: table.partial.then(|| "not every row was read".into()),
@@ -137,7 +135,7 @@ impl<'a> Source<'a> {
 
     pub fn table(&self) -> &'a Table {
         match self.data {
-            Data::UnderTest(table) => table.list.table,
+            Data::UnderTest(scans, position) => scans.tables[position].list.table,
             Data::Given(reference) => &reference.table,
         }
     }
@@ -147,23 +145,21 @@ impl<'a> Source<'a> {
         columns.iter().find_map(|&position| self.gaps[position].clone()).or_else(|| self.unread.clone())
     }
 
-    /// Reads these columns. `work` runs on the workers, and `consume` gets its results in row order.
+    /// Reads these columns. `work` may run on any thread, and `consume` gets its results in row order.
     pub fn scan<T: Send>(
         &self,
         columns: &[usize],
-        work: &(dyn Fn(&Batch) -> T + Sync),
+        work: &(dyn Fn(&ColumnBatch) -> T + Sync),
         consume: &mut dyn FnMut(T) -> Result<()>,
     ) -> Result<()> {
         match self.data {
-            Data::UnderTest(table) => {
-                let slots: Vec<SlotId> = columns.iter().copied().map(SlotId::new).collect();
-                let plan = Revisit { rules: &[], slots: &slots, only: None, everything: false, label: LABEL };
-                table.revisit(&plan, |revisited| Ok(work(revisited.view.batch)), consume)
+            Data::UnderTest(scans, position) => scans.read(position, columns, work, consume),
+            Data::Given(reference) => {
+                reference.scan(columns, &|batch| work(&ColumnBatch::of(batch)), |event| match event {
+                    Event::Batch(_, result) => consume(result),
+                    Event::File(_) => Ok(()),
+                })
             }
-            Data::Given(reference) => reference.scan(columns, work, |event| match event {
-                Event::Batch(_, result) => consume(result),
-                Event::File(_) => Ok(()),
-            }),
         }
     }
 
@@ -184,12 +180,13 @@ impl<'a> Source<'a> {
             return Ok(self);
         }
         let mut looks = vec![SqlType::Null; open.len()];
-        let of_column = |batch: &Batch, position: usize| {
+        let of_column = |batch: &ColumnBatch, position: usize| {
             let Some(array) = &batch.columns[position] else { return SqlType::Null };
             let texts = (0..array.len()).filter_map(|row| values::text(array, row));
             texts.map(|text| look_of(&text)).fold(SqlType::Null, common_look)
         };
-        let of_batch = |batch: &Batch| open.iter().map(|&position| of_column(batch, position)).collect::<Vec<_>>();
+        let of_batch =
+            |batch: &ColumnBatch| open.iter().map(|&position| of_column(batch, position)).collect::<Vec<_>>();
         self.scan(&open, &of_batch, &mut |found| {
             looks = looks.drain(..).zip(found).map(|(known, found)| common_look(known, found)).collect();
             Ok(())

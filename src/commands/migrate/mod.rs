@@ -74,7 +74,7 @@ pub fn run(
     };
 
     let schema = schema(&rewriter, &scan, format == OutputFormat::Parquet)?;
-    let (encoder, mut writer) = TableWriter::create(out, Arc::new(schema), TextStyle::of(plan.new))?;
+    let (encoder, mut writer) = TableWriter::create(out, Arc::new(schema), TextStyle::of(plan.new), options.threads)?;
     let (mut losses, mut rows, mut first_index) = (Losses::default(), 0, 0);
     scan.run(
         |file, _, batch| {

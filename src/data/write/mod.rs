@@ -3,6 +3,7 @@
 pub mod atomic;
 #[cfg(feature = "data")]
 pub mod layout;
+mod parquet;
 #[cfg(feature = "data")]
 mod quoting;
 #[cfg(feature = "data")]

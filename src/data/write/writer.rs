@@ -5,19 +5,14 @@ use std::path::Path;
 
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::SchemaRef;
-use parquet::arrow::ArrowWriter;
-use parquet::basic::Compression;
-use parquet::file::properties::WriterProperties;
 
 use super::atomic::AtomicFile;
 use super::layout::convert;
+use super::parquet::ParquetWriter;
 use super::quoting::{NeedsQuotes, Quoting};
 use super::spell::TextStyle;
 use crate::data::Format;
 use crate::diagnostics::error::{Error, Result};
-
-/// A row group is written once it takes this much memory.
-const ROW_GROUP_BYTES: usize = 32 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum OutputFormat {
@@ -64,7 +59,7 @@ enum Body {
 }
 
 enum Sink {
-    Parquet(Box<ArrowWriter<AtomicFile>>),
+    Parquet(Box<ParquetWriter>),
     Text(AtomicFile),
 }
 
@@ -135,7 +130,7 @@ impl Encoder {
 }
 
 impl TableWriter {
-    pub fn create(path: &Path, schema: SchemaRef, style: TextStyle) -> Result<(Encoder, TableWriter)> {
+    pub fn create(path: &Path, schema: SchemaRef, style: TextStyle, threads: usize) -> Result<(Encoder, TableWriter)> {
         let (name, format, mut file) = (path.display().to_string(), OutputFormat::of(path)?, AtomicFile::create(path)?);
         let encoder = Encoder { name: name.clone(), format, schema, style };
         let preamble = match format {
@@ -171,9 +166,8 @@ impl TableWriter {
         };
         file.write_all(&preamble).map_err(|cause| Error::cannot_write(&name, cause))?;
         let sink = if format == OutputFormat::Parquet {
-            let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
             Sink::Parquet(Box::new(
-                ArrowWriter::try_new(file, encoder.schema.clone(), Some(properties))
+                ParquetWriter::new(file, encoder.schema.clone(), threads)
                     .map_err(|cause| Error::cannot_write(&name, cause))?,
             ))
         } else {
@@ -185,10 +179,7 @@ impl TableWriter {
     pub fn write(&mut self, Encoded { rows, body }: Encoded) -> Result<()> {
         let failed = |cause: &dyn std::fmt::Display| Error::cannot_write(&self.name, cause);
         match (&mut self.sink, body) {
-            (Sink::Parquet(writer), Body::Columns(batch)) => writer
-                .write(&batch)
-                .and_then(|()| if writer.memory_size() > ROW_GROUP_BYTES { writer.flush() } else { Ok(()) })
-                .map_err(|cause| failed(&cause))?,
+            (Sink::Parquet(writer), Body::Columns(batch)) => writer.write(batch).map_err(|cause| failed(&cause))?,
             (Sink::Text(file), Body::Bytes(bytes)) => {
                 let first_comma = usize::from(self.format == OutputFormat::JsonArray && self.rows == 0 && rows > 0);
                 file.write_all(&bytes[first_comma..]).map_err(|cause| failed(&cause))?
@@ -203,7 +194,7 @@ impl TableWriter {
     pub fn finish(self) -> Result<AtomicFile> {
         let failed = |cause: &dyn std::fmt::Display| Error::cannot_write(&self.name, cause);
         let mut file = match self.sink {
-            Sink::Parquet(writer) => writer.into_inner().map_err(|cause| failed(&cause))?,
+            Sink::Parquet(writer) => writer.finish().map_err(|cause| failed(&cause))?,
             Sink::Text(file) => file,
         };
         file.write_all(&self.ending).map_err(|cause| failed(&cause))?;

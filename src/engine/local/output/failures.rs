@@ -22,7 +22,8 @@ type Spooled = (Option<String>, Option<u64>, Option<u64>);
 
 pub fn write_failures(path: &Path, tables: &[ValidatedTable]) -> Result<TableWriter> {
     let failed = |cause: &dyn std::fmt::Display| Error::cannot_write(path.display(), cause);
-    let (encoder, mut writer) = TableWriter::create(path, record_batch(&[]).schema(), TextStyle::of_report())?;
+    let (encoder, mut writer) =
+        TableWriter::create(path, record_batch(&[]).schema(), TextStyle::of_report(), tables[0].options.threads)?;
     for table in tables {
         let spool: Arc<File> = Arc::new(tempfile::tempfile().map_err(|cause| failed(&cause))?);
         let (mut segments, mut length) = (vec![Vec::<(usize, Range<u64>)>::new(); table.list.rules.len()], 0);

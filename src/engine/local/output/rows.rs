@@ -52,7 +52,12 @@ pub fn split_rows(
     }
     let (quarantine_encoder, mut quarantine) = quarantine
         .map(|path| {
-            TableWriter::create(path, Arc::new(Schema::new(fields.clone())), TextStyle::of_quarantine(table.list.table))
+            TableWriter::create(
+                path,
+                Arc::new(Schema::new(fields.clone())),
+                TextStyle::of_quarantine(table.list.table),
+                table.options.threads,
+            )
         })
         .transpose()?
         .unzip();
@@ -156,7 +161,7 @@ fn valid_writer(table: &ValidatedTable, split_by: &[usize], path: &Path) -> Resu
         };
         return would_lose(format!("the type of `{}`, {why}", column.name), help);
     }
-    TableWriter::create(path, Arc::new(Schema::new(fields)), TextStyle::of(table.list.table))
+    TableWriter::create(path, Arc::new(Schema::new(fields)), TextStyle::of(table.list.table), table.options.threads)
 }
 
 /// The [`ADDED`] columns for the rows in `keep`.

@@ -227,14 +227,38 @@ fn view_of(text: &[u8], range: std::ops::Range<usize>) -> u128 {
 /// Gathers cells whose text is not one stretch of the file.
 #[derive(Default)]
 pub struct CellWriter {
+    /// Text that cells may point into. What the writer stores comes after it.
+    pub source: Buffer,
     pub text: Vec<u8>,
     pub cells: Vec<Cell>,
 }
 
 impl CellWriter {
+    pub fn over(source: Buffer) -> Self {
+        CellWriter { source, ..CellWriter::default() }
+    }
+
     pub fn store(&mut self, kind: Kind, text: &str) -> Cell {
+        let start = self.source.len() + self.text.len();
         self.text.extend_from_slice(text.as_bytes());
-        Cell::new(kind, self.text.len() - text.len(), self.text.len())
+        Cell::new(kind, start, start + text.len())
+    }
+
+    #[inline]
+    pub fn bytes(&self, cell: Cell) -> &[u8] {
+        match cell.range() {
+            range if range.end <= self.source.len() => &self.source[range],
+            range => &self.text[range.start - self.source.len()..][..range.len()],
+        }
+    }
+
+    /// All that its cells point into. The source is copied only if something was stored after it.
+    pub fn take_text(&mut self) -> Buffer {
+        match std::mem::take(&mut self.text) {
+            stored if stored.is_empty() => self.source.clone(),
+            stored if self.source.is_empty() => Buffer::from_vec(stored),
+            stored => Buffer::from_vec([&self.source, stored.as_slice()].concat()),
+        }
     }
 
     /// `raw` is one valid JSON value.
@@ -258,6 +282,11 @@ impl CellWriter {
 
     /// A grid of one column.
     pub fn finish(self) -> Grid {
-        Grid { text: Buffer::from_vec(self.text), lines: vec![0; self.cells.len()], cells: self.cells, ..Grid::new(1) }
+        self.into_rows(1)
+    }
+
+    /// A grid with `width` of its cells to each row.
+    pub fn into_rows(mut self, width: usize) -> Grid {
+        Grid { text: self.take_text(), lines: vec![0; self.cells.len() / width], cells: self.cells, ..Grid::new(width) }
     }
 }

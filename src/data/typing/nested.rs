@@ -1,16 +1,16 @@
 //! Lists, structs and maps out of JSON text, one level at a time.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, ListArray, MapArray, StructArray};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, Field, Fields};
+use hashbrown::HashSet;
 
 use super::cells::Typer;
 use crate::contract::checklist::SlotId;
 use crate::contract::{Step, Type};
-use crate::data::formats::json::object;
+use crate::data::formats::json::members::{Member, read_array, read_object};
 use crate::data::grid::{Cell, CellWriter, Kind, TextColumn};
 
 /// Marks a field whose strings are JSON text, because the contract gives it no type.
@@ -18,34 +18,43 @@ pub const UNTYPED: &str = "cvc.json";
 /// Names the pairs of a map that has a null key, which Arrow only allows in a list.
 pub const BROKEN_MAP: &str = "cvc.pairs";
 
+/// The members of each cell of a column, end to end.
+struct Split {
+    writer: CellWriter,
+    members: Vec<Member>,
+    /// For each cell: how many members it has, and whether it is neither null nor bad.
+    counts: Vec<usize>,
+    is_valid: Vec<bool>,
+}
+
 impl Typer<'_> {
     pub(super) fn nested(&mut self, slot: SlotId, column: TextColumn) -> ArrayRef {
         let ty = self.slots[slot].column.domain.ty;
-        let cells: Vec<_> = (0..column.len)
-            .map(|row| column.get(row).filter(|(kind, text)| !text.is_empty() || *kind == Kind::JsonString))
-            .collect();
-        let mut members: Vec<Option<object::Entries>> = Vec::with_capacity(cells.len());
-        for (row, cell) in cells.iter().enumerate() {
-            let parsed = cell
-                .as_ref()
-                .filter(|(kind, _)| self.lenient || *kind != Kind::JsonString)
-                .and_then(|(_, text)| members_of(text, ty));
-            if let (Some((_, text)), None) = (cell, &parsed) {
-                self.reject(slot, row, text);
-            }
-            members.push(parsed);
-        }
-        let nulls = Some(members.iter().map(Option::is_some).collect::<NullBuffer>());
+        let split = self.split(slot, column);
+        let nulls = Some(NullBuffer::from(split.is_valid.as_slice()));
         if ty == Type::Struct {
-            return self.structs(slot, column, &members, nulls);
+            return self.structs(slot, column, split, nulls);
         }
-        let offsets = OffsetBuffer::from_lengths(members.iter().map(|members| members.as_ref().map_or(0, Vec::len)));
-        let all = || members.iter().flatten().flatten();
-        let (items_field, items) = self.child(slot, Step::Items, all().map(|(_, raw)| (Kind::Json, *raw)));
+        let Split { mut writer, members, counts, is_valid: _ } = split;
+        let offsets = OffsetBuffer::from_lengths(counts);
+        let items_slot = self.child_slot(slot, Step::Items);
+        let item = |member: &Member| if items_slot.is_some() { member.value(&mut writer) } else { member.json() };
+        writer.cells = members.iter().map(item).collect();
+        let mut grid = writer.finish();
+        let (items_field, items) = match items_slot {
+            Some(items_slot) => self.field(items_slot, grid.column(0)),
+            None => (untyped_field(""), Arc::new(grid.column(0).strings(|_, _| true)) as ArrayRef),
+        };
         if ty == Type::List {
             return Arc::new(ListArray::new(Arc::new(items_field.with_name("item")), offsets, items, nulls));
         }
-        let (keys_field, keys) = self.child(slot, Step::Keys, all().map(|(key, _)| (Kind::Text, &**key)));
+        grid.cells = members.iter().map(|member| member.key).collect();
+        let (keys_field, keys) = match self.child_slot(slot, Step::Keys) {
+            Some(keys_slot) => self.field(keys_slot, grid.column(0)),
+            None => {
+                (Field::new("", DataType::Utf8View, true), Arc::new(grid.column(0).strings(|_, _| true)) as ArrayRef)
+            }
+        };
         // A key that is not of its type is null here.
         let pair = Fields::from(vec![
             keys_field.with_name("key").with_nullable(keys.null_count() > 0),
@@ -64,31 +73,35 @@ impl Typer<'_> {
         }
     }
 
-    fn child<'a>(
-        &mut self,
-        parent: SlotId,
-        step: Step,
-        texts: impl Iterator<Item = (Kind, &'a str)>,
-    ) -> (Field, ArrayRef) {
-        let slot =
-            self.slots[parent].children.iter().copied().find(|&child| self.slots[child].parent == Some((parent, step)));
-        let mut writer = CellWriter::default();
-        for (kind, text) in texts {
-            let cell = if kind == Kind::Json && (slot.is_some() || text == "null") {
-                writer.store_json(text)
-            } else {
-                writer.store(kind, text)
+    fn split(&mut self, slot: SlotId, column: TextColumn) -> Split {
+        let is_list = self.slots[slot].column.domain.ty == Type::List;
+        let (mut writer, mut members) = (CellWriter::over(column.text.clone()), Vec::new());
+        let (mut counts, mut is_valid) = (Vec::with_capacity(column.len), Vec::with_capacity(column.len));
+        for row in 0..column.len {
+            let (cell, before) = (column.cell(row), members.len());
+            let is_string = cell.kind() == Kind::JsonString;
+            let is_null = cell.kind() == Kind::Null || (cell.range().is_empty() && !is_string);
+            let is_read = match is_list {
+                _ if is_null || (is_string && !self.lenient) => false,
+                true => read_array(&mut writer, cell.range(), &mut members).is_some(),
+                // A repeated key would hide a value.
+                false => {
+                    read_object(&mut writer, cell.range(), &mut members).is_ok()
+                        && !repeats_a_key(&members[before..], &writer)
+                }
             };
-            writer.cells.push(cell);
-        }
-        let grid = writer.finish();
-        match slot {
-            Some(slot) => self.field(slot, grid.column(0)),
-            None if step == Step::Keys => {
-                (Field::new("", DataType::Utf8View, true), Arc::new(grid.column(0).strings(|_, _| true)))
+            if !is_read && !is_null {
+                members.truncate(before);
+                self.reject(slot, row, &cell.text(column.text).unwrap_or_default());
             }
-            None => (untyped_field(""), Arc::new(grid.column(0).strings(|_, _| true))),
+            counts.push(members.len() - before);
+            is_valid.push(is_read);
         }
+        Split { writer, members, counts, is_valid }
+    }
+
+    fn child_slot(&self, parent: SlotId, step: Step) -> Option<SlotId> {
+        self.slots[parent].children.iter().copied().find(|&child| self.slots[child].parent == Some((parent, step)))
     }
 
     fn field(&mut self, slot: SlotId, column: TextColumn) -> (Field, ArrayRef) {
@@ -112,7 +125,7 @@ impl Typer<'_> {
         &mut self,
         slot: SlotId,
         column: TextColumn,
-        members: &[Option<object::Entries>],
+        Split { mut writer, members, counts, is_valid }: Split,
         nulls: Option<NullBuffer>,
     ) -> ArrayRef {
         let (slots, outer) = (self.slots, &self.slots[slot]);
@@ -120,37 +133,38 @@ impl Typer<'_> {
             let (views, buffers, _) = column.strings(|_, _| true).into_parts();
             return Arc::new(arrow_array::StringViewArray::new(views, buffers, nulls));
         }
-        let places: hashbrown::HashMap<&str, usize> =
-            outer.children.iter().map(|&child| slots[child].column.data_name()).zip(0..).collect();
-        let mut writers: Vec<CellWriter> = outer.children.iter().map(|_| CellWriter::default()).collect();
-        for (row, entries) in members.iter().enumerate() {
-            for (key, raw) in entries.iter().flatten() {
-                match places.get(&**key).map(|&place| &mut writers[place]) {
-                    Some(writer) => {
-                        let cell = writer.store_json(raw);
-                        writer.cells.push(cell);
-                    }
-                    None => self.faults.key_stats.add_stray(Some(slot), key),
-                }
-            }
-            for (writer, &child) in writers.iter().zip(&outer.children).filter(|_| entries.is_some()) {
-                let key_stats = &mut self.faults.key_stats;
-                if writer.cells.len() == row { &mut key_stats.lacking } else { &mut key_stats.present }.insert(child);
-            }
-            for (writer, &child) in
-                writers.iter_mut().zip(&outer.children).filter(|(writer, _)| writer.cells.len() == row)
-            {
-                match slots[child].column.default.as_ref().filter(|_| entries.is_some()) {
-                    Some(default) => writer.push(Kind::Native, Some(&default.value.to_string())),
-                    None => writer.cells.push(Cell::NULL),
+        let names: Vec<&[u8]> =
+            outer.children.iter().map(|&child| slots[child].column.data_name().as_bytes()).collect();
+        let places: hashbrown::HashMap<&[u8], usize> = names.iter().copied().zip(0..).collect();
+        let default = |&child: &SlotId| {
+            let default = slots[child].column.default.as_ref();
+            default.map_or(Cell::NULL, |default| writer.store(Kind::Native, &default.value.to_string()))
+        };
+        let defaults: Vec<Cell> = outer.children.iter().map(default).collect();
+        let (mut cells, mut unread) = (vec![Cell::NULL; counts.len() * names.len()], members.as_slice());
+        // For each field, the objects that have it.
+        let mut having = vec![0; names.len()];
+        for ((cells, count), _) in cells.chunks_mut(names.len()).zip(counts).zip(&is_valid).filter(|(_, valid)| **valid)
+        {
+            cells.copy_from_slice(&defaults);
+            for (position, member) in unread.split_off(..count).unwrap_or_default().iter().enumerate() {
+                let key = writer.bytes(member.key);
+                // Objects usually have their keys in the contract's order.
+                match if names.get(position) == Some(&key) { Some(position) } else { places.get(key).copied() } {
+                    Some(place) => (cells[place], having[place]) = (member.value(&mut writer), having[place] + 1),
+                    None => self.faults.key_stats.add_stray(Some(slot), &String::from_utf8_lossy(key)),
                 }
             }
         }
-        let (fields, arrays): (Vec<_>, Vec<_>) = writers
-            .into_iter()
-            .zip(&outer.children)
-            .map(|(writer, &child)| self.field(child, writer.finish().column(0)))
-            .unzip();
+        let objects = is_valid.iter().filter(|valid| **valid).count();
+        for (&child, having) in outer.children.iter().zip(having) {
+            self.faults.key_stats.present.extend((having > 0).then_some(child));
+            self.faults.key_stats.lacking.extend((having < objects).then_some(child));
+        }
+        writer.cells = cells;
+        let grid = writer.into_rows(names.len());
+        let (fields, arrays): (Vec<_>, Vec<_>) =
+            outer.children.iter().enumerate().map(|(place, &child)| self.field(child, grid.column(place))).unzip();
         Arc::new(StructArray::new(fields.into(), arrays, nulls))
     }
 }
@@ -160,12 +174,14 @@ fn untyped_field(name: &str) -> Field {
         .with_metadata(std::collections::HashMap::from([(UNTYPED.to_owned(), String::new())]))
 }
 
-/// A list's elements, with empty keys, or an object's entries. A repeated key would hide a value.
-fn members_of(text: &str, ty: Type) -> Option<object::Entries<'_>> {
-    if ty == Type::List {
-        return object::elements(text);
+fn repeats_a_key(members: &[Member], writer: &CellWriter) -> bool {
+    /// Up to this many keys, comparing each pair is quicker than hashing them.
+    const FEW: usize = 16;
+    let key = |member: &Member| writer.bytes(member.key);
+    if members.len() > FEW {
+        return members.iter().map(key).collect::<HashSet<_>>().len() < members.len();
     }
-    let entries = object::parse(text.as_bytes()).ok()?;
-    let distinct = entries.iter().map(|(key, _)| key).collect::<HashSet<_>>().len();
-    (distinct == entries.len()).then_some(entries)
+    let are_same =
+        |one: &Member, other: &Member| one.key.range().len() == other.key.range().len() && key(one) == key(other);
+    (1..members.len()).any(|later| members[..later].iter().any(|earlier| are_same(earlier, &members[later])))
 }

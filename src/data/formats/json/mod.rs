@@ -2,7 +2,9 @@
 //!
 //! A column is in the file if any record has its key, and is null in the records that do not.
 
+mod cursor;
 mod keys;
+pub mod members;
 pub mod object;
 mod records;
 mod rows;

@@ -64,7 +64,7 @@ impl Keys {
             else {
                 return false;
             };
-            (0..batch.rows()).all(|row| {
+            let hash = |row: usize| {
                 let mut hasher = foldhash::quality::FixedState::default().build_hasher();
                 for array in &arrays {
                     // Files may store one instant in different units, so only integers go by their ticks.
@@ -73,8 +73,11 @@ impl Keys {
                         false => values::value(array, row).map(|value| value.to_string()).hash(&mut hasher),
                     }
                 }
-                candidate.seen.insert(hasher.finish())
-            })
+                hasher.finish()
+            };
+            // In a loop of their own, the inserts wait for memory side by side, which matters once the set outgrows the cache.
+            let hashes: Vec<u64> = (0..batch.rows()).map(hash).collect();
+            hashes.into_iter().all(|hash| candidate.seen.insert(hash))
         });
         while self.candidates.iter().map(|candidate| candidate.seen.len()).sum::<usize>() > MOST_HASHES {
             self.unproven = self.candidates.pop().map(|candidate| candidate.columns);

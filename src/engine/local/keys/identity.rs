@@ -10,6 +10,7 @@ use arrow_array::{Array, ArrayRef, StringViewArray};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, Field};
 
+use super::fingerprint::fingerprints;
 use crate::contract::checklist::SlotId;
 use crate::contract::value::parse_exact;
 use crate::contract::{Step, Type, Value};
@@ -58,9 +59,15 @@ pub fn repeated_items(view: &View, slot: SlotId) -> Option<BooleanBuffer> {
     let DataType::List(field) = lists.data_type() else { return None };
     let (items, item_slot) = (lists.values(), child(view, slot, Step::Items, ""));
     let nulls = items.logical_nulls();
+    let mut hashes = item_slot.map_or_else(|| vec![0; items.len()], |slot| fingerprints(view, slot, items));
     let has_repeat = |list: &usize| {
-        let mut seen = HashSet::new();
         let positions = lists.offsets()[*list] as usize..lists.offsets()[*list + 1] as usize;
+        let hashes = &mut hashes[positions.clone()];
+        hashes.sort_unstable();
+        if hashes.windows(2).all(|pair| pair[0] != pair[1]) {
+            return false;
+        }
+        let mut seen = HashSet::new();
         let mut present = positions.filter(|&at| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(at)));
         !present.all(|at| seen.insert(member(view, item_slot, field, items, at)))
     };

@@ -6,6 +6,7 @@
 //! [`identity`] says when two nested or untyped values are the same.
 
 mod encode;
+mod fingerprint;
 mod identity;
 mod settle;
 mod store;

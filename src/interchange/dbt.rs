@@ -6,11 +6,12 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
+use super::carried::{Carried, carried};
 use super::export::{Export, left_out_rule};
 use super::sql::plan::{Compiler, Count, CountKind, RulePlan};
 use super::sql::{self, Dialect};
 use super::yaml::write::Keys;
-use super::{native, yaml};
+use super::yaml;
 use crate::contract::checklist::{Checklist, RuleKind, TableRule};
 use crate::contract::domain::ValueRule;
 use crate::contract::{self, Column, Contract, Literal, Severity, Table, Tolerance, Type};
@@ -27,6 +28,8 @@ struct Model<'a> {
     columns: Vec<Guards>,
     whole: Guards,
     test_names: HashSet<String>,
+    /// The rules that became tests of a condition.
+    conditions: Vec<&'a TableRule<'a>>,
 }
 
 pub fn export(contract: &Contract, table: &Table, dialect: Dialect) -> Export {
@@ -38,6 +41,7 @@ pub fn export(contract: &Contract, table: &Table, dialect: Dialect) -> Export {
         columns: vec![Guards::default(); table.columns.len()],
         whole: Guards::default(),
         test_names: HashSet::new(),
+        conditions: Vec::new(),
     };
     let mut left_out = Vec::new();
     for rule in &list.rules {
@@ -66,16 +70,12 @@ pub fn export(contract: &Contract, table: &Table, dialect: Dialect) -> Export {
     }));
     left_out.extend(super::export::reading_options(contract, table));
 
-    let mut about = Keys::default();
-    about
-        .put("version", contract.version.as_ref().map(ToString::to_string))
-        .put("owner", native::write::owner(&contract.owner))
-        .put("grain", table.grain.clone())
-        .put("late_arrival", table.late_arrival.clone())
-        .put("timezone", table.timezone.as_ref().map(|timezone| timezone.text.clone()));
+    let Carried { contract: mut about, columns: about_columns } = carried(contract, table, dialect, &model.conditions);
+    about.take("description");
     let mut config = Keys::default();
     config.put("materialized", "table").put("contract", json!({"enforced": true})).put("meta", meta(about));
-    let columns = table.columns.iter().zip(model.columns).map(|(own, guards)| column(own, guards, dialect));
+    let columns = table.columns.iter().zip(model.columns).zip(about_columns);
+    let columns = columns.map(|((own, guards), about)| column(own, guards, about, dialect));
     let mut keys = Keys::default();
     keys.put("name", table.name.as_str())
         .put("description", table.description.as_deref().or(contract.description.as_deref()).map(verbatim))
@@ -107,10 +107,8 @@ fn meta(mut about: Keys) -> Value {
     Keys::default().put("contract", about).done()
 }
 
-fn column(column: &Column, guards: Guards, dialect: Dialect) -> Value {
-    let mut about = native::write::column(column);
-    let described = ["added_in", "default", "unit", "timezone", "classification", "deprecated", "renamed_from"];
-    about.0.retain(|key, _| described.contains(&key.as_str()));
+fn column(column: &Column, guards: Guards, mut about: Keys, dialect: Dialect) -> Value {
+    about.take("description");
     let name = column.name.as_str();
     let is_plain = name.starts_with(|c: char| c.is_ascii_lowercase())
         && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_')
@@ -158,9 +156,9 @@ fn test(kind: &str, name: Option<String>, arguments: Value, rule: &TableRule) ->
     }
 }
 
-impl Model<'_> {
+impl<'a> Model<'a> {
     /// `None` if dbt cannot state the rule.
-    fn add(&mut self, rule: &TableRule) -> Option<()> {
+    fn add(&mut self, rule: &'a TableRule<'a>) -> Option<()> {
         let (list, dialect) = (self.compiler.list, self.compiler.dialect);
         let is_absolute = rule.severity == Severity::Error && rule.tolerance.is_none();
         let top_level = rule.kind.reads().first().copied().filter(|&slot| slot.index() < self.columns.len());
@@ -207,7 +205,8 @@ impl Model<'_> {
         }
         match self.compiler.plan(rule).ok()? {
             RulePlan::Failures(Count { lists, kind: CountKind::Where(fails) }) if lists.is_empty() => {
-                self.refuse_rows(&fails, rule)
+                self.refuse_rows(&fails, rule);
+                self.conditions.push(rule);
             }
             _ => return None,
         }

@@ -1,5 +1,6 @@
 //! Contracts to and from text: cvc's own format, ODCS, SQL and other tools' formats.
 
+mod carried;
 pub mod dbt;
 pub mod definitions;
 pub mod export;

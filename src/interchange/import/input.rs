@@ -49,7 +49,12 @@ impl Input {
 
     /// The file as YAML or JSON.
     pub fn tree(&self) -> Result<Node> {
-        let source = Source { name: self.name().into(), text: join_surrogates(self.text()) };
+        self.tree_of(join_surrogates(self.text()))
+    }
+
+    /// YAML that was taken out of the file.
+    pub fn tree_of(&self, text: String) -> Result<Node> {
+        let source = Source { name: self.name().into(), text };
         let mut diagnostics = Diagnostics::new(Arc::new(source));
         match yaml::parse(&mut diagnostics)? {
             Some(root) if diagnostics.findings.is_empty() => Ok(root),

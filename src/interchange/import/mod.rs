@@ -13,6 +13,7 @@ pub mod dbt;
 pub mod ddl;
 mod input;
 pub mod json_schema;
+mod native_keys;
 pub mod protobuf;
 mod render;
 mod settle;

@@ -7,6 +7,9 @@ use crate::contract::domain::ValueRule;
 use crate::contract::sql::{Expr, ExprKind, Function};
 use crate::contract::{Column, Contract, Reference, Severity, Table, Value};
 use crate::diagnostics::error::{Error, Result};
+use crate::interchange::carried::{COMMENT_MARK, Carried, carried};
+use crate::interchange::yaml;
+use crate::interchange::yaml::write::Keys;
 
 pub fn ddl(contract: &Contract, table: &Table, dialect: Dialect, relation: Option<&str>) -> Result<Script> {
     let relation = own_relation(table, dialect, relation)?;
@@ -28,16 +31,30 @@ pub fn ddl(contract: &Contract, table: &Table, dialect: Dialect, relation: Optio
         }
         builder.columns.push(definition);
     }
+    let mut enforced = Vec::new();
     for rule in &list.rules {
-        if let Err(reason) = builder.enforce(rule) {
-            not_enforced.push(left_out(rule, &reason));
+        match builder.enforce(rule) {
+            Ok(()) => enforced.push(rule),
+            Err(reason) => not_enforced.push(left_out(rule, &reason)),
         }
     }
     let mut text = comment(&format!("The table of {} for {dialect}, written by cvc", heading(contract, table)));
     text.extend(not_enforced.iter().map(|line| comment(&format!("Not enforced: {line}"))));
+    text += &carried_comment(carried(contract, table, dialect, &enforced), table);
     let lines = [builder.columns, builder.constraints].concat().join(",\n  ");
     text += &format!("CREATE TABLE {relation} (\n  {lines}\n){};\n", dialect.features().table_options);
     Ok(Script { text, left_out: not_enforced })
+}
+
+/// YAML behind a mark on each line. Spark would expand `${…}` even there.
+fn carried_comment(Carried { mut contract, columns }: Carried, table: &Table) -> String {
+    let mut by_name = Keys::default();
+    for (column, mut keys) in table.columns.iter().zip(columns) {
+        by_name.put(column.data_name(), keys.done());
+    }
+    let document = yaml::write::document(&contract.put("columns", by_name.done()).done()).replace("${", "$ {");
+    let lines: String = document.lines().map(|line| format!("--{COMMENT_MARK}{line}\n")).collect();
+    comment("The rest of the contract, which `cvc import` reads") + &lines
 }
 
 struct Builder<'a> {

@@ -2,7 +2,7 @@
 
 use super::{Restriction, Strictness, add_row_check};
 use crate::contract::sql::{Comparison, Expr, ExprKind, Function, RowExpression, Schema, SqlType};
-use crate::contract::{Column, Pattern, StringFormat, Table, Type, Value};
+use crate::contract::{Column, Table, Type, Value};
 
 /// A column's position in its table, followed by the positions of fields inside it.
 type Place = Vec<usize>;
@@ -37,9 +37,6 @@ fn as_keys(table: &Table, condition: &str, strictness: &Strictness) -> Option<Ve
             return None;
         }
         match demand {
-            // The format implies its length.
-            Demand::Key(Restriction::MaxLength(most))
-                if column.domain.format.and_then(StringFormat::max_length) == Some(most) => {}
             Demand::Key(restriction) => restriction.apply(column).ok()?,
             Demand::NotNan if !column.nullable || !column.domain.admits(&Value::Float(f64::NAN)) => {}
             Demand::NotNan => return None,
@@ -56,8 +53,6 @@ fn demands(condition: &Expr, wanted: bool) -> Option<Demands> {
         (ExprKind::And(left, right), true) | (ExprKind::Or(left, right), false) => {
             let mut both = demands(left, wanted)?;
             both.extend(demands(right, wanted)?);
-            // A format comes before the length that it implies.
-            both.sort_by_key(|(_, demand)| !matches!(demand, Demand::Key(Restriction::Format(_))));
             Some(both)
         }
         (ExprKind::Or(left, right), true) | (ExprKind::And(left, right), false) => either(left, right, wanted),
@@ -84,7 +79,7 @@ fn demands(condition: &Expr, wanted: bool) -> Option<Demands> {
         }
         (ExprKind::Call(Function::Matches, arguments), true) => {
             let [text, pattern] = arguments.as_slice() else { return None };
-            one(place_of(text)?, pattern_or_format(spelt(pattern)?))
+            one(place_of(text)?, Restriction::Pattern(spelt(pattern)?))
         }
         (ExprKind::Call(Function::IsNan, arguments), false) => {
             Some(vec![(place_of(arguments.first()?)?, Demand::NotNan)])
@@ -136,9 +131,7 @@ fn negated(comparison: Comparison) -> Option<Comparison> {
 }
 
 fn compared(subject: &Expr, comparison: Comparison, constant: &Expr) -> Option<Demands> {
-    if let ExprKind::Call(function, arguments) = &subject.kind
-        && *function != Function::Add
-    {
+    if let ExprKind::Call(function, arguments) = &subject.kind {
         let place = place_of(arguments.first()?)?;
         let restrictions = match (function, &arguments[0].ty) {
             (Function::Length, _) | (Function::OctetLength, SqlType::Binary) => {
@@ -200,7 +193,6 @@ fn place_of(value: &Expr) -> Option<Place> {
             let is_same = matches!(written, Some(Type::String | Type::FLOAT64)) && inner.ty == value.ty;
             if is_widened || is_same { place_of(inner) } else { None }
         }
-        ExprKind::Call(Function::Add, operands) if operands.get(1).is_some_and(is_zero) => place_of(&operands[0]),
         _ => None,
     }
 }
@@ -218,13 +210,4 @@ fn spelt(constant: &Expr) -> Option<String> {
         }
         other => Some(other.to_string()),
     }
-}
-
-/// cvc's SQL exports spell a format out as its regular expression.
-fn pattern_or_format(text: String) -> Restriction {
-    use StringFormat::{Email, Hostname, Ipv4, Ipv6, Uri, Uuid};
-    let parsed = |regex: &regex::Regex| regex_syntax::parse(regex.as_str()).ok();
-    let own = Pattern::new(&text).ok().and_then(|pattern| parsed(&pattern.regex));
-    let format = [Email, Uuid, Uri, Hostname, Ipv4, Ipv6].into_iter().find(|format| parsed(format.regex()) == own);
-    format.map_or(Restriction::Pattern(text), Restriction::Format)
 }

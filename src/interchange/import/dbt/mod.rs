@@ -42,7 +42,7 @@ fn read(input: &Input) -> Result<Vec<Contract>> {
         SourceDialect::of_script(&types.map(|ty| format!("c {ty},\n")).collect::<String>())
     });
     let mut types = TypeReader::new(dialect, input.name());
-    models.iter().map(|model| model.contract(&mut types)).collect()
+    models.iter().map(|model| model.contract(&mut types, dialect)).collect()
 }
 
 /// The value under `key`, unless it is null.

@@ -2,10 +2,11 @@
 
 use super::test::{self, Test};
 use super::{constraints, flag, given, jinja, list, meta, setting, text};
-use crate::contract::{Column, Contract, Deprecation, Table, Type, Version, duration};
+use crate::contract::{Column, Contract, Deprecation, Owner, Table, Type, Version, duration};
 use crate::diagnostics::error::Result;
 use crate::interchange::import::builder::{self, LeaveOut, prose};
-use crate::interchange::import::sql::TypeReader;
+use crate::interchange::import::native_keys;
+use crate::interchange::import::sql::{SourceDialect, TypeReader};
 use crate::interchange::yaml::Node;
 
 pub const TEMPLATE: &str = "it is a template, and none is run";
@@ -43,21 +44,33 @@ impl<'a> Model<'a> {
         self.layers.iter().find_map(|layer| setting(layer, key))
     }
 
-    pub fn contract(&self, types: &mut TypeReader) -> Result<Contract> {
-        let mut contract = meta::contract(&self.name, self.setting("meta"));
+    pub fn contract(&self, types: &mut TypeReader, dialect: SourceDialect) -> Result<Contract> {
+        let keys = meta::native_keys(self.setting("meta"));
+        let exported_for = native_keys::exported_for(&keys);
+        types.dialect = exported_for.unwrap_or(dialect);
+        let mut contract = native_keys::contract(&self.name, &keys);
         let mut table = contract.tables.pop().unwrap_or_default();
-        table.columns.clear();
         for node in &self.columns {
             self.add_column(&mut table, node, types)?;
         }
         contract.description = self.description(self.setting("description"), &mut contract).or(contract.description);
         contract.namespace = contract.namespace.or(self.source.map(Into::into));
+        if contract.owner == Owner::default() {
+            // dbt's own documentation suggests `meta.owner`.
+            contract.owner.team = prose(self.setting("meta").and_then(|meta| text(meta, "owner")));
+        }
         self.apply_version(&mut contract);
         meta::keep_free_keys(&mut contract.metadata, self.setting("meta"), self.setting("tags"));
         if let Some(identifier) = text(self.layers[0], "identifier").filter(|identifier| *identifier != self.name) {
             contract.metadata.insert("x-identifier".into(), identifier.into());
         }
 
+        let mut tests: Vec<&Test> = self.tests.iter().collect();
+        if let Some(dialect) = exported_for {
+            let condition = |test: &Test| test.exported_condition().map(|fails| dialect.respaced(fails));
+            let stated = native_keys::reconcile(&mut table, dialect, &self.tests.iter().filter_map(condition).collect());
+            tests.retain(|test| condition(test).is_none_or(|fails| !stated.contains(&fails)));
+        }
         let own_constraints = self.layers.iter().find_map(|layer| given(layer, "constraints"));
         for constraint in own_constraints.map_or(&[][..], Node::items) {
             constraints::add(&mut table, constraint, None, types.dialect);
@@ -67,11 +80,11 @@ impl<'a> Model<'a> {
                 constraints::add(&mut table, constraint, Some(&self.column_name(column)), types.dialect);
             }
         }
-        test::add_all(&mut table, &self.tests, types.dialect);
+        test::add_all(&mut table, tests, types.dialect);
         self.apply_freshness(&mut table);
-        // An enforced contract wants exactly these columns, unless `meta.contract` says otherwise.
+        // An enforced contract wants exactly these columns, but an export says for itself which it wants.
         let is_enforced = flag(self.setting("contract").and_then(|contract| contract.get("enforced"))) == Some(true);
-        if is_enforced && meta::own_keys(self.setting("meta")).iter().all(|entry| entry.key != "strict") {
+        if is_enforced && exported_for.is_none() {
             table.strict = true;
             for column in table.columns.iter_mut().filter(|column| column.may_be_absent()) {
                 column.optional = column.optional.or(Some(false));
@@ -106,7 +119,7 @@ impl<'a> Model<'a> {
                 None => column.leave_out(format!("the type `{written}`"), TEMPLATE),
             }
         }
-        let mut column = meta::column(column, setting(node, "meta"));
+        let mut column = native_keys::column(column, &meta::native_keys(setting(node, "meta")));
         column.description = self.description(node.get("description"), &mut column).or(column.description);
         meta::keep_free_keys(&mut column.metadata, setting(node, "meta"), setting(node, "tags"));
         let is_quoted = flag(node.get("quote")) == Some(true);

@@ -14,6 +14,9 @@ use crate::interchange::yaml::{Kind, Node};
 const NEUTRAL_KEYS: &str = "arguments config name test_name description model column_name severity error_if warn_if \
     where enabled tags meta limit store_failures store_failures_as alias schema database quote_columns";
 
+/// The keys in which braces are no template, or one whose result is not needed.
+const NOT_RENDERED: [&str; 4] = ["model", "to", "description", "column_name"];
+
 pub struct Test<'a> {
     /// Without its package: `accepted_range`. Empty for a test that is a SQL file.
     pub kind: &'a str,
@@ -82,6 +85,12 @@ impl<'a> Test<'a> {
         Ok(list.items().iter().filter_map(Node::text).map(Into::into).collect())
     }
 
+    /// What a failing row meets, in a test by which `cvc export` states a condition without any dbt package.
+    pub fn exported_condition(&self) -> Option<&'a str> {
+        let expression = self.column.filter(|_| self.kind == "not_null" && self.flag("enabled") != Some(false))?;
+        expression.strip_prefix("CASE WHEN ")?.strip_suffix(" THEN NULL ELSE 1 END")
+    }
+
     /// dbt fails a test when its count of failures meets `error_if`, and otherwise at most warns.
     fn strictness(&self) -> Result<Strictness, String> {
         let severity = Severity::parse(self.text("severity").unwrap_or("error")).map_err(|_| TEMPLATE)?;
@@ -106,7 +115,7 @@ impl<'a> Test<'a> {
             return Err(test_kinds::UNKNOWN.into());
         }
         let arguments = || self.arguments.iter().flat_map(|place| place.entries());
-        if arguments().any(|it| !["model", "to", "description"].contains(&it.key.as_str()) && has_template(&it.value)) {
+        if arguments().any(|it| !NOT_RENDERED.contains(&it.key.as_str()) && has_template(&it.value)) {
             return Err(TEMPLATE.into());
         }
         let filters = ["where", "row_condition"].into_iter().filter_map(|key| self.text(key));
@@ -124,10 +133,11 @@ impl<'a> Test<'a> {
     }
 }
 
-pub fn add_all(table: &mut Table, tests: &[Test], dialect: SourceDialect) {
-    let mut tests: Vec<&Test> = tests.iter().filter(|test| test.flag("enabled") != Some(false)).collect();
+pub fn add_all(table: &mut Table, mut tests: Vec<&Test>, dialect: SourceDialect) {
+    tests.retain(|test| test.flag("enabled") != Some(false));
     // The strict ones choose their columns' severity, and what is known to be null changes how a key is stated.
-    tests.sort_by_key(|test| (!test.strictness().is_ok_and(|it| it.is_strict()), test.kind != "not_null"));
+    let is_about_nulls = |test: &Test| test.kind == "not_null" && test.exported_condition().is_none();
+    tests.sort_by_key(|test| (!test.strictness().is_ok_and(|it| it.is_strict()), !is_about_nulls(test)));
     for test in tests {
         let mut changed = table.clone();
         let Err(why) = test.add_to(&mut changed, dialect) else {
@@ -240,6 +250,7 @@ impl Rule<'_, '_> {
 
     /// Adds a condition that each of its rows must not make false.
     pub fn condition(&mut self, condition: &str) {
+        // This is the form in which a contract's `where` loads.
         let filtered = self.filter.as_ref().map(|chosen| format!("CASE WHEN ({chosen}) THEN ({condition}) END"));
         add_condition(self.table, &self.name(), filtered.as_deref().unwrap_or(condition), &self.strictness);
     }

@@ -131,9 +131,7 @@ fn on_subject(rule: &mut Rule, condition: impl Fn(&str) -> String) -> Added {
 }
 
 fn not_null(rule: &mut Rule) -> Added {
-    // This is how `cvc export` states any condition without a dbt package.
-    let written = rule.written_subject().unwrap_or_default();
-    match written.strip_prefix("CASE WHEN ").and_then(|rest| rest.strip_suffix(" THEN NULL ELSE 1 END")) {
+    match rule.test.exported_condition() {
         Some(fails) => {
             let condition = rule.sql(&format!("NOT ({fails})"))?;
             rule.condition(&condition);

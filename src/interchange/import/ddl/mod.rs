@@ -16,6 +16,8 @@ use super::builder::{LeaveOut, prose};
 use super::sql::{Cursor, SourceDialect, TypeReader};
 use crate::contract::Contract;
 use crate::diagnostics::error::{Error, Result};
+use crate::interchange::carried::COMMENT_MARK;
+use crate::interchange::yaml::Entry;
 use crate::interchange::formats::{ContractFormat, Reader};
 use crate::interchange::recognise::Outline;
 
@@ -113,7 +115,7 @@ impl<'a> Script<'a> {
         let is_create = rest.eat("CREATE");
         while is_create && rest.eat_any(&TABLE_KINDS) {}
         let is_applied = if is_create && rest.eat("TABLE") {
-            self.create_table(rest).map(|()| true)?
+            self.create_table(rest, whole.line()).map(|()| true)?
         } else if is_create && rest.eat("UNIQUE") {
             self.create_unique_index(rest).is_some()
         } else if is_create && rest.eat_any(&["TYPE", "DOMAIN"]) {
@@ -148,11 +150,12 @@ impl<'a> Script<'a> {
         table::position(&self.tables, name)
     }
 
-    fn create_table(&mut self, mut rest: Cursor<'a>) -> Result<()> {
+    fn create_table(&mut self, mut rest: Cursor<'a>, first_line: u64) -> Result<()> {
         let start = rest;
         let keeps_existing = rest.eat("IF NOT EXISTS");
         let name = rest.dotted_name();
         let mut table = Definition::new(&name).ok_or_else(|| self.syntax_error(start, "this table has no name"))?;
+        table.native_keys = self.native_keys_above(first_line)?;
         if rest.eat("ON CLUSTER") {
             rest.skip();
         }
@@ -178,6 +181,19 @@ impl<'a> Script<'a> {
             None => self.tables.push(table),
         }
         Ok(())
+    }
+
+    /// The YAML that `cvc export` writes in comments right above a table.
+    fn native_keys_above(&self, line: u64) -> Result<Vec<Entry>> {
+        let marked = (1..line).rev().map_while(|above| self.comments.get(&above)?.strip_prefix(COMMENT_MARK));
+        let mut lines: Vec<&str> = marked.map(str::trim_end).collect();
+        if lines.is_empty() {
+            return Ok(Vec::new());
+        }
+        lines.reverse();
+        // Blank lines keep the line numbers of its mistakes right.
+        let text = "\n".repeat(line as usize - 1 - lines.len()) + &lines.join("\n");
+        Ok(self.input.tree_of(text)?.entries().to_vec())
     }
 
     fn create_unique_index(&mut self, mut rest: Cursor<'a>) -> Option<()> {

@@ -6,8 +6,10 @@ use super::alter::forget_defined_types;
 use crate::contract::sql::resolve;
 use crate::contract::{Column, Contract, Metadata, Reference, Table};
 use crate::interchange::import::builder::{
-    self, LeaveOut, Strictness, UniqueValues, add_condition, add_key, add_reference, sql_name,
+    LeaveOut, Strictness, UniqueValues, add_condition, add_key, add_reference, sql_name,
 };
+use crate::interchange::import::native_keys;
+use crate::interchange::yaml::{Entry, Node};
 use crate::interchange::import::sql::{self, Cursor, SourceDialect};
 
 /// The schemas that a table is in when nobody has chosen one.
@@ -20,6 +22,8 @@ pub struct Definition<'a> {
     pub description: Option<String>,
     pub columns: Vec<Column>,
     pub constraints: Vec<Constraint<'a>>,
+    /// What `cvc export` carried along in a comment.
+    pub native_keys: Vec<Entry>,
     /// Each column that was renamed, as its old name and its present one.
     renamed: Vec<(String, String)>,
     notes: Metadata,
@@ -90,6 +94,13 @@ impl<'a> Constraint<'a> {
             (*own, *is_of_domain) = (Some(column.into()), true);
         }
         copy
+    }
+
+    /// What a failing row meets, in the `CHECK (NOT (…))` that `cvc export` writes.
+    fn exported_condition(&self) -> Option<String> {
+        let Requirement::Check { mut condition, .. } = self.requirement else { return None };
+        let fails = condition.eat("NOT").then(|| condition.parentheses())??;
+        condition.is_empty().then(|| fails.to_string())
     }
 
     fn key(&mut self) -> &mut [KeyPart<'a>] {
@@ -173,16 +184,22 @@ impl Definition<'_> {
     }
 
     pub fn contract(&self, all: &[Definition], dialect: SourceDialect) -> Contract {
-        let mut table = Table {
-            name: self.dataset(all),
-            description: self.description.clone(),
-            columns: self.columns.clone(),
-            metadata: self.notes.clone(),
-            ..Table::default()
-        };
-        table.columns.iter_mut().for_each(forget_defined_types);
-        // The primary key first, since it makes a unique key on its columns redundant.
+        let mut contract = native_keys::contract(&self.dataset(all), &self.native_keys);
+        let mut table = contract.tables.pop().unwrap_or_default();
+        table.metadata.extend(self.notes.clone());
+        let by_column = self.native_keys.iter().find(|entry| entry.key == "columns").map(|entry| &entry.value);
+        for mut column in self.columns.iter().cloned() {
+            forget_defined_types(&mut column);
+            let keys = by_column.and_then(|columns| columns.get(&column.name)).map_or(&[][..], Node::entries);
+            table.columns.push(native_keys::column(column, keys));
+        }
         let mut constraints: Vec<&Constraint> = self.constraints.iter().collect();
+        if let Some(dialect) = native_keys::exported_for(&self.native_keys) {
+            let conditions = self.constraints.iter().filter_map(Constraint::exported_condition).collect();
+            let stated = native_keys::reconcile(&mut table, dialect, &conditions);
+            constraints.retain(|constraint| constraint.exported_condition().is_none_or(|fails| !stated.contains(&fails)));
+        }
+        // The primary key first, since it makes a unique key on its columns redundant.
         constraints.sort_by_key(|constraint| !matches!(constraint.requirement, Requirement::PrimaryKey(_)));
         for constraint in constraints {
             let name = constraint.name_in(&self.name);
@@ -190,7 +207,9 @@ impl Definition<'_> {
                 table.leave_out(format!("the constraint `{name}`"), why);
             }
         }
-        Contract { namespace: self.schema.clone(), ..builder::contract(table) }
+        contract.description = self.description.clone().or(contract.description);
+        contract.namespace = contract.namespace.or(self.schema.clone());
+        Contract { tables: vec![table], ..contract }
     }
 
     /// An expression in a contract's SQL, over the columns as they are called now.

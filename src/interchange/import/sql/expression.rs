@@ -172,6 +172,9 @@ impl Rewriter<'_> {
                 Some(format!("div({left}, {right})"))
             }
             (Expr::BinaryOp { left, op, right }, _) => match (op, self.dialect) {
+                (BinaryOperator::Eq, _) if right.to_string().eq_ignore_ascii_case("CAST('NaN' AS numeric)") => {
+                    Some(format!("isnan({left})"))
+                }
                 (BinaryOperator::PGRegexMatch, DuckDb) => Some(format!("regexp_full_match({left}, {right})")),
                 (BinaryOperator::PGRegexNotMatch, DuckDb) => Some(format!("(NOT regexp_full_match({left}, {right}))")),
                 (BinaryOperator::PGLikeMatch, _) => Some(self.like(left, "LIKE", right)),

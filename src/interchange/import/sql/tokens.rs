@@ -35,6 +35,11 @@ impl SourceDialect {
         }
         Ok(Tokens { tokens, comments })
     }
+
+    /// The text as a [`Cursor`] shows it, so that the two can be compared.
+    pub fn respaced(self, text: &str) -> String {
+        self.tokenize(text).map_or_else(|_| text.into(), |tokens| tokens.cursor().to_string())
+    }
 }
 
 /// The tokens that are still to be read.

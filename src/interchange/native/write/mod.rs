@@ -18,6 +18,12 @@ use crate::interchange::yaml::write::{Keys, literal, literals};
 use crate::interchange::{odcs, yaml};
 
 pub fn export(contract: &Contract, logical: &Table) -> Export {
+    let mut left_out = Vec::new();
+    Export { text: yaml::write::document(&keys(contract, logical, &mut left_out).done()), left_out }
+}
+
+/// The document's top-level keys. What the format cannot express is added to `left_out`.
+pub fn keys(contract: &Contract, logical: &Table, left_out: &mut Vec<String>) -> Keys {
     let table = &crate::interchange::physical::table(contract, logical);
     let Contract {
         name: contract_name,
@@ -58,7 +64,6 @@ pub fn export(contract: &Contract, logical: &Table) -> Export {
         deprecated,
         metadata,
     } = table;
-    let mut left_out = Vec::new();
     let mut top = Keys::default();
     top.put("contract_version", version.as_ref().map(ToString::to_string))
         .put("dataset", name.as_str())
@@ -74,13 +79,13 @@ pub fn export(contract: &Contract, logical: &Table) -> Export {
         .put("primary_key", primary_key.clone())
         .put("late_arrival", late_arrival.clone())
         .put("timezone", timezone.as_ref().map(|timezone| timezone.text.clone()));
-    let checks: Value = checks.iter().flat_map(|check| quality_check(check, table, &mut left_out)).collect();
+    let checks: Value = checks.iter().flat_map(|check| quality_check(check, table, left_out)).collect();
     top.put("semantics", semantics.done())
         .put("unique", unique.clone())
         .put("references", foreign_keys.iter().map(reference).collect::<Value>())
         .put("quality_checks", checks)
         .put("drift", drift_policy.as_ref().map(drift))
-        .put("sla", sla(table_sla, &mut left_out))
+        .put("sla", sla(table_sla, left_out))
         .put("csv", csv(csv_options));
     top.0.extend(promises(contract).0);
     top.put("deprecated", deprecated.as_ref().map(deprecation));
@@ -96,7 +101,7 @@ pub fn export(contract: &Contract, logical: &Table) -> Export {
         (!servers.is_empty(), "servers"),
     ];
     left_out.extend(losses.into_iter().filter(|(applies, _)| *applies).map(|(_, loss)| loss.into()));
-    Export { text: yaml::write::document(&top.done()), left_out }
+    top
 }
 
 /// Native keys go back to their sections, and ODCS's go under `x-odcs`.

@@ -6,6 +6,7 @@ mod evolution;
 mod gate;
 #[cfg(feature = "data")]
 mod generated;
+mod import;
 mod layers;
 mod lint;
 mod released;

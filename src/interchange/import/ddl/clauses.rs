@@ -62,6 +62,7 @@ impl<'a> Script<'a> {
 
     /// Reads a column's type and clauses. Its keys and checks go to `table`.
     pub(super) fn column(&mut self, table: &mut Definition<'a>, name: &str, mut rest: Cursor<'a>) -> Result<Column> {
+        let whole = rest;
         let type_name = { rest }.dotted_name().pop().unwrap_or_default().to_lowercase();
         for check in self.domain_checks.get(&type_name).into_iter().flatten() {
             table.constraints.push(check.of_domain_for(name));
@@ -86,11 +87,20 @@ impl<'a> Script<'a> {
                 constraint = None;
             } else if !rest.eat_any(&FILLERS) && rest.since(start).is_empty() {
                 let clause = unknown_clause(&mut rest);
+                if clause.line() > start.since(whole).last_line() && self.looks_like_column(clause)? {
+                    return Err(self.syntax_error(clause, "a comma is missing before this column"));
+                }
                 column.nullable &= !clause.tokens().any(|token| token.to_string().eq_ignore_ascii_case("IDENTITY"));
                 column.leave_out(format!("`{clause}`"), NO_COUNTERPART);
             }
         }
         Ok(column)
+    }
+
+    /// Whether it starts with a name and a known type.
+    fn looks_like_column(&mut self, mut clause: Cursor) -> Result<bool> {
+        let is_clause = clause.is_at_any(&["CHARACTER SET", "ENCODE", "COLLATE", "CHARSET", "AS", "ALIAS", "FOR"]);
+        Ok(!is_clause && clause.name().is_some() && self.types.column("", &mut clause)?.domain.ty != Type::Any)
     }
 
     /// What follows the columns.

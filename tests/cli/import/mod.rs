@@ -1,0 +1,10 @@
+//! `cvc import`.
+
+mod avro;
+mod command;
+mod dbt;
+mod ddl;
+mod json_schema;
+mod protobuf;
+mod round_trip;
+mod support;

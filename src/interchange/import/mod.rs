@@ -113,10 +113,13 @@ pub fn choose(drafts: Vec<Draft>, name: &str, file: &str) -> Result<Draft> {
 
 /// The current version of each table, with a note for each of its other versions.
 pub fn current_versions(drafts: Vec<Draft>) -> Vec<Draft> {
-    let (others, mut current): (Vec<_>, Vec<_>) = drafts.into_iter().partition(|draft| draft.is_other_version);
-    for other in others {
-        if let Some(draft) = current.iter_mut().find(|draft| draft.contract.name == other.contract.name) {
-            draft.contract.leave_out("another version", format!("import it with `--table {}`", other.label));
+    let mut current: Vec<Draft> = Vec::new();
+    for draft in drafts {
+        match current.iter_mut().find(|first| draft.is_other_version && first.contract.name == draft.contract.name) {
+            Some(first) => {
+                first.contract.leave_out("another version", format!("import it with `--table {}`", draft.label));
+            }
+            None => current.push(draft),
         }
     }
     current

@@ -59,22 +59,26 @@ fn recognises(outline: &Outline) -> bool {
 
 fn read(input: &Input) -> Result<Vec<Contract>> {
     let files = with_imports(input)?;
-    let mut schema = Schema { defined: HashMap::new(), used: HashSet::new(), nesting: Nesting::new(input.name()) };
+    let mut schema = Schema { defined: HashMap::new(), comments: comments(&files), used: HashSet::new(), nesting: Nesting::new(input.name()) };
     for file in &files {
         schema.define(file, file.package(), &file.message_type, &file.enum_type, &[FILE_MESSAGES]);
     }
     let file = &files[0];
     let full_name = |message: &DescriptorProto| joined(file.package(), message.name());
-    let is_held = |message: &DescriptorProto| {
-        let mut others = file.message_type.iter().filter(|other| other.name != message.name);
-        others.any(|other| schema.holds(other, &full_name(other), &full_name(message)))
-    };
+    let mut held = HashSet::new();
+    for message in &file.message_type {
+        let own = full_name(message);
+        held.extend(schema.field_types(message, &own).into_iter().filter(|ty| *ty != own));
+    }
     // Those that nothing holds come first. Any that are then still unused only hold each other.
     let mut messages: Vec<&DescriptorProto> = file.message_type.iter().collect();
-    messages.sort_by_cached_key(|message| is_held(message));
+    messages.sort_by_cached_key(|message| held.contains(&full_name(message)));
+    if let Some(wanted) = messages.iter().copied().find(|message| input.asks_for(message.name())) {
+        messages = vec![wanted];
+    }
     let mut contracts = Vec::new();
     for message in messages {
-        if !schema.used.contains(&full_name(message)) || input.asks_for(message.name()) {
+        if !schema.used.contains(&full_name(message)) {
             let mut contract = schema.contract(message, &full_name(message))?;
             contract.namespace = prose(Some(file.package()));
             for service in &file.service {
@@ -90,9 +94,12 @@ fn read(input: &Input) -> Result<Vec<Contract>> {
 }
 
 fn parse(input: &Input) -> Result<FileDescriptorProto> {
-    // protox's `Debug` has the line and the column.
-    let file = File::from_source(input.name(), input.text())
-        .map_err(|cause| Error::contract(format!("{cause:?}")).help("cvc reads the syntax of proto2 and proto3"))?;
+    let file = File::from_source(input.name(), input.text()).map_err(|cause| {
+        // protox's `Debug` starts with the file, the line and the column, unless the text just ends too early.
+        let placed = format!("{cause:?}");
+        let message = if placed.starts_with(input.name()) { placed } else { format!("{}: {cause}", input.name()) };
+        Error::contract(message).help("cvc reads the syntax of proto2 and proto3")
+    })?;
     Ok(file.file_descriptor_proto().clone())
 }
 
@@ -131,6 +138,7 @@ enum Defined<'a> {
 struct Schema<'a> {
     /// By full name.
     defined: HashMap<String, Defined<'a>>,
+    comments: Comments<'a>,
     /// The messages that have been read.
     used: HashSet<String>,
     nesting: Nesting<'a>,
@@ -170,9 +178,14 @@ impl<'a> Schema<'a> {
         joined(scope, field.type_name())
     }
 
-    fn holds(&self, message: &DescriptorProto, name: &str, held: &str) -> bool {
-        message.field.iter().any(|field| field.type_name.is_some() && self.resolve(field, name) == held)
-            || message.nested_type.iter().any(|inner| self.holds(inner, &joined(name, inner.name()), held))
+    /// The full names of the types of its fields, and of those of the messages that are defined inside it.
+    fn field_types(&self, message: &DescriptorProto, name: &str) -> Vec<String> {
+        let own = message.field.iter().map(|field| self.resolve(field, name));
+        own.chain(message.nested_type.iter().flat_map(|inner| self.field_types(inner, &joined(name, inner.name())))).collect()
+    }
+
+    fn comment(&self, file: &FileDescriptorProto, path: &[i32]) -> Option<String> {
+        self.comments.get(&(file.name(), path)).cloned()
     }
 
     fn contract(&mut self, message: &DescriptorProto, full_name: &str) -> Result<Contract> {
@@ -235,7 +248,7 @@ impl<'a> Schema<'a> {
         }
         for (index, field) in (0..).zip(&message.field) {
             let mut inner = self.field(field, name)?;
-            inner.description = comment(file, &[&path[..], &[MESSAGE_FIELDS, index]].concat()).or(inner.description);
+            inner.description = self.comment(file, &[&path[..], &[MESSAGE_FIELDS, index]].concat()).or(inner.description);
             column.fields.push(inner);
         }
         self.nesting.leave();
@@ -245,7 +258,7 @@ impl<'a> Schema<'a> {
             (column.domain.ty, column.keys, column.items) = (Type::Map, key.map(Box::new), value.map(Box::new));
             return Ok(());
         }
-        column.description = comment(file, &path);
+        column.description = self.comment(file, &path);
         apply_options(column, message.options.as_ref().map_or(&[], |options| &options.uninterpreted_option));
         for (choice, _) in choices(message).filter(|_| !is_row) {
             column
@@ -284,12 +297,19 @@ fn scalar_type(scalar: Scalar) -> Type {
     }
 }
 
-fn comment(file: &FileDescriptorProto, path: &[i32]) -> Option<String> {
-    let location = file.source_code_info.as_ref()?.location.iter().find(|location| location.path == path)?;
-    let lines = location.leading_comments().lines().chain(location.trailing_comments().lines());
-    let lines: Vec<&str> =
-        lines.map(|line| line.trim_start_matches(['*', '/']).trim()).filter(|it| !it.is_empty()).collect();
-    prose(Some(&lines.join(" ")))
+/// By a file's name, and the path to a part of that file.
+type Comments<'a> = HashMap<(&'a str, &'a [i32]), String>;
+
+fn comments(files: &[FileDescriptorProto]) -> Comments<'_> {
+    let mut comments = HashMap::new();
+    for file in files {
+        for location in file.source_code_info.iter().flat_map(|info| &info.location) {
+            let lines = location.leading_comments().lines().chain(location.trailing_comments().lines());
+            let words: Vec<&str> = lines.flat_map(|line| line.trim_start_matches(['*', '/']).split_whitespace()).collect();
+            comments.extend(prose(Some(&words.join(" "))).map(|text| ((file.name(), &location.path[..]), text)));
+        }
+    }
+    comments
 }
 
 fn option_name(option: &UninterpretedOption) -> String {

@@ -61,7 +61,9 @@ pub fn render(draft: Draft, target: Target, file: &str) -> Result<Imported> {
     let name = format!("{file}, imported");
     let document = load::load_bytes(&name, text.as_bytes())?;
     let text = with_comments(&document, &notes, &left_out, target);
-    let warnings = load::load_bytes(&name, text.as_bytes())?.warnings;
+    // The comments have moved the lines that warnings point at.
+    let has_warnings = !document.warnings.is_empty();
+    let warnings = if has_warnings { load::load_bytes(&name, text.as_bytes())?.warnings } else { Vec::new() };
     let placed = |Note { table, path, text }| match (table.is_empty(), path.is_empty()) {
         (true, _) => text,
         (false, true) => format!("{table}: {text}"),

@@ -21,6 +21,8 @@ fn a_test_that_a_key_can_state_becomes_that_key() {
         ("[not_null: {config: {error_if: '>=5'}}]", "type: any, nullable: false, tolerance: '4'"),
         ("[not_null: {config: {enabled: false}}]", "type: any"),
         ("[dbt_utils.accepted_range: {min_value: 0, inclusive: false}]", "type: number, exclusive_minimum: 0"),
+        ("[dbt_expectations.expect_column_values_to_be_of_type: {column_type: date}]", "type: date"),
+        ("[dbt_expectations.expect_column_to_exist]", "type: any, optional: false"),
         ("[dbt_utils.not_accepted_values: {values: [x]}]", "type: any, forbidden_values: [x]"),
         ("[dbt_expectations.expect_column_values_to_be_between: {max_value: 9}]", "type: number, maximum: 9"),
         ("[dbt_expectations.expect_column_values_to_match_regex: {regex: ^a}]", "type: string, pattern: ^a"),

@@ -29,6 +29,8 @@ fn any_other_check_keeps_its_name_and_its_meaning() {
     let checks = "[{name: halved, expr: 'div(a, 2) = b'}, {name: t_check, expr: a < 0 OR a > 9}, \
         {name: t_check_2, expr: 'a IN (1, NULL)'}]";
     script(table).has("quality_checks", checks).leaves_out("`own`, is_valid(s)");
+    let lengths = script("CREATE TABLE t (a int[] CHECK (array_length(a, 1) > 1));");
+    assert_eq!(lengths.contract["quality_checks"][0]["expr"], "nullif(cardinality(a), 0) > 1");
     assert_eq!(import("s.sql", table, &["--dialect", "duckdb"]).contract["quality_checks"][0]["expr"], "a / 2 = b");
 }
 

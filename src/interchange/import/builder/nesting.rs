@@ -55,6 +55,6 @@ impl<'a> Nesting<'a> {
         } else {
             return Ok(());
         };
-        Err(Error::contract(format!("{}: the schema {limit}", self.file)).help("import a smaller part of it"))
+        Err(Error::contract(format!("{}: the schema {limit}", self.file)).help("choose a smaller part of it with `--table`, or split the schema"))
     }
 }

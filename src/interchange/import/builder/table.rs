@@ -140,12 +140,15 @@ pub fn add_reference(table: &mut Table, names: &[String], target: Reference, str
     if found.len() != target.columns.len() || found.iter().any(|&at| table.columns[at].domain.ty.is_nested()) {
         return table.leave_out(what, "each side must have the same number of plain columns");
     }
+    if target.columns.iter().any(|name| name.contains('.')) {
+        return table.leave_out(what, "a reference cannot name a column that has a dot");
+    }
     if let [only] = found[..] {
         let column = &mut table.columns[only];
         if column.references.as_ref() == Some(&target) {
             return;
         }
-        if column.references.is_none() && !target.columns[0].contains('.') && strictness.adopt(column) {
+        if column.references.is_none() && strictness.adopt(column) {
             column.references = Some(target);
             return;
         }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::model::TEMPLATE;
 use super::{flag, given, jinja, test_kinds, text};
 use crate::contract::sql::{RowExpression, resolve};
-use crate::contract::{Column, Severity, Table, Tolerance, Type};
+use crate::contract::{Column, Literal, Severity, Table, Tolerance, Type};
 use crate::interchange::import::builder::{self, LeaveOut, Restriction, Strictness, add_condition, require, sql_name};
 use crate::interchange::import::sql::{self, SourceDialect};
 use crate::interchange::yaml::{Kind, Node};
@@ -135,9 +135,9 @@ impl<'a> Test<'a> {
 
 pub fn add_all(table: &mut Table, mut tests: Vec<&Test>, dialect: SourceDialect) {
     tests.retain(|test| test.flag("enabled") != Some(false));
-    // The strict ones choose their columns' severity, and what is known to be null changes how a key is stated.
-    let is_about_nulls = |test: &Test| test.kind == "not_null" && test.exported_condition().is_none();
-    tests.sort_by_key(|test| (!test.strictness().is_ok_and(|it| it.is_strict()), !is_about_nulls(test)));
+    // The strict ones choose their columns' severity, and a column's type and nulls change how a rule is stated.
+    let comes_early = |test: &Test| test.kind == "not_null" && test.exported_condition().is_none() || test.kind.ends_with("_of_type");
+    tests.sort_by_key(|test| (!test.strictness().is_ok_and(|it| it.is_strict()), !comes_early(test)));
     for test in tests {
         let mut changed = table.clone();
         let Err(why) = test.add_to(&mut changed, dialect) else {
@@ -192,10 +192,10 @@ pub struct Rule<'r, 'a> {
     pub strictness: Strictness,
     /// The rows that it is about, if not all.
     pub filter: Option<String>,
-    dialect: SourceDialect,
+    pub dialect: SourceDialect,
 }
 
-impl Rule<'_, '_> {
+impl<'a> Rule<'_, 'a> {
     pub fn sql(&mut self, written: &str) -> Result<String, String> {
         match column_named(self.table, written) {
             Some(column) if !written.contains('.') || column.name == jinja::unquoted(written) => {
@@ -206,7 +206,7 @@ impl Rule<'_, '_> {
     }
 
     /// What the test is about, as the properties file has it. It is usually a column's name.
-    pub fn written_subject(&self) -> Option<&str> {
+    pub fn written_subject(&self) -> Option<&'a str> {
         self.test.column
     }
 
@@ -271,7 +271,7 @@ impl Rule<'_, '_> {
     pub fn assume(&mut self, ty: Type) {
         if let Some(column) = self.column().filter(|column| column.domain.ty == Type::Any) {
             let mut typed = Column { domain: builder::column("", ty).domain, ..column.clone() };
-            let texts = |members: &[crate::contract::Literal]| members.iter().map(|it| it.text.clone()).collect();
+            let texts = |members: &[Literal]| members.iter().map(|it| it.text.clone()).collect();
             let allowed = column.domain.allowed.as_deref().map(|members| Restriction::Allowed(texts(members)));
             let mut earlier = allowed.into_iter().chain([Restriction::Forbidden(texts(&column.domain.forbidden))]);
             if earlier.all(|restriction| restriction.apply(&mut typed).is_ok()) {

@@ -12,6 +12,7 @@ use crate::contract::{Condition, Reference, Type};
 use crate::interchange::import::builder::{
     Restriction, UniqueValues, add_failure_count, add_key, add_query, add_reference,
 };
+use crate::interchange::import::sql::TypeReader;
 
 pub const UNKNOWN: &str = "cvc does not know what it checks";
 
@@ -79,10 +80,10 @@ pub fn add(rule: &mut Rule) -> Added {
             pair(rule, if test.flag("or_equal") == Some(true) { ">=" } else { ">" })
         }
         "expect_column_pair_values_to_be_equal" => pair(rule, "="),
-        "expect_column_to_exist" => {
-            let column = rule.column().ok_or("it names no column")?;
-            column.optional = column.may_be_absent().then_some(false).or(column.optional);
-            Ok(())
+        "expect_column_to_exist" => must_exist(rule, rule.written_subject().ok_or("it names no column")?),
+        "expect_column_values_to_be_of_type" => of_type(rule),
+        "expect_table_columns_to_contain_set" => {
+            test.texts("column_list")?.iter().try_for_each(|name| must_exist(rule, &format!("\"{name}\"")))
         }
         "recency" | "expect_row_values_to_have_recent_data" => recency(rule),
         "expect_table_row_count_to_be_between" | "expect_table_row_count_to_equal" => row_count(rule),
@@ -263,13 +264,34 @@ fn pair(rule: &mut Rule, operator: &str) -> Added {
     Ok(())
 }
 
+fn must_exist(rule: &mut Rule, name: &str) -> Added {
+    if !rule.strictness.is_strict() {
+        return Err("a missing column is always an error".into());
+    }
+    let column = column_named(rule.table, name).ok_or("it names no column")?;
+    if column.may_be_absent() {
+        column.optional = Some(false);
+    }
+    Ok(())
+}
+
+fn of_type(rule: &mut Rule) -> Added {
+    let tokens = rule.dialect.tokenize(rule.test.needed("column_type")?).map_err(|cause| cause.message)?;
+    let typed = TypeReader::new(rule.dialect, "").column("", &mut tokens.cursor()).map_err(|error| error.message)?;
+    rule.assume(typed.domain.ty);
+    match rule.column() {
+        Some(column) if column.domain.ty == typed.domain.ty && typed.domain.ty != Type::Any => Ok(()),
+        _ => Err("the column cannot take that type".into()),
+    }
+}
+
 fn recency(rule: &mut Rule) -> Added {
     if !rule.strictness.is_strict() || rule.filter.is_some() || rule.table.sla.freshness.is_some() {
         return Err("a table has one freshness, for all its rows, and it has no severity".into());
     }
     let age = format!("{} {}s", rule.test.needed("interval")?, rule.test.needed("datepart")?);
-    let field = rule.test.text("field").or(rule.written_subject()).ok_or("it names no column")?.to_owned();
-    set_freshness(rule.table, &age, Some(&field))
+    let field = rule.test.text("field").or(rule.written_subject()).ok_or("it names no column")?;
+    set_freshness(rule.table, &age, Some(field))
 }
 
 fn row_count(rule: &mut Rule) -> Added {

@@ -242,7 +242,7 @@ pub fn apply_default(column: &mut Column, value: Cursor, dialect: SourceDialect)
         Some(Constant::Null) => {}
         // PostgreSQL's empty array.
         Some(Constant::Value(text)) if text == "{}" && column.domain.ty == Type::List => set_default(column, "[]"),
-        Some(Constant::Value(text)) if !matches!(column.domain.ty, Type::Any) => set_default(column, &text),
-        _ => column.leave_out(format!("the default `{value}`"), "a contract's default is a constant of the type"),
+        Some(Constant::Value(text)) if !matches!(column.domain.ty, Type::Any | Type::Binary) => set_default(column, &text),
+        _ => column.leave_out(format!("the default `{value}`"), "it is not a plain constant"),
     }
 }

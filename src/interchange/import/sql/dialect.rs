@@ -87,8 +87,8 @@ impl SourceDialect {
             SqlServer => &dialect::MsSqlDialect {},
             Sqlite => &dialect::SQLiteDialect {},
             Snowflake => &dialect::SnowflakeDialect,
-            BigQuery => &dialect::BigQueryDialect,
-            Spark => &dialect::SparkSqlDialect {},
+            // sqlparser's Spark syntax lacks the backslash escapes that the two share.
+            BigQuery | Spark => &dialect::BigQueryDialect,
             ClickHouse => &dialect::ClickHouseDialect {},
         }
     }

@@ -171,16 +171,14 @@ impl Rewriter<'_> {
             {
                 Some(format!("div({left}, {right})"))
             }
-            (Expr::BinaryOp { left, op, right }, _) => match (op, self.dialect) {
-                (BinaryOperator::Eq, _) if right.to_string().eq_ignore_ascii_case("CAST('NaN' AS numeric)") => {
+            (Expr::BinaryOp { left, op, right }, _) => match op {
+                BinaryOperator::Eq if right.to_string().eq_ignore_ascii_case("CAST('NaN' AS numeric)") => {
                     Some(format!("isnan({left})"))
                 }
-                (BinaryOperator::PGRegexMatch, DuckDb) => Some(format!("regexp_full_match({left}, {right})")),
-                (BinaryOperator::PGRegexNotMatch, DuckDb) => Some(format!("(NOT regexp_full_match({left}, {right}))")),
-                (BinaryOperator::PGLikeMatch, _) => Some(self.like(left, "LIKE", right)),
-                (BinaryOperator::PGNotLikeMatch, _) => Some(self.like(left, "NOT LIKE", right)),
-                (BinaryOperator::PGILikeMatch, _) => Some(self.like(left, "ILIKE", right)),
-                (BinaryOperator::PGNotILikeMatch, _) => Some(self.like(left, "NOT ILIKE", right)),
+                BinaryOperator::PGLikeMatch => Some(self.like(left, "LIKE", right)),
+                BinaryOperator::PGNotLikeMatch => Some(self.like(left, "NOT LIKE", right)),
+                BinaryOperator::PGILikeMatch => Some(self.like(left, "ILIKE", right)),
+                BinaryOperator::PGNotILikeMatch => Some(self.like(left, "NOT ILIKE", right)),
                 _ => None,
             },
             (Expr::Like { negated, expr: value, pattern, escape_char: None, any: false }, SqlServer) => {
@@ -198,6 +196,10 @@ impl Rewriter<'_> {
                 let is_rounded = value.to_string().to_lowercase().starts_with("trunc(");
                 (has_fraction && !is_rounded && is_integer(expr))
                     .then(|| format!("CAST(round({value}) AS {data_type})"))
+            }
+            // PostgreSQL gives an empty array no length.
+            (Expr::Function(call), Postgres) if call.name.to_string().eq_ignore_ascii_case("array_length") => {
+                Some(format!("nullif(cardinality{}), 0)", call.args.to_string().strip_suffix(", 1)")?))
             }
             (Expr::Function(call), _) => {
                 let name = match (call.name.to_string().to_lowercase().as_str(), self.dialect) {

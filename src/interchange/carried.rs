@@ -54,7 +54,8 @@ pub fn carried(contract: &Contract, table: &Table, dialect: Dialect, conditions:
             }
         }
         let is_stated = |key: &str| {
-            STATED_KEYS.split_whitespace().any(|stated| stated == key) || key == "format" && column.domain.format.is_some()
+            STATED_KEYS.split_whitespace().any(|stated| stated == key)
+                || key == "format" && column.domain.format.is_some()
         };
         let mut keys = map(Some(written));
         keys.0.retain(|key, _| !is_stated(key) || kept.contains(&key.as_str()));
@@ -67,7 +68,7 @@ pub fn carried(contract: &Contract, table: &Table, dialect: Dialect, conditions:
 fn has_own_type(column: &Column, dialect: Dialect) -> bool {
     match column.domain.ty {
         Type::Any | Type::Number | Type::Decimal(None) | Type::Time | Type::Duration => false,
-        ty => !ty.is_nested() && dialect.stand_in(ty) == ty,
+        ty => !ty.is_nested() && column.timestamp_kind.is_none() && dialect.stand_in(ty) == ty,
     }
 }
 

@@ -28,7 +28,8 @@ pub fn exported_for(keys: &[Entry]) -> Option<SourceDialect> {
 /// The contract that the keys describe. Its one table has no columns yet.
 pub fn contract(name: &str, keys: &[Entry]) -> Contract {
     let read = |keys: Vec<Entry>| {
-        let (semantics, mut top): (Vec<_>, Vec<_>) = keys.into_iter().partition(|it| SEMANTICS.contains(&it.key.as_str()));
+        let (semantics, mut top): (Vec<_>, Vec<_>) =
+            keys.into_iter().partition(|it| SEMANTICS.contains(&it.key.as_str()));
         if !semantics.is_empty() {
             top.push(entry("semantics", Kind::Map(semantics)));
         }

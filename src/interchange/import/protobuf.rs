@@ -59,7 +59,12 @@ fn recognises(outline: &Outline) -> bool {
 
 fn read(input: &Input) -> Result<Vec<Contract>> {
     let files = with_imports(input)?;
-    let mut schema = Schema { defined: HashMap::new(), comments: comments(&files), used: HashSet::new(), nesting: Nesting::new(input.name()) };
+    let mut schema = Schema {
+        defined: HashMap::new(),
+        comments: comments(&files),
+        used: HashSet::new(),
+        nesting: Nesting::new(input.name()),
+    };
     for file in &files {
         schema.define(file, file.package(), &file.message_type, &file.enum_type, &[FILE_MESSAGES]);
     }
@@ -181,7 +186,8 @@ impl<'a> Schema<'a> {
     /// The full names of the types of its fields, and of those of the messages that are defined inside it.
     fn field_types(&self, message: &DescriptorProto, name: &str) -> Vec<String> {
         let own = message.field.iter().map(|field| self.resolve(field, name));
-        own.chain(message.nested_type.iter().flat_map(|inner| self.field_types(inner, &joined(name, inner.name())))).collect()
+        own.chain(message.nested_type.iter().flat_map(|inner| self.field_types(inner, &joined(name, inner.name()))))
+            .collect()
     }
 
     fn comment(&self, file: &FileDescriptorProto, path: &[i32]) -> Option<String> {
@@ -248,7 +254,8 @@ impl<'a> Schema<'a> {
         }
         for (index, field) in (0..).zip(&message.field) {
             let mut inner = self.field(field, name)?;
-            inner.description = self.comment(file, &[&path[..], &[MESSAGE_FIELDS, index]].concat()).or(inner.description);
+            inner.description =
+                self.comment(file, &[&path[..], &[MESSAGE_FIELDS, index]].concat()).or(inner.description);
             column.fields.push(inner);
         }
         self.nesting.leave();
@@ -305,7 +312,8 @@ fn comments(files: &[FileDescriptorProto]) -> Comments<'_> {
     for file in files {
         for location in file.source_code_info.iter().flat_map(|info| &info.location) {
             let lines = location.leading_comments().lines().chain(location.trailing_comments().lines());
-            let words: Vec<&str> = lines.flat_map(|line| line.trim_start_matches(['*', '/']).split_whitespace()).collect();
+            let words: Vec<&str> =
+                lines.flat_map(|line| line.trim_start_matches(['*', '/']).split_whitespace()).collect();
             comments.extend(prose(Some(&words.join(" "))).map(|text| ((file.name(), &location.path[..]), text)));
         }
     }

@@ -47,7 +47,9 @@ fn recursion_unions_and_unknown_types_are_named() {
         .leaves_out("union of string, long")
         .leaves_out("other.Thing")
         .leaves_out("logical type `date`");
-    run("s.avsc", "{\"type\": \"record\", \"name\": \"t\", \"fields\": [\n{\"name\": \"a\"}]}", &[]).exits(2).says("s.avsc:2");
+    run("s.avsc", "{\"type\": \"record\", \"name\": \"t\", \"fields\": [\n{\"name\": \"a\"}]}", &[])
+        .exits(2)
+        .says("s.avsc:2");
 }
 
 #[test]

@@ -26,7 +26,10 @@ fn a_test_that_a_key_can_state_becomes_that_key() {
         ("[dbt_utils.not_accepted_values: {values: [x]}]", "type: any, forbidden_values: [x]"),
         ("[dbt_expectations.expect_column_values_to_be_between: {max_value: 9}]", "type: number, maximum: 9"),
         ("[dbt_expectations.expect_column_values_to_match_regex: {regex: ^a}]", "type: string, pattern: ^a"),
-        ("[dbt_expectations.expect_column_value_lengths_to_equal: {value: 2}]", "type: string, min_length: 2, max_length: 2"),
+        (
+            "[dbt_expectations.expect_column_value_lengths_to_equal: {value: 2}]",
+            "type: string, min_length: 2, max_length: 2",
+        ),
     ];
     for (tests, keys) in cases {
         model("", &[&format!("name: x, data_tests: {tests}")]).has_column("x", keys).leaves_out_nothing();
@@ -35,7 +38,8 @@ fn a_test_that_a_key_can_state_becomes_that_key() {
 
 #[test]
 fn a_filter_or_another_severity_makes_a_check() {
-    let tests = "[not_null: {severity: warn}, unique, dbt_utils.expression_is_true: {expression: '> low', where: low > 0}]";
+    let tests =
+        "[not_null: {severity: warn}, unique, dbt_utils.expression_is_true: {expression: '> low', where: low > 0}]";
     let checks = "[{name: x_expression_is_true, expr: x > low, where: low > 0}, \
         {name: x_not_null, expr: x IS NOT NULL, severity: warning}]";
     model("", &[&format!("name: x, data_type: int, tests: {tests}")])
@@ -107,7 +111,9 @@ fn a_source_has_its_freshness_and_a_table_without_columns_is_named() {
     let file = "sources:\n  - name: raw\n    loaded_at_field: at\n    freshness: {error_after: {count: 2, period: day}}\n    \
         tables:\n      - {name: t, columns: [name: id]}\n      - {name: bare, freshness: null}\n";
     run("s.yml", file, &[]).exits(0).says("bare: the file does not list its columns");
-    import("s.yml", file, &["--table", "t"]).has("namespace", "raw").has("sla", "{freshness: 2d, freshness_column: at}");
+    import("s.yml", file, &["--table", "t"])
+        .has("namespace", "raw")
+        .has("sla", "{freshness: 2d, freshness_column: at}");
     run("s.yml", file, &["--table", "bare"]).exits(2).says("no columns");
 }
 

@@ -10,7 +10,10 @@ fn script(text: &str) -> Imported {
 fn a_check_that_only_lists_or_bounds_becomes_keys() {
     let cases = [
         ("int CHECK (x BETWEEN 1 AND 9)", "type: int32, minimum: 1, maximum: 9"),
-        ("int CHECK (0 < x) CHECK (x > 5) CHECK (NOT x >= 9)", "type: int32, exclusive_minimum: 5, exclusive_maximum: 9"),
+        (
+            "int CHECK (0 < x) CHECK (x > 5) CHECK (NOT x >= 9)",
+            "type: int32, exclusive_minimum: 5, exclusive_maximum: 9",
+        ),
         ("int CHECK (x IS NULL OR x % 5 = 0)", "type: int32, multiple_of: 5"),
         ("int CHECK (x IS NOT NULL AND x NOT IN (7, 13))", "type: int32, nullable: false, forbidden_values: [7, 13]"),
         ("text CHECK (x = 'a' OR x = 'NO')", "type: string, allowed_values: [a, 'NO']"),
@@ -92,7 +95,10 @@ fn each_dialect_is_recognised_and_its_types_mean_what_they_do_there() {
         ("CREATE TABLE [dbo].[t] ([x] [tinyint] DEFAULT ((1)))\nGO\n", "type: uint8, default: 1"),
         ("CREATE TABLE t (x DATE NOT NULL ENABLE, y VARCHAR2(9 BYTE))", "type: timestamp, nullable: false"),
         ("CREATE OR REPLACE TABLE t (x NUMBER, y TIMESTAMP_NTZ(9))", "type: 'decimal(38,0)'"),
-        ("CREATE TABLE `p.d.t` (x ARRAY<INT64> OPTIONS(description=\"N\"))", "type: list, items: {type: int64}, description: 'N'"),
+        (
+            "CREATE TABLE `p.d.t` (x ARRAY<INT64> OPTIONS(description=\"N\"))",
+            "type: list, items: {type: int64}, description: 'N'",
+        ),
         ("CREATE TABLE t (y INT) PARTITIONED BY (x STRING) STORED AS PARQUET", "type: string"),
         ("CREATE TABLE t (x Int8, y Nullable(String)) ENGINE = MergeTree ORDER BY x", "type: int8, nullable: false"),
         ("CREATE TABLE t (x INTEGER PRIMARY KEY AUTOINCREMENT, y)", "type: int64, nullable: false"),

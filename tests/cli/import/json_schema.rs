@@ -10,14 +10,29 @@ fn property(schema: &str, top: &str) -> Imported {
 #[test]
 fn keywords_become_keys() {
     let cases = [
-        (r#"{"type": "integer", "exclusiveMinimum": 0, "multipleOf": 2}"#, "type: int64, exclusive_minimum: 0, multiple_of: 2"),
-        (r#"{"type": "string", "format": "email", "maxLength": 9, "minimum": 1}"#, "type: string, format: email, max_length: 9"),
+        (
+            r#"{"type": "integer", "exclusiveMinimum": 0, "multipleOf": 2}"#,
+            "type: int64, exclusive_minimum: 0, multiple_of: 2",
+        ),
+        (
+            r#"{"type": "string", "format": "email", "maxLength": 9, "minimum": 1}"#,
+            "type: string, format: email, max_length: 9",
+        ),
         (r#"{"type": "string", "format": "date-time", "title": "When"}"#, "type: timestamp, description: When"),
         (r#"{"enum": [1, 2.5]}"#, "type: number, allowed_values: [1, 2.5]"),
-        (r#"{"type": "string", "enum": ["1", 2], "not": {"const": "x"}}"#, "type: string, allowed_values: ['1'], forbidden_values: [x]"),
+        (
+            r#"{"type": "string", "enum": ["1", 2], "not": {"const": "x"}}"#,
+            "type: string, allowed_values: ['1'], forbidden_values: [x]",
+        ),
         (r#"{"oneOf": [{"const": "a"}, {"const": "b"}]}"#, "type: string, allowed_values: [a, b]"),
-        (r#"{"allOf": [{"type": "number", "maximum": 9}, {"type": "integer", "maximum": 5}]}"#, "type: int64, maximum: 5"),
-        (r#"{"type": "array", "minItems": 1, "items": {"type": ["boolean", "null"]}}"#, "type: list, min_items: 1, items: {type: boolean}"),
+        (
+            r#"{"allOf": [{"type": "number", "maximum": 9}, {"type": "integer", "maximum": 5}]}"#,
+            "type: int64, maximum: 5",
+        ),
+        (
+            r#"{"type": "array", "minItems": 1, "items": {"type": ["boolean", "null"]}}"#,
+            "type: list, min_items: 1, items: {type: boolean}",
+        ),
     ];
     for (schema, keys) in cases {
         property(schema, "").has_column("x", &format!("nullable: false, {keys}")).leaves_out_nothing();
@@ -39,7 +54,9 @@ fn a_nullable_union_is_one_nullable_type() {
 #[test]
 fn what_stands_beside_a_reference_counts_only_after_draft_7() {
     let schema = r##"{"$ref": "#/definitions/n", "minimum": 1}"##;
-    let top = |draft: &str| format!(r#""$schema": "http://json-schema.org/{draft}/schema", "definitions": {{"n": {{"type": "integer"}}}},"#);
+    let top = |draft: &str| {
+        format!(r#""$schema": "http://json-schema.org/{draft}/schema", "definitions": {{"n": {{"type": "integer"}}}},"#)
+    };
     property(schema, &top("draft-07")).has_column("x", "type: int64, nullable: false").leaves_out("`minimum`");
     property(schema, &top("draft/2019-09")).has_column("x", "type: int64, nullable: false, minimum: 1");
 }
@@ -50,10 +67,15 @@ fn recursion_is_cut_and_nothing_is_fetched() {
     property(r##"{"$ref": "#/$defs/tree"}"##, tree)
         .has_column("x", "type: struct, nullable: false, fields: [{name: next, type: struct}]")
         .leaves_out("recursive");
-    property(r##"{"$ref": "#/$defs/a"}"##, r##""$defs": {"a": {"anyOf": [{"$ref": "#/$defs/a"}, {"type": "null"}]}},"##)
-        .leaves_out("recursive");
+    property(
+        r##"{"$ref": "#/$defs/a"}"##,
+        r##""$defs": {"a": {"anyOf": [{"$ref": "#/$defs/a"}, {"type": "null"}]}},"##,
+    )
+    .leaves_out("recursive");
     property(r#"{"$ref": "https://example.invalid/x.json"}"#, "").leaves_out("example.invalid");
-    run("t.json", "{\"type\": \"object\", \"properties\":\n{\"x\": {\"$ref\": \"#/nowhere\"}}}", &[]).exits(2).says("t.json:2");
+    run("t.json", "{\"type\": \"object\", \"properties\":\n{\"x\": {\"$ref\": \"#/nowhere\"}}}", &[])
+        .exits(2)
+        .says("t.json:2");
 }
 
 #[test]
@@ -63,7 +85,9 @@ fn what_has_no_counterpart_is_named() {
         .leaves_out("look-around")
         .leaves_out("the default `b`")
         .leaves_out("`if:");
-    property(r#"{"type": ["string", "integer"]}"#, "").has_column("x", "type: any, nullable: false").leaves_out("choice");
+    property(r#"{"type": ["string", "integer"]}"#, "")
+        .has_column("x", "type: any, nullable: false")
+        .leaves_out("choice");
 }
 
 #[test]

@@ -30,7 +30,10 @@ fn a_message_becomes_a_table() {
         .has("description", "One sale.")
         .has_column("id", "type: uint64, description: The key")
         .has_column("sizes", "type: list, items: {type: string, nullable: false, allowed_values: [S, M]}")
-        .has_column("notes", "type: map, fields: [{name: key, type: int32}, {name: value, type: string, nullable: false}]")
+        .has_column(
+            "notes",
+            "type: map, fields: [{name: key, type: int32}, {name: value, type: string, nullable: false}]",
+        )
         .has_column("at", "type: timestamp, deprecated: true")
         .has_column("node", "type: struct, fields: [{name: next, type: struct}]")
         .leaves_out("recursive")

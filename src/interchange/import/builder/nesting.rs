@@ -55,6 +55,7 @@ impl<'a> Nesting<'a> {
         } else {
             return Ok(());
         };
-        Err(Error::contract(format!("{}: the schema {limit}", self.file)).help("choose a smaller part of it with `--table`, or split the schema"))
+        Err(Error::contract(format!("{}: the schema {limit}", self.file))
+            .help("choose a smaller part of it with `--table`, or split the schema"))
     }
 }

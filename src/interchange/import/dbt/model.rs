@@ -68,7 +68,8 @@ impl<'a> Model<'a> {
         let mut tests: Vec<&Test> = self.tests.iter().collect();
         if let Some(dialect) = exported_for {
             let condition = |test: &Test| test.exported_condition().map(|fails| dialect.respaced(fails));
-            let stated = native_keys::reconcile(&mut table, dialect, &self.tests.iter().filter_map(condition).collect());
+            let stated =
+                native_keys::reconcile(&mut table, dialect, &self.tests.iter().filter_map(condition).collect());
             tests.retain(|test| condition(test).is_none_or(|fails| !stated.contains(&fails)));
         }
         let own_constraints = self.layers.iter().find_map(|layer| given(layer, "constraints"));

@@ -136,7 +136,8 @@ impl<'a> Test<'a> {
 pub fn add_all(table: &mut Table, mut tests: Vec<&Test>, dialect: SourceDialect) {
     tests.retain(|test| test.flag("enabled") != Some(false));
     // The strict ones choose their columns' severity, and a column's type and nulls change how a rule is stated.
-    let comes_early = |test: &Test| test.kind == "not_null" && test.exported_condition().is_none() || test.kind.ends_with("_of_type");
+    let comes_early =
+        |test: &Test| test.kind == "not_null" && test.exported_condition().is_none() || test.kind.ends_with("_of_type");
     tests.sort_by_key(|test| (!test.strictness().is_ok_and(|it| it.is_strict()), !comes_early(test)));
     for test in tests {
         let mut changed = table.clone();

@@ -242,7 +242,9 @@ pub fn apply_default(column: &mut Column, value: Cursor, dialect: SourceDialect)
         Some(Constant::Null) => {}
         // PostgreSQL's empty array.
         Some(Constant::Value(text)) if text == "{}" && column.domain.ty == Type::List => set_default(column, "[]"),
-        Some(Constant::Value(text)) if !matches!(column.domain.ty, Type::Any | Type::Binary) => set_default(column, &text),
+        Some(Constant::Value(text)) if !matches!(column.domain.ty, Type::Any | Type::Binary) => {
+            set_default(column, &text)
+        }
         _ => column.leave_out(format!("the default `{value}`"), "it is not a plain constant"),
     }
 }

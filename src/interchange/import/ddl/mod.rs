@@ -17,9 +17,9 @@ use super::sql::{Cursor, SourceDialect, TypeReader};
 use crate::contract::Contract;
 use crate::diagnostics::error::{Error, Result};
 use crate::interchange::carried::COMMENT_MARK;
-use crate::interchange::yaml::Entry;
 use crate::interchange::formats::{ContractFormat, Reader};
 use crate::interchange::recognise::Outline;
+use crate::interchange::yaml::Entry;
 
 pub const FORMAT: ContractFormat =
     ContractFormat { name: "ddl", title: "a SQL script", recognises, reader: Reader::Import(read) };

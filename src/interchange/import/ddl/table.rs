@@ -9,8 +9,8 @@ use crate::interchange::import::builder::{
     LeaveOut, Strictness, UniqueValues, add_condition, add_key, add_reference, sql_name,
 };
 use crate::interchange::import::native_keys;
-use crate::interchange::yaml::{Entry, Node};
 use crate::interchange::import::sql::{self, Cursor, SourceDialect};
+use crate::interchange::yaml::{Entry, Node};
 
 /// The schemas that a table is in when nobody has chosen one.
 const DEFAULT_SCHEMAS: [&str; 4] = ["public", "main", "dbo", "default"];
@@ -197,7 +197,8 @@ impl Definition<'_> {
         if let Some(dialect) = native_keys::exported_for(&self.native_keys) {
             let conditions = self.constraints.iter().filter_map(Constraint::exported_condition).collect();
             let stated = native_keys::reconcile(&mut table, dialect, &conditions);
-            constraints.retain(|constraint| constraint.exported_condition().is_none_or(|fails| !stated.contains(&fails)));
+            constraints
+                .retain(|constraint| constraint.exported_condition().is_none_or(|fails| !stated.contains(&fails)));
         }
         // The primary key first, since it makes a unique key on its columns redundant.
         constraints.sort_by_key(|constraint| !matches!(constraint.requirement, Requirement::PrimaryKey(_)));

@@ -52,3 +52,15 @@ fn the_readme_lists_every_page() {
     let unlisted: Vec<String> = pages_under_docs().into_iter().filter(|page| !readme.contains(page)).collect();
     assert!(unlisted.is_empty(), "{unlisted:?}");
 }
+
+#[test]
+fn the_pages_for_contributors_name_only_paths_that_exist() {
+    let path = Regex::new(r"`([\w.]+/[\w./-]*)`").unwrap();
+    for page in ["docs/architecture.md", "CONTRIBUTING.md"] {
+        let text = prose(page);
+        let named: Vec<&str> = path.captures_iter(&text).map(|found| found.get(1).unwrap().as_str()).collect();
+        let exists = |name: &str| ["", "src/"].iter().any(|top| Path::new(&repository(top)).join(name).exists());
+        let missing: Vec<&&str> = named.iter().filter(|name| !exists(name)).collect();
+        assert!(!named.is_empty() && missing.is_empty(), "{page}: {missing:?}");
+    }
+}

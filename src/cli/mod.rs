@@ -21,6 +21,7 @@ mod process;
 mod reading;
 #[cfg(feature = "data")]
 mod remote;
+mod run;
 mod schema;
 mod two_versions;
 mod validate;
@@ -58,7 +59,7 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Validate(Box<validate::Args>),
-    Run(Box<validate::datasets::Args>),
+    Run(Box<run::Args>),
     Diff(Box<diff::Args>),
     Lint(Box<lint::Args>),
     Check(Box<check::Args>),
@@ -77,8 +78,8 @@ impl Command {
     /// The `--threads` that was given, if the command has the flag.
     fn threads(&self) -> Option<usize> {
         match self {
-            Command::Validate(args) => args.threads.map(usize::from),
-            Command::Run(args) => args.threads.map(usize::from),
+            Command::Validate(args) => args.shared.threads.map(usize::from),
+            Command::Run(args) => args.shared.threads.map(usize::from),
             _ => None,
         }
     }
@@ -87,7 +88,7 @@ impl Command {
 fn dispatch(command: Command) -> Result<bool> {
     match command {
         Command::Validate(args) => validate::run(*args),
-        Command::Run(args) => validate::datasets::run(*args),
+        Command::Run(args) => run::run(*args),
         Command::Diff(args) => diff::run(*args),
         Command::Lint(args) => lint::run(*args),
         Command::Check(args) => check::run(*args),

@@ -1,7 +1,6 @@
 //! The gate: whether the version, and the promises that were made, allow these changes.
 
 use super::change::Change;
-use super::contract::mode_name;
 use super::retirement::{Standing, standing};
 use super::{FailOn, Options, version};
 use crate::contract::{Compatibility, ContractDocument, Policy, Version};
@@ -73,7 +72,7 @@ pub fn promises(change: &Change, old: &ContractDocument, new: &ContractDocument,
         found.push(change.finding(Level::Error, rule, format!("`{name}` is gone, but {why}")).help(help));
     }
     let asked = options.compat;
-    found.extend(directions(change, asked, &format!("`--compat {}` asks for", mode_name(asked)), Level::Error));
+    found.extend(directions(change, asked, &format!("{} asks for", options.compat_setting()), Level::Error));
     if !is_due_removal(change, old, new, options) {
         let rest = beyond(contract.compatibility, asked);
         found.extend(directions(change, rest, "the old contract promises", level_under_own_promise(change)));
@@ -89,12 +88,10 @@ pub fn promises(change: &Change, old: &ContractDocument, new: &ContractDocument,
         .into_iter()
         .find(|(flag, least)| options.fail_on.contains(flag) && change.bump >= *least);
     found.extend(refused.map(|(_, least)| {
-        let message = format!(
-            "`--fail-on {}` refuses this {} change: {}",
-            least.to_string().to_lowercase(),
-            change.bump,
-            change.message()
-        );
+        let level = least.to_string().to_lowercase();
+        let setting =
+            if options.fail_on_is_configured { "`fail_on` in cvc.toml".into() } else { format!("`--fail-on {level}`") };
+        let message = format!("{setting} refuses this {} change: {}", change.bump, change.message());
         change.finding(Level::Error, Rule::BumpRefused, message)
     }));
     found

@@ -56,13 +56,22 @@ pub struct Options {
     /// Asked for on top of the contract's own promise, and with none of its exceptions.
     pub compat: Compatibility,
     pub fail_on: Vec<FailOn>,
+    /// Whether cvc.toml gave `compat`, and not a flag. Messages name the one that did.
+    pub compat_is_configured: bool,
+    pub fail_on_is_configured: bool,
     /// When each deprecation of the old contract was really published. A `since` before that does not count.
     pub deprecated_on: retirement::StartDates,
 }
 
 impl Options {
     pub fn at(now: i128) -> Self {
-        Options { now, compat: Compatibility::default(), fail_on: Vec::new(), deprecated_on: Default::default() }
+        Options { now, compat: Compatibility::default(), fail_on: Vec::new(), compat_is_configured: false, fail_on_is_configured: false, deprecated_on: Default::default() }
+    }
+
+    /// `compat` as the user wrote it, for messages.
+    pub fn compat_setting(&self) -> String {
+        let mode = mode_name(self.compat);
+        if self.compat_is_configured { format!("`compat = \"{mode}\"` in cvc.toml") } else { format!("`--compat {mode}`") }
     }
 }
 

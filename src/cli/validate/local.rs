@@ -11,27 +11,27 @@ use crate::engine::local::output::Outputs;
 use crate::engine::local::{LocalEngine, Options, Subject};
 
 pub fn engine<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<LocalEngine<'a>> {
-    if args.reading.database.remote.is_some() && args.sources(assignment).all(|source| table_named(source).is_none()) {
+    if args.shared.reading.database.remote.is_some() && args.sources(assignment).all(|source| table_named(source).is_none()) {
         return Err(Error::usage("--remote is not used, since all of the data is files")
             .help("leave it out, or name a table; one whose name looks like a file's goes in double quotes"));
     }
     let mut options = Options {
-        read: args.reading.options()?,
-        references: args.reading.gather_references(&args.references)?,
-        declared_tables: args.declared_tables.clone(),
+        read: args.shared.reading.options()?,
+        references: args.shared.reading.gather_references(&args.shared.references)?,
+        declared_tables: args.dataset.declared_tables.clone(),
         outputs: Outputs {
-            valid: args.valid_out.clone(),
-            quarantine: args.quarantine_out.clone(),
-            failures: args.failures_out.clone(),
-            profile: args.profile_out.clone(),
+            valid: args.dataset.valid_out.clone(),
+            quarantine: args.dataset.quarantine_out.clone(),
+            failures: args.dataset.failures_out.clone(),
+            profile: args.dataset.profile_out.clone(),
         },
-        baseline: args.baseline.clone(),
-        fail_fast: args.fail_fast,
-        memory_limit: args.memory_limit,
+        baseline: args.dataset.baseline.clone(),
+        fail_fast: args.dataset.fail_fast,
+        memory_limit: args.shared.memory_limit,
         shows_progress: !output::is_quiet(),
-        ..Options::new(args.terms())
+        ..Options::new(args.run_options())
     };
-    if let Some(threads) = args.threads {
+    if let Some(threads) = args.shared.threads {
         options.threads = threads.into();
     }
     if let Some(server) = assignment.server {
@@ -45,17 +45,17 @@ pub fn engine<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<LocalEngin
 }
 
 fn subjects<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<Vec<Subject<'a>>> {
-    let (terms, mut subjects) = (args.terms(), Vec::new());
+    let (terms, mut subjects) = (args.run_options(), Vec::new());
     for (table, sources) in &assignment.tables {
         let filter = terms.filter_for(table)?;
-        let mut inputs = args.reading.gather_from(assignment.server, sources)?;
-        if !args.show_sensitive {
+        let mut inputs = args.shared.reading.gather_from(assignment.server, sources)?;
+        if !args.shared.show_sensitive {
             inputs.redact_partitions(table);
         }
         if let Some(condition) = filter.as_ref().and_then(|filter| filter.tree().ok()) {
             inputs.skip_partitions(table, condition, terms.now);
         }
-        let groups = if args.each { inputs.one_by_one() } else { vec![inputs] };
+        let groups = if args.dataset.each { inputs.one_by_one() } else { vec![inputs] };
         subjects.extend(groups.into_iter().map(|inputs| Subject { table, inputs }));
     }
     subjects[0].inputs.warnings.extend(assignment.warnings.iter().cloned());

@@ -29,10 +29,10 @@ pub fn on_spark<'a>(
             .help("leave that out, or check the files without Spark"));
     }
     let settings = Settings {
-        remote: args.reading.database.remote.as_deref().unwrap_or_default(),
-        input_format: args.reading.input_format.as_deref(),
+        remote: args.shared.reading.database.remote.as_deref().unwrap_or_default(),
+        input_format: args.shared.reading.input_format.as_deref(),
         sources: args.sources(assignment).filter_map(|source| source.to_str()).collect(),
-        timeout: std::time::Duration::from_secs(args.spark.spark_timeout.into()),
+        timeout: std::time::Duration::from_secs(args.shared.spark.spark_timeout.into()),
     };
     Ok(engine(args, document, assignment, Box::new(SparkConnection::new(&settings)?)))
 }
@@ -44,7 +44,7 @@ pub fn in_database<'a>(
     assignment: &Assignment<'a>,
 ) -> Result<Box<dyn Engine + 'a>> {
     let (remote, dialect) = database_dialect(args, assignment)?;
-    let database = args.reading.connect(remote)?;
+    let database = args.shared.reading.connect(remote)?;
     Ok(engine(args, document, assignment, Box::new(crate::engine::sql::adbc::DatabaseConnection { database, dialect })))
 }
 
@@ -58,10 +58,10 @@ pub fn database_dialect<'a>(
 
     let refuse =
         |need: &str| Error::usage(format!("{need} only for the local engine")).help("leave out `--engine database`");
-    let remote = args.reading.database.remote.as_deref().unwrap_or_default();
-    let address = args.reading.database.address(remote)?;
+    let remote = args.shared.reading.database.remote.as_deref().unwrap_or_default();
+    let address = args.shared.reading.database.address(remote)?;
     let dialect = address.product.dialect().ok_or_else(|| refuse(&format!("{} is", address.name)))?;
-    if args.sources(assignment).any(|source| table_named(source).is_none()) || args.reading.input_format.is_some() {
+    if args.sources(assignment).any(|source| table_named(source).is_none()) || args.shared.reading.input_format.is_some() {
         return Err(refuse("files are"));
     }
     need_for_rows(args, assignment).map_or(Ok((remote, dialect)), |need| Err(refuse(need)))
@@ -69,19 +69,19 @@ pub fn database_dialect<'a>(
 
 /// What in the arguments needs the rows on this machine, as the start of a sentence.
 fn need_for_rows(args: &Args, assignment: &Assignment) -> Option<&'static str> {
-    let (reading, references) = (&args.reading, &args.references);
+    let (reading, references) = (&args.shared.reading, &args.shared.references);
     let has_csv_flags = reading.csv() != Default::default();
     let is_repeated = |name: &String| references.iter().filter(|(other, _)| other == name).count() > 1;
-    let has_several = (!args.each && assignment.tables.iter().any(|(_, sources)| sources.len() > 1))
+    let has_several = (!args.dataset.each && assignment.tables.iter().any(|(_, sources)| sources.len() > 1))
         || references.iter().any(|(name, _)| is_repeated(name));
     let is_elsewhere = |name: &str| reading.database.remote_of(name) != reading.database.remote.as_deref();
     let needs = [
-        ("--baseline and --profile-out are", !args.baseline.is_empty() || args.profile_out.is_some()),
+        ("--baseline and --profile-out are", !args.dataset.baseline.is_empty() || args.dataset.profile_out.is_some()),
         ("--valid-out, --quarantine-out and --failures-out are", !args.data_outputs().is_empty()),
         ("--coerce is", reading.coerce),
         ("--sheet is", reading.sheet.is_some()),
         ("--at-version is", reading.at_version.is_some()),
-        ("--fail-fast is", args.fail_fast),
+        ("--fail-fast is", args.dataset.fail_fast),
         ("the CSV flags are", has_csv_flags),
         ("without --each, several sources for one table are", has_several),
         ("a reference to a dataset in another place is", references.iter().any(|(name, _)| is_elsewhere(name))),
@@ -99,15 +99,15 @@ fn engine<'a>(
         sources.iter().map(|source| Subject { table, source: source.to_string_lossy().into_owned() })
     });
     let dataset = |(name, source): &'a (String, String)| {
-        let declared = args.declared_tables.iter().find(|(known, _)| known == name).map(|(_, table)| table);
+        let declared = args.dataset.declared_tables.iter().find(|(known, _)| known == name).map(|(_, table)| table);
         let table = document.contract.tables.iter().find(|table| table.is_called(name)).or(declared);
         Dataset { name, source, table }
     };
     Box::new(SqlEngine {
         connection,
         subjects: subjects.collect(),
-        references: args.references.iter().map(dataset).collect(),
-        options: args.terms(),
+        references: args.shared.references.iter().map(dataset).collect(),
+        options: args.run_options(),
         warnings: assignment.warnings.clone(),
     })
 }

@@ -23,9 +23,9 @@ impl<'a> Assignment<'a> {
             return Err(Error::usage(format!("{file}: the contract has no table, so no rule could run"))
                 .help("describe the data under `schema`"));
         }
-        let chosen = args.table.as_deref().map(|name| table_called(document, name)).transpose()?;
+        let chosen = args.dataset.table.as_deref().map(|name| table_called(document, name)).transpose()?;
         let mut sources = vec![Vec::new(); names.len()];
-        for argument in &args.data {
+        for argument in &args.dataset.data {
             let named = argument.to_str().filter(|_| !argument.exists()).and_then(|text| text.split_once('='));
             match (
                 named.and_then(|(name, source)| Some((table_called(document, name).ok()?, source))),
@@ -44,25 +44,25 @@ impl<'a> Assignment<'a> {
             }
         }
         let wanted = (0..names.len()).filter(|table| chosen.is_none_or(|chosen| chosen == *table));
-        let is_by_name = args.data.is_empty() && args.server.is_none() && args.reading.database.remote.is_some();
+        let is_by_name = args.dataset.data.is_empty() && args.dataset.server.is_none() && args.shared.reading.database.remote.is_some();
         for position in wanted.clone().filter(|_| is_by_name) {
             let table = &contract.tables[position];
             sources[position].push(table.physical_name.as_ref().unwrap_or(&table.name).into());
         }
-        let needs_server = args.data.is_empty() && !is_by_name;
-        let server = needs_server.then(|| server(contract, file, args.server.as_deref())).transpose()?;
+        let needs_server = args.dataset.data.is_empty() && !is_by_name;
+        let server = needs_server.then(|| server(contract, file, args.dataset.server.as_deref())).transpose()?;
         if let Some((server, path)) = server {
-            check_variables(document, server, path, args.server.is_some())?;
+            check_variables(document, server, path, args.dataset.server.is_some())?;
             for table in wanted {
                 sources[table].push(location(
                     path,
                     &contract.tables[table],
                     names.len() > 1 && chosen.is_none(),
-                    &args.contract,
+                    &args.dataset.contract,
                 )?);
             }
         }
-        refuse_unused_references(&args.references, &[document])?;
+        refuse_unused_references(&args.shared.references, &[document])?;
         let left_out = names.iter().zip(&sources).filter(|(_, sources)| chosen.is_none() && sources.is_empty());
         Ok(Assignment {
             warnings: left_out

@@ -20,18 +20,45 @@ pub struct DatasetEntry {
     pub valid_out: Option<Template>,
     pub quarantine_out: Option<Template>,
     pub failures_out: Option<Template>,
+    pub baseline: Vec<Template>,
+    pub profile_out: Option<Template>,
 }
 
 impl ConfigReader {
     pub fn dataset(&mut self, raw: RawDataset) -> Option<DatasetEntry> {
-        let RawDataset { name, contract, data, table, remote, filter, valid_out, quarantine_out, failures_out } = raw;
+        let RawDataset {
+            name,
+            contract,
+            data,
+            table,
+            remote,
+            filter,
+            valid_out,
+            quarantine_out,
+            failures_out,
+            baseline,
+            profile_out,
+        } = raw;
         let name = name.and_then(|name| self.parse(&name, |text| required(text, "name it, or leave the key out")));
         let contract = self.template(&contract);
         let data = self.templates(&data);
-        let [table, remote, filter, valid_out, quarantine_out, failures_out] =
-            [table, remote, filter, valid_out, quarantine_out, failures_out].map(|text| self.template(&text?));
+        let baseline = baseline.map(|baseline| self.templates(&baseline)).unwrap_or_default();
+        let [table, remote, filter, valid_out, quarantine_out, failures_out, profile_out] =
+            [table, remote, filter, valid_out, quarantine_out, failures_out, profile_out].map(|text| self.template(&text?));
         let contract = contract?;
-        Some(DatasetEntry { name, contract, data, table, remote, filter, valid_out, quarantine_out, failures_out })
+        Some(DatasetEntry {
+            name,
+            contract,
+            data,
+            table,
+            remote,
+            filter,
+            valid_out,
+            quarantine_out,
+            failures_out,
+            baseline,
+            profile_out,
+        })
     }
 
     fn template(&mut self, raw: &Text) -> Option<Template> {

@@ -50,6 +50,8 @@ impl GatePolicy {
         let options = diff::Options {
             compat: self.flags.compat.or(settings.compat).unwrap_or_default(),
             fail_on: self.flags.fail_on.clone().or(settings.fail_on).unwrap_or_default(),
+            compat_is_configured: self.flags.compat.is_none(),
+            fail_on_is_configured: self.flags.fail_on.is_none(),
             ..diff::Options::at(self.flags.now)
         };
         FilePolicy { options, publish: settings.publish.unwrap_or(false), rules: settings.rules, gate: self }

@@ -54,7 +54,7 @@ pub struct RawWaiver {
 pub struct RawDataset {
     pub name: Option<Text>,
     pub contract: Text,
-    /// One string, or a list of them.
+    /// One string, or a list of them, as `baseline` is.
     pub data: Spanned<Value>,
     pub table: Option<Text>,
     pub remote: Option<Text>,
@@ -63,4 +63,6 @@ pub struct RawDataset {
     pub valid_out: Option<Text>,
     pub quarantine_out: Option<Text>,
     pub failures_out: Option<Text>,
+    pub baseline: Option<Spanned<Value>>,
+    pub profile_out: Option<Text>,
 }

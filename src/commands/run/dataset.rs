@@ -30,6 +30,8 @@ pub struct Settings {
     pub valid_out: Option<PathBuf>,
     pub quarantine_out: Option<PathBuf>,
     pub failures_out: Option<PathBuf>,
+    pub baseline: Vec<PathBuf>,
+    pub profile_out: Option<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -80,8 +82,19 @@ impl Dataset {
 
 impl Settings {
     fn of(entry: &DatasetEntry, tables: &[Table]) -> Result<Self> {
-        let DatasetEntry { name: _, contract, data, table, remote, filter, valid_out, quarantine_out, failures_out } =
-            entry;
+        let DatasetEntry {
+            name: _,
+            contract,
+            data,
+            table,
+            remote,
+            filter,
+            valid_out,
+            quarantine_out,
+            failures_out,
+            baseline,
+            profile_out,
+        } = entry;
         let source = |template: &Template| {
             let text = template.expand()?;
             let (table, place) = match text.split_once('=') {
@@ -101,6 +114,8 @@ impl Settings {
             valid_out: valid_out.as_ref().map(path).transpose()?,
             quarantine_out: quarantine_out.as_ref().map(path).transpose()?,
             failures_out: failures_out.as_ref().map(path).transpose()?,
+            baseline: baseline.iter().map(path).collect::<Result<_>>()?,
+            profile_out: profile_out.as_ref().map(path).transpose()?,
         })
     }
 
@@ -112,7 +127,9 @@ impl Settings {
     }
 
     pub fn outputs(&self) -> impl Iterator<Item = &Path> {
-        [&self.valid_out, &self.quarantine_out, &self.failures_out].into_iter().filter_map(Option::as_deref)
+        [&self.valid_out, &self.quarantine_out, &self.failures_out, &self.profile_out]
+            .into_iter()
+            .filter_map(Option::as_deref)
     }
 }
 

@@ -22,12 +22,12 @@ use crate::data::write::atomic::refuse_overwrite;
 use crate::diagnostics::error::{Error, Result};
 
 /// What the command line asks of the whole run.
-pub struct Request<'a> {
+pub struct Request {
     /// The datasets to check. Without any, all are.
-    pub names: &'a [String],
+    pub names: Vec<String>,
     /// What `--ref` gives.
-    pub references: &'a [(String, String)],
-    pub report_file: Option<&'a Path>,
+    pub references: Vec<(String, String)>,
+    pub report_file: Option<PathBuf>,
     pub fail_on_warning: bool,
 }
 
@@ -69,17 +69,17 @@ pub fn run(
     request: &Request,
     mut validate: impl FnMut(Job) -> Result<Pending>,
 ) -> Result<RunReport> {
-    let chosen = choose(datasets, request.names)?;
+    let chosen = choose(datasets, &request.names)?;
     let settings = chosen.iter().map(|dataset| dataset.settings.as_ref().map_err(Clone::clone));
     let settings = settings.collect::<Result<Vec<_>>>()?;
-    links::refuse_unused(request.references, &chosen)?;
-    let outputs: Vec<&Path> = settings.iter().flat_map(|its| its.outputs()).chain(request.report_file).collect();
+    links::refuse_unused(&request.references, &chosen)?;
+    let outputs: Vec<&Path> = settings.iter().flat_map(|its| its.outputs()).chain(request.report_file.as_deref()).collect();
     refuse_overwrite(&outputs, named_files(datasets))?;
 
     let mut checked = Vec::new();
     for (dataset, settings) in chosen.into_iter().zip(settings) {
         let mut reads = Vec::new();
-        let result = Links::of(dataset, datasets, request.references).and_then(|links| {
+        let result = Links::of(dataset, datasets, &request.references).and_then(|links| {
             reads.extend(links.targets.iter().map(|target| target.dataset));
             validate(links.job(dataset.document.as_ref().map_err(Clone::clone)?, settings))
         });

@@ -119,6 +119,7 @@ struct Steps<'a> {
     changes: Vec<Vec<Change>>,
     /// What each step removed after a deprecation that had run its notice.
     retired: Vec<HashSet<Place>>,
+    compat_setting: String,
 }
 
 impl<'a> Steps<'a> {
@@ -132,13 +133,13 @@ impl<'a> Steps<'a> {
             );
             changes.push(step);
         }
-        Steps { releases, changes, retired }
+        Steps { releases, changes, retired, compat_setting: options.compat_setting() }
     }
 
     fn between(&self, first: usize, last: usize, Demands { asked, promised }: Demands) -> Vec<Finding> {
         let (old, new) = (self.releases[first], self.releases[last]);
         let span = format!("from {} to {}", old.version, new.version);
-        let flag = format!("{span}, `--compat {}` asks for", diff::mode_name(asked));
+        let flag = format!("{span}, {} asks for", self.compat_setting);
         let promise = format!("{span}, the contract promises transitive");
         let mut findings = Vec::new();
         for change in diff::changes(old.document, new.document) {

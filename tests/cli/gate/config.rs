@@ -108,6 +108,9 @@ fn an_override_holds_for_its_paths_alone() {
         repository.check("").exits(1).says("; 1 failed").says("✗ core/a.yaml");
         repository.check("edge").exits(0);
     }
+    repository.write("cvc.toml", "compat = 'forward'\nfail_on = 'major'");
+    repository.check("").says("`compat = \"forward\"` in cvc.toml asks").says("`fail_on` in cvc.toml refuses");
+    repository.check("--compat full --fail-on major").says("`--compat full` asks").says("`--fail-on major` refuses");
     repository.write("cvc.toml", "[[overrides]]\npaths = ['core']\npublish = true\nrules.missing-grain = 'off'");
     repository.run_in("core", "lint a.yaml").exits(1).says("missing-owner").never_says("missing-grain");
     repository.run_in("edge", "lint b.yaml").exits(0);

@@ -1,6 +1,7 @@
 //! All the valid rows of a run are published, or none.
 
 use super::{ID, ORDERS, USERS, named, shop};
+use crate::support::Run;
 
 #[test]
 fn one_failure_keeps_back_the_valid_rows_of_all() {
@@ -43,4 +44,24 @@ fn no_output_replaces_what_another_dataset_reads_or_writes() {
     shop.write("cvc.toml", independent).run("").exits(2).says("in/a.csv: this output would replace an input");
     assert_eq!(shop.read("in/a.csv"), "id\n7\n");
     assert!(shop.published().is_empty());
+}
+
+#[test]
+fn only_a_dataset_that_holds_joins_its_baseline() {
+    let shop = shop();
+    let profiled = |name: &str| format!("baseline = 'past/{name}'\nprofile_out = 'past/{name}/${{DAY}}.json'\n");
+    shop.write("cvc.toml", [ORDERS, &profiled("orders"), USERS, &profiled("users")].concat());
+    let on = |day: &str, flags: &[&str]| Run::of(shop.command(&[&["run"], flags].concat()).env("DAY", day));
+    let has = |profile: &str| shop.path(&format!("past/{profile}.json")).exists();
+    on("1", &[]).exits(0);
+    on("1", &[]).exits(0);
+    assert!(has("orders/1") && has("users/1"));
+
+    shop.write("users.csv", "id\n7\n8\nx\n");
+    on("2", &[]).exits(1);
+    assert!(has("orders/2") && !has("users/2"));
+
+    shop.write("users.yaml", named("users", "on_violation: warn", &[ID]));
+    on("3", &["--fail-on", "warning"]).exits(1);
+    assert!(!has("users/3"));
 }

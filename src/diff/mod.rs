@@ -65,13 +65,24 @@ pub struct Options {
 
 impl Options {
     pub fn at(now: i128) -> Self {
-        Options { now, compat: Compatibility::default(), fail_on: Vec::new(), compat_is_configured: false, fail_on_is_configured: false, deprecated_on: Default::default() }
+        Options {
+            now,
+            compat: Compatibility::default(),
+            fail_on: Vec::new(),
+            compat_is_configured: false,
+            fail_on_is_configured: false,
+            deprecated_on: Default::default(),
+        }
     }
 
     /// `compat` as the user wrote it, for messages.
     pub fn compat_setting(&self) -> String {
         let mode = mode_name(self.compat);
-        if self.compat_is_configured { format!("`compat = \"{mode}\"` in cvc.toml") } else { format!("`--compat {mode}`") }
+        if self.compat_is_configured {
+            format!("`compat = \"{mode}\"` in cvc.toml")
+        } else {
+            format!("`--compat {mode}`")
+        }
     }
 }
 

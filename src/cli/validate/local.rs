@@ -11,7 +11,9 @@ use crate::engine::local::output::Outputs;
 use crate::engine::local::{LocalEngine, Options, Subject};
 
 pub fn engine<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<LocalEngine<'a>> {
-    if args.shared.reading.database.remote.is_some() && args.sources(assignment).all(|source| table_named(source).is_none()) {
+    if args.shared.reading.database.remote.is_some()
+        && args.sources(assignment).all(|source| table_named(source).is_none())
+    {
         return Err(Error::usage("--remote is not used, since all of the data is files")
             .help("leave it out, or name a table; one whose name looks like a file's goes in double quotes"));
     }

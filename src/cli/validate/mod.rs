@@ -116,7 +116,8 @@ impl Args {
         self.shared.output.protect(inputs.iter().copied())?;
         let tables: Vec<_> = assignment.tables.iter().map(|(table, _)| *table).collect();
         let run = self
-            .shared.lineage
+            .shared
+            .lineage
             .settings()
             .start(lineage::Job::validate(&document.contract, &tables), inputs.iter().copied().chain(outputs))?;
         let inputs = inputs.into_iter().map(PathBuf::from).collect();

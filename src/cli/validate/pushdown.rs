@@ -61,7 +61,9 @@ pub fn database_dialect<'a>(
     let remote = args.shared.reading.database.remote.as_deref().unwrap_or_default();
     let address = args.shared.reading.database.address(remote)?;
     let dialect = address.product.dialect().ok_or_else(|| refuse(&format!("{} is", address.name)))?;
-    if args.sources(assignment).any(|source| table_named(source).is_none()) || args.shared.reading.input_format.is_some() {
+    if args.sources(assignment).any(|source| table_named(source).is_none())
+        || args.shared.reading.input_format.is_some()
+    {
         return Err(refuse("files are"));
     }
     need_for_rows(args, assignment).map_or(Ok((remote, dialect)), |need| Err(refuse(need)))

@@ -44,7 +44,9 @@ impl<'a> Assignment<'a> {
             }
         }
         let wanted = (0..names.len()).filter(|table| chosen.is_none_or(|chosen| chosen == *table));
-        let is_by_name = args.dataset.data.is_empty() && args.dataset.server.is_none() && args.shared.reading.database.remote.is_some();
+        let is_by_name = args.dataset.data.is_empty()
+            && args.dataset.server.is_none()
+            && args.shared.reading.database.remote.is_some();
         for position in wanted.clone().filter(|_| is_by_name) {
             let table = &contract.tables[position];
             sources[position].push(table.physical_name.as_ref().unwrap_or(&table.name).into());

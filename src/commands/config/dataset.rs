@@ -44,7 +44,8 @@ impl ConfigReader {
         let data = self.templates(&data);
         let baseline = baseline.map(|baseline| self.templates(&baseline)).unwrap_or_default();
         let [table, remote, filter, valid_out, quarantine_out, failures_out, profile_out] =
-            [table, remote, filter, valid_out, quarantine_out, failures_out, profile_out].map(|text| self.template(&text?));
+            [table, remote, filter, valid_out, quarantine_out, failures_out, profile_out]
+                .map(|text| self.template(&text?));
         let contract = contract?;
         Some(DatasetEntry {
             name,

@@ -73,7 +73,8 @@ pub fn run(
     let settings = chosen.iter().map(|dataset| dataset.settings.as_ref().map_err(Clone::clone));
     let settings = settings.collect::<Result<Vec<_>>>()?;
     links::refuse_unused(&request.references, &chosen)?;
-    let outputs: Vec<&Path> = settings.iter().flat_map(|its| its.outputs()).chain(request.report_file.as_deref()).collect();
+    let outputs: Vec<&Path> =
+        settings.iter().flat_map(|its| its.outputs()).chain(request.report_file.as_deref()).collect();
     refuse_overwrite(&outputs, named_files(datasets))?;
 
     let mut checked = Vec::new();

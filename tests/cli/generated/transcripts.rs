@@ -86,6 +86,15 @@ fn the_monorepo_guide_breaks_a_consumer_and_waives_a_promise() {
 }
 
 #[test]
+fn the_nightly_guide_quarantines_a_row_and_catches_a_change_of_unit() {
+    let sandbox = Sandbox::new();
+    let page = Session::of(&read_page("docs/guides/nightly.md")).run(&sandbox);
+    assert!(page.contains("QUARANTINED  2 datasets") && page.contains("has its unit changed?"), "{page}");
+    assert_eq!(std::fs::read_dir(sandbox.path("profiles/sales")).unwrap().count(), 2);
+    assert_page_is("docs/guides/nightly.md", &page);
+}
+
+#[test]
 fn the_examples_on_the_repositorys_own_files_are_real() {
     for page in ["README.md", "docs/reference/reports.md"] {
         let sandbox = Sandbox::new();

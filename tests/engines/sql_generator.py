@@ -71,6 +71,11 @@ WRITTEN_OUT: dict[str, tuple[str, str]] = {
     "strptime": ("(strftime({timestamp}, '%d/%m/%Y'), '%d/%m/%Y')", "timestamp"),
     "normalize": ("({text})", "text"),
     "regexp_like": ("({text}, {regex})", "condition"),
+    "regexp_extract": ("({text}, '([a-c]),?([a-c])', 2)", "text"),
+    "regexp_replace": ("({text}, '([a-c]),?', '<\\1>', 'g')", "text"),
+    "date_add": ("({date}, k)", "date"),
+    "arg_min": ("({decimal}, id)", "decimal"),
+    "arg_max": ("({text}, id)", "text"),
     "lpad": ("({text}, k, 'xy')", "text"),
     "rpad": ("({text}, k, 'xy')", "text"),
     "string_to_array": ("({text}, ',')", "texts"),
@@ -190,7 +195,7 @@ class Generator:
             call, source = call[:-1] + " ORDER BY id DESC)", source + " GROUP BY k"
         elif function["kind"] == "aggregate" and name == "mode":
             source = "t WHERE id < 39"
-        elif function["kind"] == "aggregate" and self.chance.random() < 0.3:
+        elif function["kind"] == "aggregate" and not name.startswith("arg_") and self.chance.random() < 0.3:
             call += " OVER (PARTITION BY b)" if name in QUANTILES else window
         elif function["kind"] == "aggregate":
             call += self.chance.choice(["", f" FILTER (WHERE {self.value('condition', 0)})"])

@@ -87,6 +87,10 @@ pub enum Function {
     Like,
     /// Text, and a constant that is valid as a contract's `pattern`, which is searched for.
     Matches,
+    /// Text, such a pattern, and the constant number of a group, of which 0 is the whole match. No match gives empty text.
+    Extract,
+    /// Text, such a pattern, a constant replacement in which `${1}` is a group, and whether to replace every match.
+    ReplaceMatch,
     /// Text, and one of the constants `NFC`, `NFD`, `NFKC` and `NFKD`.
     Normalize,
     /// A unit, and a timestamp, a time of day or an interval. It gives an integer, or a float of seconds for `epoch`.
@@ -177,7 +181,7 @@ pub enum Aggregate {
     QuantileContinuous,
     /// Values of any type, and the same constant. It gives the first value with that share of them at or below it.
     QuantileDiscrete,
-    /// The commonest value. Of several, the one that comes first.
+    /// The commonest value. Of several, the least.
     Mode,
     /// These two keep nulls.
     First,

@@ -45,10 +45,17 @@ pub enum Shorthand {
     Timestamp,
     Part(TimeUnit),
     Timezone,
+    /// A part of a date in words, as this pattern writes it.
+    Name(&'static str),
+    LastDay,
+    DateAdd,
     Unnest,
     CountIf,
     Total,
     Median,
+    /// The first value in the order of a second one, ascending or descending.
+    AtLeast,
+    AtGreatest,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -110,7 +117,10 @@ impl Signature {
 
     /// Whether it is an aggregate or a window function, which only a query can use.
     pub fn is_over_rows(&self) -> bool {
-        matches!(self.meaning, OverRows(_) | Window(_) | Short(S::CountIf | S::Total | S::Median))
+        matches!(
+            self.meaning,
+            OverRows(_) | Window(_) | Short(S::CountIf | S::Total | S::Median | S::AtLeast | S::AtGreatest)
+        )
     }
 
     /// `substr(text, integer, [integer])`.
@@ -249,6 +259,8 @@ pub const SIGNATURES: &[Signature] = &[
     entry("ends_with endswith", Row(F::EndsWith), &[Text, Text], R::Condition, "Whether the first ends with the second."),
     entry("regexp_like regexp_matches regexp_contains", Row(F::Matches), &[Text, Regex, Word], R::Condition, "Whether the pattern is found. The flags are `i`, `m` and `s`.").optional(1),
     entry("regexp_full_match", Short(S::FullMatch), &[Text, Regex], R::Condition, "Whether the pattern matches all of it."),
+    entry("regexp_extract", Row(F::Extract), &[Text, Regex, Count], R::Text, "The first match, or that group of it, or else empty text.").optional(1),
+    entry("regexp_replace", Row(F::ReplaceMatch), &[Text, Regex, Word, Word], R::Text, "With the third in place of the first match, or of each if the fourth is `g`. `\\1` is a group.").optional(1),
     entry("normalize", Row(F::Normalize), &[Text, Word], R::Text, "In a Unicode normal form, by default `NFC`.").optional(1),
 
     entry("now current_timestamp", Short(S::Now), &[], R::Timestamp, "The instant of `--now`."),
@@ -270,6 +282,10 @@ pub const SIGNATURES: &[Signature] = &[
     part("minute", TimeUnit::Minute),
     part("second", TimeUnit::Second),
     entry("epoch", Short(S::Part(TimeUnit::Epoch)), &[Temporal], R::Float, "The seconds since 1970, or in a length of time."),
+    entry("dayname", Short(S::Name("%A")), &[Timestamp], R::Text, "The day of the week, in English."),
+    entry("monthname", Short(S::Name("%B")), &[Timestamp], R::Text, "The month, in English."),
+    entry("last_day", Short(S::LastDay), &[Timestamp], R::Date, "The last day of its month."),
+    entry("date_add", Short(S::DateAdd), &[Value, Amount], R::Varies, "A date or a timestamp, plus days or an interval."),
     entry("date_trunc datetrunc", Row(F::DateTrunc), &[Unit, Timestamp], R::Timestamp, "The start of its unit. A week starts on Monday."),
     entry("date_diff datediff", Row(F::DateDiff), &[Unit, Timestamp, Timestamp], R::Integer, "The unit's boundaries from the first to the second."),
     entry("timezone", Short(S::Timezone), &[Zone, Timestamp], R::Timestamp, "As `AT TIME ZONE`."),
@@ -300,7 +316,7 @@ pub const SIGNATURES: &[Signature] = &[
     entry("median", Short(S::Median), &[Value], R::Varies, "`quantile_cont(x, 0.5)`."),
     entry("quantile_cont percentile_cont", OverRows(A::QuantileContinuous), &[Value, Share], R::Varies, "A quantile, between the two nearest values."),
     entry("quantile_disc percentile_disc quantile", OverRows(A::QuantileDiscrete), &[Value, Share], R::First, "The first value with that share at or below it."),
-    entry("mode", OverRows(A::Mode), &[Value], R::First, "The commonest value. Of several, the one that comes first."),
+    entry("mode", OverRows(A::Mode), &[Value], R::First, "The commonest value. Of several, the least."),
     entry("stddev stddev_samp stdev stdev_samp", OverRows(A::StddevSample), &[Float], R::Float, "The standard deviation of a sample."),
     entry("stddev_pop", OverRows(A::StddevPopulation), &[Float], R::Float, "That of a population."),
     entry("variance var_samp var", OverRows(A::VarianceSample), &[Float], R::Float, "The variance of a sample."),
@@ -310,6 +326,8 @@ pub const SIGNATURES: &[Signature] = &[
     entry("corr", OverRows(A::Correlation), &[Float, Float], R::Float, "Pearson's correlation."),
     entry("first", OverRows(A::First), &[Value], R::First, "The value of the first row."),
     entry("last", OverRows(A::Last), &[Value], R::First, "The value of the last row."),
+    entry("arg_min min_by argmin", Short(S::AtLeast), &[Value, Value], R::First, "The first, in the row where the second is least. Nulls are left out."),
+    entry("arg_max max_by argmax", Short(S::AtGreatest), &[Value, Value], R::First, "The same, where the second is greatest."),
     entry("any_value", OverRows(A::AnyValue), &[Value], R::First, "The first value that is not null."),
     entry("string_agg listagg group_concat", OverRows(A::StringAgg), &[Spelt, Word], R::Text, "The values joined by commas, or by a separator.").optional(1),
     entry("array_agg list", OverRows(A::ListAgg), &[Value], R::Varies, "The values as a list."),
@@ -331,4 +349,4 @@ pub const SIGNATURES: &[Signature] = &[
 pub const FOREIGN_LOOKALIKES: &str = "acosh asinh atanh cosh coth sinh tanh expm1 nvl2 isnull rand mid make_time \
     months weeks days years hours minutes seconds regexp_match lengthb substrb instrb strrpos fsum favg bool_xor quantiles \
     stddevpop stddevsamp varpop varsamp covarpop covarsamp map days_diff array_join list_any list_mad array_avg \
-    date_truncate epoch_ms epoch_us epoch_ns";
+    dateadd date_truncate epoch_ms epoch_us epoch_ns";

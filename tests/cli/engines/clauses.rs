@@ -70,6 +70,14 @@ fn windows_groups_and_lists_count_as_in_a_database() {
         ("SELECT count(*) FROM (SELECT unnest(l) FROM t) z", "3"),
         ("SELECT count(*) FROM t CROSS JOIN UNNEST(l) AS u(n)", "3"),
         ("SELECT max(strpos(s, '-')) FROM t", "3"),
+        ("SELECT arg_max(id, parent) * 10 + arg_min(parent, m) FROM t", "41"),
+        ("SELECT mode(m) FROM t", "-9"),
+        (
+            "SELECT sum(id) FROM t WHERE regexp_extract(s, '-([0-9])', 1) = '1' OR regexp_replace(s, 'b|c', '') = ''",
+            "5",
+        ),
+        ("SELECT sum(id) FROM t WHERE last_day(d) = '2026-03-31' AND dayname(date_add(d, 1)) = 'Monday'", "1"),
+        ("SELECT count(*) FROM t s WHERE EXISTS (SELECT 1 FROM t WHERE id = s.parent)", "2"),
     ]);
 }
 

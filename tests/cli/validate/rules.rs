@@ -150,7 +150,7 @@ fn expressions_are_exact_and_skip_bad_cells() {
 
 #[test]
 fn an_expression_that_cannot_run_is_no_pass() {
-    for expression in ["a + 1", "abz(a) > 0", "a > 'x' + 1"] {
+    for expression in ["a + 1", "rond(a) > 0", "a > 'x' + 1"] {
         with_contract(&format!("quality_checks: [{{name: odd, expr: \"{expression}\"}}]"), &["name: a, type: integer"])
             .judge("d.csv", "a\n1\n")
             .exits(2)

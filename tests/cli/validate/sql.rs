@@ -85,6 +85,10 @@ fn nothing_that_derives_from_a_classified_column_is_shown() {
         run("id,pay\n1,48213\n").exits(1).says("[redacted]").never_says("48213");
         run("id,pay\n1,48213 EUR\n").exits(2).never_says("48213");
     }
+    let person =
+        ["name: p, type: struct, fields: [{name: zip, type: string}, {name: mail, type: string, classification: pii}]"];
+    let sandbox = with_checks(json!([{"query": "SELECT max(CAST(p.zip AS INTEGER)) FROM t", "maximum": 0}]), &person);
+    sandbox.judge("t.jsonl", r#"{"p": {"zip": "N1", "mail": "x@example.com"}}"#).exits(2).never_says("example.com");
     let sandbox = with_checks(json!([{"expr": "CAST(pay AS INTEGER) > 0"}]), &columns);
     sandbox.judge("t.csv", "id,pay\n1,48213 EUR\n").exits(2).never_says("48213");
 }

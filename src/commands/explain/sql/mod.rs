@@ -67,6 +67,7 @@ fn example_of(signature: &Signature) -> String {
         Parameter::Value if matches!(signature.meaning, Meaning::Shorthand(Shorthand::Date | Shorthand::Timestamp)) => {
             "ts"
         }
+        Parameter::Value if signature.meaning == Meaning::Shorthand(Shorthand::DateAdd) => "CAST(ts AS DATE)",
         Parameter::Value | Parameter::Number | Parameter::Amount | Parameter::Integer => "n",
         Parameter::Condition => "b",
         Parameter::Float => "x",

@@ -8,7 +8,7 @@ use super::arguments::{checked, wrong_type};
 use super::coerce::{self, convert};
 use super::scope::Clause;
 use super::subquery::Pending;
-use super::{Binder, Bound, calls, column, integer, null, text};
+use super::{Binder, Bound, calls, column, integer, is_null, not, null, text};
 use crate::contract::sql::signatures::{Meaning, Shorthand, Signature};
 use crate::contract::sql::{
     Aggregate, AggregateCall, Computed, Datum, Expr, Frame, OverWindow, Problem, SortKey, SqlSpan, SqlType, WindowCall,
@@ -43,6 +43,9 @@ impl Binder<'_> {
             (None, _) => {
                 let call = self.within(Clause::Row, |binder| binder.aggregate(signature, syntax))?;
                 self.aggregate_column(call)
+            }
+            (Some(_), Meaning::Shorthand(Shorthand::AtLeast | Shorthand::AtGreatest)) => {
+                return Err(self.unsupported(syntax));
             }
             (Some(window), _) => {
                 let call = self.within(Clause::Group, |binder| binder.window(signature, syntax, window))?;
@@ -86,6 +89,14 @@ impl Binder<'_> {
         let function = match signature.meaning {
             Meaning::OverRows(function) => function,
             Meaning::Shorthand(Shorthand::Median) => Aggregate::QuantileContinuous,
+            Meaning::Shorthand(Shorthand::AtLeast | Shorthand::AtGreatest)
+                if written.len() > 2 || distinct || !order.is_empty() =>
+            {
+                return Err(self.unsupported(syntax));
+            }
+            Meaning::Shorthand(Shorthand::AtLeast | Shorthand::AtGreatest) => {
+                return self.at_extreme(signature, syntax);
+            }
             _ => Aggregate::Sum,
         };
         if let (Aggregate::Count, [ast::Expr::Tuple(parts)]) = (function, &written[..]) {
@@ -129,6 +140,23 @@ impl Binder<'_> {
         }
         let filter = syntax.filter.as_deref().map(|filter| self.condition(filter)).transpose()?;
         Ok(AggregateCall { function, arguments, distinct, filter, order, ty })
+    }
+
+    /// `arg_min(x, y)` is `first(x ORDER BY y)` over the rows in which neither is null.
+    fn at_extreme(&mut self, signature: &Signature, syntax: &ast::Function) -> Bound<AggregateCall> {
+        let written = self.plain_arguments(syntax)?;
+        let mut arguments = checked(signature, self.expressions(written)?)?;
+        let own_filter = syntax.filter.as_deref().map(|filter| self.condition(filter)).transpose()?;
+        let present = arguments.iter().map(|value| Ok(not(is_null(self.copy(value)?)))).collect::<Bound<Vec<_>>>()?;
+        let descending = signature.meaning == Meaning::Shorthand(Shorthand::AtGreatest);
+        Ok(AggregateCall {
+            function: Aggregate::First,
+            distinct: false,
+            filter: Expr::all(own_filter.into_iter().chain(present)),
+            order: vec![SortKey { value: coerce::comparable(arguments.remove(1))?, descending, nulls_first: false }],
+            ty: arguments[0].ty.clone(),
+            arguments,
+        })
     }
 
     fn window(&mut self, signature: &Signature, syntax: &ast::Function, window: &ast::WindowType) -> Bound<WindowCall> {

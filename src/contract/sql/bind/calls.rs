@@ -5,12 +5,12 @@ use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments};
 use super::arguments::{argument, checked, spelt, wrong_type};
 use super::coerce::{self, convert};
 use super::operators::arithmetic;
-use super::{Binder, Bound, call, constant_text, expression, integer, literals, node, operators, or, text};
-use crate::contract::Type;
+use super::{Binder, Bound, boolean, call, constant_text, expression, integer, literals, node, operators, or, text};
 use crate::contract::sql::signatures::{
     FOREIGN_LOOKALIKES, Meaning, Parameter, Returns, SIGNATURES, Shorthand, Signature,
 };
 use crate::contract::sql::{Comparison, Datum, Expr, ExprKind, Function, Math, Problem, SqlSpan, SqlType, TimeUnit};
+use crate::contract::{Pattern, Type};
 
 impl Binder<'_> {
     pub(super) fn function(&mut self, syntax: &ast::Function) -> Bound<Expr> {
@@ -55,6 +55,8 @@ impl Binder<'_> {
             ("date_diff", [_, _]) | ("bit_and" | "bit_or" | "xor", [_]) | ("week", [_, _]) | ("date", [_, _, _]) => {
                 true
             }
+            ("date_add", [_, _, _]) | ("last_day", [_, _]) => true,
+            ("regexp_extract", [_, _, _, _, ..]) | ("regexp_replace", [_, _] | [_, _, _, _, _, ..]) => true,
             (_, [_, .., ast::Expr::Identifier(last)]) if takes_unit => {
                 TimeUnit::named(&last.value).is_some() && self.look_up(std::slice::from_ref(last))?.is_none()
             }
@@ -177,6 +179,29 @@ fn finish(function: Function, mut ty: SqlType, mut arguments: Vec<Expr>) -> Boun
                 return named("regexp_like", arguments);
             }
         }
+        Extract => {
+            arguments.resize_with(3, || integer(0));
+            let groups = constant_text(&arguments[1]).and_then(|text| Pattern::new(text).ok());
+            let groups = groups.map_or(0, |pattern| pattern.regex.captures_len() as i128);
+            if !arguments[2].as_literal().and_then(Datum::as_whole).is_some_and(|group| (0..groups).contains(&group)) {
+                return Err(Problem::mistake(
+                    span,
+                    "the pattern has no such group",
+                    "put the part that you want in brackets",
+                ));
+            }
+        }
+        ReplaceMatch => {
+            let replaces_all = match arguments.get(3).and_then(constant_text) {
+                None | Some("") => false,
+                Some("g") => true,
+                Some(flags) => return Err(Problem::unsupported(span, format!("the flags `{flags}`"))),
+            };
+            let new = replacement(constant_text(&arguments[2]).unwrap_or_default()).ok_or_else(|| {
+                Problem::unsupported(arguments[2].span, "a replacement with `$` or `\\`, other than `\\1`")
+            })?;
+            arguments.splice(2.., [text(&new), boolean(replaces_all)]);
+        }
         Normalize => {
             let form = arguments.get(1).and_then(constant_text).unwrap_or("NFC").to_uppercase();
             if !["NFC", "NFD", "NFKC", "NFKD"].contains(&form.as_str()) {
@@ -203,6 +228,16 @@ fn finish(function: Function, mut ty: SqlType, mut arguments: Vec<Expr>) -> Boun
         _ => {}
     }
     Ok(call(function, arguments, ty))
+}
+
+/// SQL's `\1` as the regex crate writes it. `None` for what warehouses read in different ways.
+fn replacement(written: &str) -> Option<String> {
+    let mut parts = written.split('\\');
+    let first = parts.next().filter(|_| !written.contains('$'))?;
+    parts.try_fold(first.to_owned(), |so_far, part| {
+        let (group, rest) = part.split_at_checked(1).filter(|(group, _)| group.parse::<u8>().is_ok())?;
+        Some(format!("{so_far}${{{group}}}{rest}"))
+    })
 }
 
 /// The functions that need their list's elements to be of some type.
@@ -270,7 +305,19 @@ fn spell_out(shorthand: Shorthand, mut arguments: Vec<Expr>) -> Bound<Expr> {
                 call(Function::ClockIn, arguments, SqlType::CLOCK)
             }
         }
-        Shorthand::Unnest | Shorthand::CountIf | Shorthand::Total | Shorthand::Median => {
+        Shorthand::Name(pattern) => named("strftime", vec![arguments.remove(0), text(pattern)])?,
+        Shorthand::LastDay => {
+            let first = named("date_trunc", vec![text("month"), arguments.remove(0)])?;
+            let next = arithmetic(Function::Add, first, Expr::literal(Datum::Whole(1), SqlType::Months))?;
+            arithmetic(Function::Subtract, coerce::cast(next, SqlType::Date, None, false), integer(1))?
+        }
+        Shorthand::DateAdd => arithmetic(Function::Add, arguments.remove(0), arguments.remove(0))?,
+        Shorthand::Unnest
+        | Shorthand::CountIf
+        | Shorthand::Total
+        | Shorthand::Median
+        | Shorthand::AtLeast
+        | Shorthand::AtGreatest => {
             return Err(Problem::unsupported(SqlSpan::default(), "this function here"));
         }
     })

@@ -115,11 +115,20 @@ impl Binder<'_> {
     }
 
     pub(super) fn look_up<'p>(&self, parts: &'p [Ident]) -> Bound<Option<(&Expr, &'p [Ident])>> {
-        for (depth, scope) in [&self.scope].into_iter().chain(self.outer_scopes.iter().rev()).enumerate() {
+        let scopes = || [&self.scope].into_iter().chain(self.outer_scopes.iter().rev());
+        let is_table = |name: &Ident| scopes().flat_map(|scope| &scope.columns).any(|named| named.is_of(&name.value));
+        for (depth, scope) in scopes().enumerate() {
             for at in (1..parts.len().min(4)).chain([0]) {
                 let table = at.checked_sub(1).map(|before| parts[before].value.as_str());
                 if let Some(position) = self.position_of(&scope.columns, table, &parts[at])? {
-                    return Ok(Some((&scope.columns[position].value, &parts[at + 1..])));
+                    let value = &scope.columns[position].value;
+                    // In `a.x`, a column `a` that has no field `x` does not hide an outer table `a`.
+                    let lacks_field = |name: &Ident| field(value.clone(), &name.value, SqlSpan::default()).is_err();
+                    let is_outer_table =
+                        at == 0 && depth < self.outer_scopes.len() && !scope.columns[position].is_of(&parts[0].value);
+                    if !(is_outer_table && parts.get(1).is_some_and(lacks_field) && is_table(&parts[0])) {
+                        return Ok(Some((value, &parts[at + 1..])));
+                    }
                 }
             }
             if depth == 0

@@ -96,7 +96,7 @@ impl Operation {
             Action::Call(Function::DatePart | Function::DateTrunc | Function::DateDiff) => {
                 text(0).and_then(TimeUnit::named).map(Constant::Unit)
             }
-            Action::Call(Function::Matches) => {
+            Action::Call(Function::Matches | Function::Extract | Function::ReplaceMatch) => {
                 text(1).and_then(|text| Pattern::new(text).ok()).map(|pattern| Constant::Regex(pattern.regex))
             }
             Action::Call(Function::ClockIn | Function::InstantOf) => text(1).and_then(Zone::parse).map(Constant::Zone),
@@ -172,7 +172,7 @@ impl Operation {
             }
             Append | Length | OctetLength | Lower | Upper | Trim | LeftTrim | RightTrim | Left | Right | Substring
             | LeftPad | RightPad | Replace | Reverse | SplitPart | Split | Position | StartsWith | EndsWith | Like
-            | Matches | Normalize => text::call(self, function, values),
+            | Matches | Extract | ReplaceMatch | Normalize => text::call(self, function, values),
             DatePart | DateTrunc | DateDiff | MakeDate | FormatTime | ParseTime | ClockIn | InstantOf => {
                 time::call(self, function, values)
             }

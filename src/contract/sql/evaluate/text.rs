@@ -20,6 +20,7 @@ pub(super) fn call<'a>(operation: &Operation, function: Function, values: &[Datu
     let other = |position: usize| values.get(position).and_then(Datum::as_text).ok_or(Fault::WrongOperand);
     let number = |position: usize| values.get(position).and_then(Datum::as_whole).ok_or(Fault::WrongOperand);
     let length = || text.chars().count() as i128;
+    let regex = || if let Constant::Regex(regex) = &operation.constant { Ok(regex) } else { Err(Fault::WrongOperand) };
     match function {
         Function::Append => join(values, ""),
         Function::Length => Ok(Datum::Whole(length())),
@@ -88,10 +89,20 @@ pub(super) fn call<'a>(operation: &Operation, function: Function, values: &[Datu
             let escape = other(2).ok().and_then(|escape| escape.chars().next());
             Ok(Datum::Boolean(is_like(text, other(1)?, escape)))
         }
-        Function::Matches => match &operation.constant {
-            Constant::Regex(regex) => Ok(Datum::Boolean(regex.is_match(text))),
-            _ => Err(Fault::WrongOperand),
-        },
+        Function::Matches => Ok(Datum::Boolean(regex()?.is_match(text))),
+        Function::Extract => {
+            let group = usize::try_from(number(2)?).map_err(|_| Fault::WrongOperand)?;
+            let found = regex()?.captures(text).and_then(|groups| groups.get(group));
+            Ok(Datum::text(found.map_or("", |found| found.as_str()).to_owned()))
+        }
+        Function::ReplaceMatch => {
+            let (new, replaces_all) = (other(2)?, values[3] == Datum::Boolean(true));
+            if replaces_all && regex()?.find_iter(text).count().saturating_mul(new.len()) > MAX_TEXT_BYTES {
+                return Err(Fault::TextTooLong);
+            }
+            // A limit of 0 is none.
+            Ok(Datum::text(regex()?.replacen(text, usize::from(!replaces_all), new).into_owned()))
+        }
         Function::Normalize => Ok(Datum::text(match other(1)? {
             "NFD" => text.nfd().collect::<String>(),
             "NFKC" => text.nfkc().collect(),

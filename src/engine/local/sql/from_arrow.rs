@@ -64,7 +64,8 @@ fn convert(array: &ArrayRef, ty: &SqlType) -> Converted {
 /// What lies inside a column that declares nothing about it is still in the layout of its file.
 fn inner(array: Option<&ArrayRef>, ty: &SqlType, rows: usize) -> Converted {
     let usual = array.map(|array| stored::normalise(array, Zone::UTC)).transpose().map_err(Stop::new)?;
-    convert_or_nulls(usual.as_ref(), ty, rows)
+    // A position among a list's items is no row.
+    convert_or_nulls(usual.as_ref(), ty, rows).map_err(|stop| Stop { row: None, ..stop })
 }
 
 fn validity(array: &ArrayRef) -> Option<Bitmap> {
@@ -89,7 +90,7 @@ fn wholes(array: &ArrayRef, factor: i128) -> Converted {
     values::each_tick(array, |_, tick| wholes.push(tick));
     if factor != 1 {
         for (row, whole) in wholes.iter_mut().enumerate().filter(|(row, _)| array.is_valid(*row)) {
-            *whole = numbers::fitting(numbers::product(*whole, factor)).map_err(|fault| unfit(fault, array, row))?;
+            *whole = numbers::fitting(numbers::product(*whole, factor)).map_err(|fault| unfit(fault, row))?;
         }
     }
     Ok(PrimitiveArray::from_vec(wholes).with_validity(validity(array)).boxed())
@@ -98,7 +99,7 @@ fn wholes(array: &ArrayRef, factor: i128) -> Converted {
 fn one_at_a_time(array: &ArrayRef, ty: &SqlType) -> Converted {
     let datum = |row: usize| match values::value(array, row) {
         None => Ok(Datum::Null),
-        Some(value) => as_type(value, ty).ok_or_else(|| unfit(Fault::Overflow, array, row)),
+        Some(value) => as_type(value, ty).ok_or_else(|| unfit(Fault::Overflow, row)),
     };
     let datums = (0..array.len()).map(datum).collect::<Result<Vec<_>, _>>()?;
     Ok(array_of(ty, &mut datums.into_iter())?)
@@ -118,6 +119,6 @@ fn as_type(value: Value, ty: &SqlType) -> Option<Datum<'static>> {
     }
 }
 
-fn unfit(fault: Fault, array: &ArrayRef, row: usize) -> Stop {
-    Stop { row: Some(row), values: values::text(array, row).into_iter().collect(), ..fault.into() }
+fn unfit(fault: Fault, row: usize) -> Stop {
+    Stop { row: Some(row), ..fault.into() }
 }

@@ -67,6 +67,11 @@ impl Program {
         Ok(found.map(|found| found.set_indices().collect()).unwrap_or_default())
     }
 
+    /// A struct may have a classified field although the expression, which reads another, is not classified.
+    fn is_classified(&self, column: ColumnId) -> bool {
+        self.expr.walk().iter().any(|part| part.kind == ExprKind::Column(column) && part.sensitive)
+    }
+
     /// Evaluates only what SQL does, and stops at the first row that has a fault of its own.
     fn row_by_row(&self, rows: &Rows) -> Result<Series, Stop> {
         let cells = self.reads.iter().map(|read| rows.column(read.id).map(Cells::of)).collect::<Result<Vec<_>, _>>()?;
@@ -76,7 +81,11 @@ impl Program {
                 self.reads.iter().position(|read| read.id == id).map_or(Datum::Null, |read| cells[read].get(row))
             };
             evaluator.evaluate(&column, self.now).map_err(|fault| {
-                let values = self.reads.iter().map(|read| shown(&column(read.id), &read.ty)).collect();
+                let shown_reads = self
+                    .reads
+                    .iter()
+                    .filter(|read| !matches!(read.ty, SqlType::Struct(_)) || !self.is_classified(read.id));
+                let values = shown_reads.map(|read| shown(&column(read.id), &read.ty)).collect();
                 Stop { row: Some(row), values, ..fault.into() }
             })
         };

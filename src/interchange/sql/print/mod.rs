@@ -195,6 +195,7 @@ impl<'a> Printer<'a> {
             Append | Concat | ConcatWith | Length | OctetLength | Lower | Upper | Trim | LeftTrim | RightTrim
             | Left | Right | Substring | LeftPad | RightPad | Replace | Reverse | SplitPart | Split | Position
             | StartsWith | EndsWith | Like | Matches | Normalize => self.text_call(function, operands, ty),
+            Extract | ReplaceMatch => Err(self.cannot("a pattern's groups or replacement")),
             DatePart | DateTrunc | DateDiff | MakeDate | FormatTime | ParseTime | ClockIn | InstantOf => {
                 self.time_call(function, operands, ty)
             }

@@ -1,5 +1,6 @@
 //! One aggregate over the rows of one group.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::contract::sql::evaluate::{Fault, Outcome, numbers};
@@ -176,11 +177,14 @@ fn quantile<T: Ord + Clone>(values: &mut [T], share: f64, function: Aggregate) -
     (low.clone(), high.unwrap_or(low).clone(), position.fract())
 }
 
-/// Of several that are as common, the one that comes first.
+/// Of several that are as common, the least, which no order of the rows can change.
 fn commonest(values: &[Datum<'static>]) -> Datum<'static> {
     let mut counts: HashMap<&Datum, u64> = HashMap::new();
     values.iter().for_each(|value| *counts.entry(value).or_default() += 1);
-    values.iter().rev().max_by_key(|value| counts[value]).cloned().unwrap_or(Datum::Null)
+    counts
+        .into_iter()
+        .max_by_key(|&(value, count)| (count, Reverse(value)))
+        .map_or(Datum::Null, |(value, _)| value.clone())
 }
 
 #[cfg(test)]

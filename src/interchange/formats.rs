@@ -30,6 +30,8 @@ pub enum Reader {
 /// The first format that recognises a file is its format.
 pub const FORMATS: &[ContractFormat] = &[
     import::avro::FORMAT,
+    import::dcs::FORMAT,
+    import::pandera::FORMAT,
     ODCS,
     NATIVE,
     import::dbt::FORMAT,

@@ -4,7 +4,7 @@
 //! dialects cannot drift apart. What has none is added afterwards. Descriptive keys go to `metadata` under their
 //! ODCS names, where a diff sees them and an export finds them.
 
-mod element;
+pub mod element;
 mod extra_keys;
 mod implied;
 pub mod java_time;
@@ -12,14 +12,14 @@ mod members;
 pub mod metric;
 mod named_metric;
 mod object;
-mod physical_type;
+pub mod physical_type;
 mod property;
 pub mod quality;
 pub mod relationship;
 mod shape;
 mod sla;
 pub mod team;
-mod types;
+pub mod types;
 pub mod variables;
 pub mod write;
 
@@ -27,7 +27,8 @@ use std::cell::Cell;
 use std::collections::HashSet;
 
 pub use element::{OWN_PROPERTY, native_key};
-pub use property::OPTION;
+pub use property::{OPTION, classification_of};
+pub use quality::add_rule;
 use serde_json::{Value, json};
 pub use sla::LATENCY;
 pub use types::{PHYSICAL_TYPE, stored_type, written_physical_type};

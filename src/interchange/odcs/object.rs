@@ -76,7 +76,7 @@ pub fn read(node: &Node, document: &Document, diagnostics: &mut Diagnostics) -> 
         ..contract.tables.pop()?
     };
 
-    let mut object = Object { table, document, diagnostics, check_names: HashSet::new() };
+    let mut object = Object::new(table, document, diagnostics);
     let nodes: Vec<(String, &Node)> = leftovers.iter().map(|leftover| (leftover.path.clone(), leftover.node)).collect();
     leftovers.into_iter().for_each(|leftover| object.complete(leftover));
     for (path, node) in nodes.iter().map(|(path, node)| (Some(path.as_str()), *node)).chain([(None, node)]) {
@@ -98,7 +98,11 @@ fn primary_key(object: &Node) -> Option<Node> {
     Some(sequence(key.iter().filter_map(|property| given(property, "name").cloned()).collect(), span))
 }
 
-impl Object<'_> {
+impl<'a> Object<'a> {
+    pub fn new(table: Table, document: &'a Document<'a>, diagnostics: &'a mut Diagnostics) -> Self {
+        Object { table, document, diagnostics, check_names: HashSet::new() }
+    }
+
     pub fn type_at(&self, path: &str) -> (Type, Zone) {
         let nested = || self.table.walk().into_iter().find(|(known, _)| known == path).map(|(_, column)| column);
         let column = self.table.column(path).or_else(nested);

@@ -180,7 +180,6 @@ impl<'a> Properties<'a, '_> {
     }
 }
 
-/// ODCS allows any word. One that is not plainly harmless hides the column's values in reports.
 fn classify(node: &Node, native: &mut Native, metadata: &mut Metadata) {
     let Some(word) = text(node, "classification") else {
         if let Some(flag) = custom(node, "pii").filter(|flag| shape::truth(flag) == Some(true)) {
@@ -188,17 +187,21 @@ fn classify(node: &Node, native: &mut Native, metadata: &mut Metadata) {
         }
         return;
     };
-    let class = Classification::parse(word).unwrap_or_else(|_| {
+    if Classification::parse(word).is_err() {
         metadata.insert("classification".into(), word.into());
-        match crate::diagnostics::text::squash(word).as_str() {
-            "open" | "none" | "unrestricted" | "unclassified" => Classification::Public,
-            "nonsensitive" | "internaluse" | "internalonly" | "general" => Classification::Internal,
-            word if denies_personal_data(word) => Classification::Internal,
-            word if ["pii", "personal"].iter().any(|part| word.contains(part)) || word == "phi" => Classification::Pii,
-            _ => Classification::Confidential,
-        }
-    });
-    native.say("classification", class.name(), node.at("classification").span);
+    }
+    native.say("classification", classification_of(word).name(), node.at("classification").span);
+}
+
+/// ODCS allows any word. One that is not plainly harmless hides the column's values in reports.
+pub fn classification_of(word: &str) -> Classification {
+    Classification::parse(word).unwrap_or_else(|_| match crate::diagnostics::text::squash(word).as_str() {
+        "open" | "none" | "unrestricted" | "unclassified" => Classification::Public,
+        "nonsensitive" | "internaluse" | "internalonly" | "general" => Classification::Internal,
+        word if denies_personal_data(word) => Classification::Internal,
+        word if ["pii", "personal"].iter().any(|part| word.contains(part)) || word == "phi" => Classification::Pii,
+        _ => Classification::Confidential,
+    })
 }
 
 /// `no personal data` and `non-PII`, squashed, but not `non-public personal information`.

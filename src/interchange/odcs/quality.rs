@@ -1,16 +1,20 @@
 //! Quality rules: text, library metrics, SQL, and other engines' rules.
 
+use std::sync::Arc;
+
 use bigdecimal::BigDecimal;
 use sqlparser::keywords::{ALL_KEYWORDS, ALL_KEYWORDS_INDEX, RESERVED_FOR_COLUMN_ALIAS, RESERVED_FOR_TABLE_ALIAS};
 
+use super::Document;
 use super::element::{Native, OWN_PROPERTY, given, is_set, remainder, text};
 use super::metric::{self, Refusal};
 use super::named_metric::NAMED_METRIC;
 use super::object::Object;
 use super::shape::{self, RULE};
-use crate::contract::diagnostics::{Invalid, choose};
+use crate::contract::diagnostics::{Diagnostics, Invalid, choose};
 use crate::contract::sql::{self, Query, RowExpression};
-use crate::contract::{CheckKind, Condition, Metadata, QualityCheck, Severity, Tolerance};
+use crate::contract::{CheckKind, Condition, Metadata, QualityCheck, Severity, Table, Tolerance};
+use crate::diagnostics::finding::Source;
 use crate::diagnostics::rules::Rule;
 use crate::interchange::yaml::Node;
 
@@ -99,6 +103,28 @@ fn substitute(query: &str, placeholders: &[&str], name: &str, as_sql: &str) -> S
             .replace(&format!("\"{placeholder}\""), &format!("\"{}\"", name.replace('"', "\"\"")))
             .replace(&placeholder, as_sql)
     })
+}
+
+/// Adds a rule from outside an ODCS document to `table`, or to its column at `path`. An error says why it could not.
+pub fn add_rule(table: &mut Table, rule: &Node, path: Option<&str>) -> Result<(), String> {
+    let mut diagnostics = Diagnostics::new(Arc::new(Source { name: String::new(), text: String::new() }));
+    let document = Document {
+        root: rule,
+        is_3_0: true,
+        has_variables: false,
+        databases: Vec::new(),
+        other_files: Default::default(),
+        keep_sla: Vec::new(),
+    };
+    let known_checks = table.checks.len();
+    if RULE.check(rule, "a rule", false, &mut diagnostics) && diagnostics.findings.is_empty() {
+        let mut object = Object::new(std::mem::take(table), &document, &mut diagnostics);
+        object.rule(rule, path);
+        *table = object.table;
+    }
+    let Some(finding) = diagnostics.findings.into_iter().next() else { return Ok(()) };
+    table.checks.truncate(known_checks);
+    Err(finding.message)
 }
 
 impl Object<'_> {

@@ -1,5 +1,7 @@
 //! `cvc import`.
 
+mod pandera;
+mod dcs;
 mod avro;
 mod command;
 mod dbt;

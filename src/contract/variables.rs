@@ -46,47 +46,47 @@ impl Variables {
     /// `text` with `${NAME}` in place of each value. `about` is where the rule that it speaks of was written, if any.
     pub fn conceal(&self, text: &str, about: Option<Span>) -> String {
         let place = about.map_or(0, |span| span.start);
-        let in_scope = self.resolved.iter().filter(|known| known.scope.contains(&place) && !known.value.is_empty());
-        let in_scope: Vec<&Resolved> = in_scope.collect();
-        if in_scope.is_empty() {
-            return text.into();
-        }
-        let (mut out, mut rest) = (String::new(), text);
-        while let Some(first) = rest.chars().next() {
-            let starts_here = |known: &&&Resolved| {
-                rest.strip_prefix(&known.value).is_some_and(|after| {
-                    let is_a_word = !out.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
-                    (is_a_word || known.value.len() >= SHORTEST_INSIDE_WORDS) && !out.ends_with("${")
-                })
-            };
-            match in_scope.iter().find(starts_here) {
-                Some(known) => {
-                    out += &format!("${{{}}}", known.name);
-                    rest = &rest[known.value.len()..];
-                }
-                None => {
-                    out.push(first);
-                    rest = &rest[first.len_utf8()..];
-                }
-            }
-        }
-        out
+        replace_values(text, self.resolved.iter().filter(|known| known.scope.contains(&place)))
     }
 
     pub fn conceal_in_finding(&self, finding: &mut Finding) {
-        let about = finding.location.as_ref().map(|location| location.span);
-        for text in finding.help.iter_mut().chain([&mut finding.message]) {
-            *text = self.conceal(text, about);
-        }
+        finding.help.iter_mut().chain([&mut finding.message]).for_each(|text| self.conceal_all(text));
     }
 
-    /// An error has no place in the contract, so it may hold any of the values.
     pub fn conceal_in_error(&self, mut error: Error) -> Error {
-        let mut all = self.clone();
-        all.resolved.iter_mut().for_each(|known| known.scope = 0..1);
-        for text in error.help.iter_mut().chain([&mut error.message]) {
-            *text = all.conceal(text, None);
-        }
+        error.help.iter_mut().chain([&mut error.message]).for_each(|text| self.conceal_all(text));
         error
     }
+
+    /// A message may speak of several rules, and so hold any of the values.
+    fn conceal_all(&self, text: &mut String) {
+        *text = replace_values(text, self.resolved.iter());
+    }
+}
+
+fn replace_values<'a>(text: &str, values: impl Iterator<Item = &'a Resolved>) -> String {
+    let values: Vec<&Resolved> = values.filter(|known| !known.value.is_empty() && text.contains(&known.value)).collect();
+    if values.is_empty() {
+        return text.into();
+    }
+    let (mut out, mut rest) = (String::new(), text);
+    while let Some(first) = rest.chars().next() {
+        let starts_here = |known: &&&Resolved| {
+            rest.strip_prefix(&known.value).is_some_and(|after| {
+                let is_a_word = !out.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
+                (is_a_word || known.value.len() >= SHORTEST_INSIDE_WORDS) && !out.ends_with("${")
+            })
+        };
+        match values.iter().find(starts_here) {
+            Some(known) => {
+                out += &format!("${{{}}}", known.name);
+                rest = &rest[known.value.len()..];
+            }
+            None => {
+                out.push(first);
+                rest = &rest[first.len_utf8()..];
+            }
+        }
+    }
+    out
 }

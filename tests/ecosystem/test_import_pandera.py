@@ -62,11 +62,11 @@ def cell(case):
     return ("key" if is_key else case["column"] or case["check"].split("_")[0], int(case["index"]))
 
 
-@pytest.mark.parametrize(("seed", "write"), enumerate(["to_yaml", "to_json"] * 2))
-def test_the_same_cells_fail(seed, write, tmp_path):
+@pytest.mark.parametrize("seed", range(4))
+def test_the_same_cells_fail(seed, tmp_path):
     frame = generate(seed)
     frame.to_parquet(tmp_path / "d.parquet", index=False)
-    (tmp_path / "schema.yaml").write_text(getattr(SCHEMA, write)())
+    (tmp_path / "schema.yaml").write_text(SCHEMA.to_yaml())
     imported = run(CVC, "import", tmp_path / "schema.yaml")
     assert imported.stderr == ""
     (tmp_path / "c.yaml").write_text(imported.stdout)

@@ -90,7 +90,9 @@ impl Resolver<'_> {
             return;
         }
         let is_map = matches!(node.kind, Kind::Map(_));
-        let scope = &if is_element && is_map && !self.in_server { extent(node) } else { scope.clone() };
+        // A bound is a rule of its own, and may equal another by chance.
+        let is_bound = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"].contains(&key);
+        let scope = &if is_bound || (is_element && is_map && !self.in_server) { extent(node) } else { scope.clone() };
         let is_rule = key == "quality";
         let carries_a_rule = text(node, "engine") == Some(STANDARD_ENGINE);
         match &mut node.kind {

@@ -45,7 +45,7 @@ models:
 definitions:
   order_id: {title: Order number, type: long, description: Given at checkout., examples: [1001]}
 servicelevels:
-  availability: {percentage: 99.5%}
+  availability: {percentage: 99.5%, description: In office hours.}
   retention: {period: P3Y, timestampField: orders.placed_at}
   freshness: {threshold: 25h, timestampField: orders.placed_at}
   latency: {threshold: PT2H, sourceTimestampField: orders.placed_at, processedTimestampField: orders.loaded_at}

@@ -14,7 +14,9 @@ use crate::data::tables::{
 use crate::data::{Format, ReadOptions};
 use crate::diagnostics::error::{Error, Result};
 #[cfg(feature = "data")]
-use crate::{contract::Server, data::storage::remote::RemoteOptions};
+use crate::contract::Server;
+#[cfg(feature = "data")]
+use crate::data::storage::remote::RemoteOptions;
 
 /// How files are read. These override the contract's `csv:`.
 #[derive(Debug, clap::Args)]

@@ -16,7 +16,7 @@ pub mod physical_type;
 mod property;
 pub mod quality;
 pub mod relationship;
-mod shape;
+pub mod shape;
 mod sla;
 pub mod team;
 pub mod types;

@@ -54,6 +54,7 @@ fn what_has_no_counterpart_is_named_twice() {
         ("type: int, minLength: 2", "min_length: 2"),
         ("type: string, precision: 4", "precision"),
         ("type: string, nullable: false", "nullable: false"),
+        ("type: string, required: maybe", "maybe"),
         ("type: postcode", "postcode"),
         ("$ref: 'https://example.com/x.yaml'", "no remote reference"),
         ("$ref: '#/definitions/gone'", "#/definitions/gone"),
@@ -100,6 +101,9 @@ fn a_whole_document_keeps_its_keys_rules_and_service_levels() {
     assert_eq!((&orders["sla"]["freshness"], &orders["sla"]["freshness_column"]), (&"1d 1h".into(), &"placed_at".into()));
     assert_eq!(orders["quality_checks"][0]["name"], "the_mean_total_is_under_500");
     assert_eq!(orders["quality_checks"][1]["expr"], "loaded_at <= placed_at + INTERVAL '2 hours'");
+
+    let unfinished = SHOP.replace("status: active", "status: in development");
+    assert_eq!(import(&sandbox, &unfinished, &["--table", "lines"]).0["status"], "draft");
 
     let (odcs, run) = import(&sandbox, SHOP, &["--to", "odcs"]);
     assert_eq!((&odcs["id"], &odcs["name"]), (&"urn:shop:orders".into(), &"Shop orders".into()));

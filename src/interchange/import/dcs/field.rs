@@ -10,6 +10,7 @@ use crate::interchange::import::Input;
 use crate::interchange::import::builder::{self, LeaveOut, Nesting, Restriction, prose, restrict};
 use crate::interchange::odcs::element::{given, is_set, list, text};
 use crate::interchange::odcs::physical_type::Database;
+use crate::interchange::odcs::shape::truth;
 use crate::interchange::odcs::types::{self, Declared};
 use crate::interchange::odcs::{classification_of, java_time};
 use crate::interchange::yaml::write::Keys;
@@ -179,6 +180,8 @@ fn add_restrictions(column: &mut Column, node: &Node) {
             "pattern" => written.map(Restriction::Pattern),
             "minLength" => length.map(Restriction::MinLength),
             "maxLength" => length.map(Restriction::MaxLength),
+            "required" | "unique" | "primary" | "primaryKey" | "pii" if truth(value).is_none() => None,
+            "fields" if !matches!(value.kind, Kind::Map(_)) => None,
             "enum" if !matches!(value.kind, Kind::List(_)) => None,
             "enum" if !value.items().is_empty() => {
                 Some(Restriction::Allowed(value.items().iter().filter_map(Node::text).map(Into::into).collect()))

@@ -168,6 +168,9 @@ fn model(name: &str, node: &Node, fields: &mut Fields) -> Result<Table> {
         .put("customProperties", custom_properties(entries(node, "config").chain(namespace)));
     table.metadata.extend(described.0);
     add_tags_and_links(node, &mut table.metadata);
+    if given(node, "fields").is_some_and(|fields| !matches!(fields.kind, Kind::Map(_))) {
+        table.leave_out("`fields`", "it must be a map from names to fields");
+    }
     if given(node, "examples").is_some() {
         table.leave_out("the model's `examples`", "a contract holds no sample rows");
     }

@@ -108,7 +108,8 @@ pub fn keys(contract: &Contract, logical: &Table, left_out: &mut Vec<String>) ->
 fn add_metadata(keys: &mut Keys, metadata: &Metadata) {
     let mut whole = keys.done();
     for (key, value) in metadata {
-        let (section, key) = odcs::native_key(key).unwrap_or(("x-odcs", key));
+        let is_native_status = key == "status" && (value == "draft" || value == "proposed");
+        let (section, key) = odcs::native_key(key).unwrap_or((if is_native_status { "" } else { "x-odcs" }, key));
         let mut place = &mut whole;
         for step in section.split('.').filter(|step| !step.is_empty()) {
             place = &mut place[step];

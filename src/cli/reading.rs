@@ -3,8 +3,12 @@
 #[cfg(feature = "data")]
 use std::{collections::BTreeMap, path::Path, rc::Rc};
 
+#[cfg(feature = "data")]
+use crate::contract::Server;
 use crate::contract::diagnostics::Invalid;
 use crate::contract::{CheckKind, ContractDocument, CsvOptions, Quote};
+#[cfg(feature = "data")]
+use crate::data::storage::remote::RemoteOptions;
 #[cfg(feature = "data")]
 use crate::data::tables::{
     database::{Database, DatabaseTable},
@@ -13,10 +17,6 @@ use crate::data::tables::{
 #[cfg(feature = "data")]
 use crate::data::{Format, ReadOptions};
 use crate::diagnostics::error::{Error, Result};
-#[cfg(feature = "data")]
-use crate::contract::Server;
-#[cfg(feature = "data")]
-use crate::data::storage::remote::RemoteOptions;
 
 /// How files are read. These override the contract's `csv:`.
 #[derive(Debug, clap::Args)]

@@ -65,7 +65,8 @@ impl Variables {
 }
 
 fn replace_values<'a>(text: &str, values: impl Iterator<Item = &'a Resolved>) -> String {
-    let values: Vec<&Resolved> = values.filter(|known| !known.value.is_empty() && text.contains(&known.value)).collect();
+    let values: Vec<&Resolved> =
+        values.filter(|known| !known.value.is_empty() && text.contains(&known.value)).collect();
     if values.is_empty() {
         return text.into();
     }

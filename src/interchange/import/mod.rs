@@ -10,12 +10,12 @@
 pub mod avro;
 mod builder;
 pub mod dbt;
-pub mod ddl;
 pub mod dcs;
+pub mod ddl;
 mod input;
-pub mod pandera;
 pub mod json_schema;
 mod native_keys;
+pub mod pandera;
 pub mod protobuf;
 mod render;
 mod settle;

@@ -16,8 +16,7 @@ const SCHEMA_KEYS: &str = "schema_type version api name title description column
     ordered unique report_duplicates unique_column_names add_missing_columns drop_invalid_rows";
 
 /// Any other key of a column is a check, which newer versions write beside these.
-const COLUMN_KEYS: &str =
-    "name title description dtype nullable unique required regex coerce default checks report_duplicates drop_invalid_rows";
+const COLUMN_KEYS: &str = "name title description dtype nullable unique required regex coerce default checks report_duplicates drop_invalid_rows";
 
 fn recognises(outline: &Outline) -> bool {
     outline.word("schema_type") == Some("dataframe")
@@ -125,8 +124,11 @@ fn set_type(column: &mut Column, dtype: &str) {
     let (name, inside) = whole.split_once(['[', '(', '<']).unwrap_or((whole, ""));
     let inside = inside.strip_suffix([']', ')', '>']).unwrap_or(inside);
     // Without the keywords of `Decimal(precision=9, scale=2)`.
-    let arguments: Vec<&str> =
-        inside.split(',').filter_map(|part| part.rsplit('=').next()).map(|part| part.trim_matches([' ', '\''])).collect();
+    let arguments: Vec<&str> = inside
+        .split(',')
+        .filter_map(|part| part.rsplit('=').next())
+        .map(|part| part.trim_matches([' ', '\'']))
+        .collect();
     let native = match name.to_lowercase().as_str() {
         "datetime64" | "datetime" | "timestamp" => {
             let zone = arguments.get(1).filter(|zone| !["UTC", "None"].contains(zone));
@@ -162,7 +164,8 @@ fn set_type(column: &mut Column, dtype: &str) {
 /// `[a, b]` is one key, and `[[a, b], [c]]` is two.
 fn unique_keys(root: &Node) -> Vec<Vec<String>> {
     let Some(unique) = given(root, "unique") else { return Vec::new() };
-    let names = |key: &Node| key.text().into_iter().chain(key.items().iter().filter_map(Node::text)).map(Into::into).collect();
+    let names =
+        |key: &Node| key.text().into_iter().chain(key.items().iter().filter_map(Node::text)).map(Into::into).collect();
     let is_flat = unique.items().iter().all(|item| item.text().is_some());
     if is_flat { vec![names(unique)] } else { unique.items().iter().map(names).collect() }
 }
@@ -181,7 +184,9 @@ fn note_settings(root: &Node, table: &mut Table) {
     if text(root, "strict") == Some("filter") {
         table.leave_out("`strict: filter`", "undeclared columns pass, and are not dropped");
     }
-    for entry in root.entries().iter().filter(|entry| !is_among(SCHEMA_KEYS, &entry.key) && given(root, &entry.key).is_some()) {
+    for entry in
+        root.entries().iter().filter(|entry| !is_among(SCHEMA_KEYS, &entry.key) && given(root, &entry.key).is_some())
+    {
         table.leave_out(format!("the key `{}`", entry.key), "cvc does not know it");
     }
 }
@@ -263,7 +268,10 @@ impl Check<'_> {
             "in_range" | "between" => {
                 let lower = if flag(self.body, "include_min") == Some(false) { ExclusiveMinimum } else { Minimum };
                 let upper = if flag(self.body, "include_max") == Some(false) { ExclusiveMaximum } else { Maximum };
-                return Some(vec![lower(value(self.body.get("min_value")?)?), upper(value(self.body.get("max_value")?)?)]);
+                return Some(vec![
+                    lower(value(self.body.get("min_value")?)?),
+                    upper(value(self.body.get("max_value")?)?),
+                ]);
             }
             "str_length" => {
                 let exact = self.only("exact_value").text().and_then(|length| length.parse().ok());

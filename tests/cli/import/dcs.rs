@@ -68,7 +68,10 @@ fn what_has_no_counterpart_is_named_twice() {
         assert!(has_comment && run.stderr.contains(named), "{field}: {run:?}");
     }
     let older = document("x: {type: int}", "quality: {type: SodaCL, specification: x}\nexamples: [{type: csv}]");
-    import(&Sandbox::new(), &older.replace("1.1.0", "0.9.3"), &[]).1.says("section `quality`").says("section `examples`");
+    import(&Sandbox::new(), &older.replace("1.1.0", "0.9.3"), &[])
+        .1
+        .says("section `quality`")
+        .says("section `examples`");
 }
 
 #[test]
@@ -98,7 +101,10 @@ fn a_whole_document_keeps_its_keys_rules_and_service_levels() {
     assert_eq!(orders["contract_version"], "2.1.0");
     assert_eq!(orders["owner"], json!({"team": "checkout", "email": "checkout@example.com"}));
     assert_eq!(orders["semantics"]["primary_key"], json!(["order_id"]));
-    assert_eq!((&orders["sla"]["freshness"], &orders["sla"]["freshness_column"]), (&"1d 1h".into(), &"placed_at".into()));
+    assert_eq!(
+        (&orders["sla"]["freshness"], &orders["sla"]["freshness_column"]),
+        (&"1d 1h".into(), &"placed_at".into())
+    );
     assert_eq!(orders["quality_checks"][0]["name"], "the_mean_total_is_under_500");
     assert_eq!(orders["quality_checks"][1]["expr"], "loaded_at <= placed_at + INTERVAL '2 hours'");
 

@@ -1,12 +1,12 @@
 //! `cvc import`.
 
-mod pandera;
-mod dcs;
 mod avro;
 mod command;
 mod dbt;
+mod dcs;
 mod ddl;
 mod json_schema;
+mod pandera;
 mod protobuf;
 mod round_trip;
 mod support;

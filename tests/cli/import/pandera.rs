@@ -65,7 +65,8 @@ fn what_has_no_counterpart_is_named_twice() {
           b: {dtype: complex128}
           'n_.*': {dtype: int64, regex: true}",
     );
-    for named in ["is_prime", "filling nulls", "unique_values_eq", "complex128", "n_.*", "`strict`", "coerce", "index"] {
+    for named in ["is_prime", "filling nulls", "unique_values_eq", "complex128", "n_.*", "`strict`", "coerce", "index"]
+    {
         let has_comment = run.stdout.lines().any(|line| line.trim_start().starts_with("# Not") && line.contains(named));
         assert!(has_comment && run.stderr.contains(named), "{named}: {run:?}");
     }

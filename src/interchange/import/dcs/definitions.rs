@@ -57,7 +57,8 @@ fn rebase(node: &mut Node, within: &Path) {
         match &mut entry.value.kind {
             Kind::Scalar { text, .. } if REF_KEYS.contains(&entry.key.as_str()) && !split(text).0.contains("://") => {
                 let (file, pointer) = split(text);
-                let file: PathBuf = if file.is_empty() { within.into() } else { normalise(&within.with_file_name(file)) };
+                let file: PathBuf =
+                    if file.is_empty() { within.into() } else { normalise(&within.with_file_name(file)) };
                 *text = format!("{}#{pointer}", file.display());
             }
             _ => rebase(&mut entry.value, within),

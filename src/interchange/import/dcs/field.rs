@@ -244,7 +244,10 @@ fn describe(column: &mut Column, node: &Node) {
             .put("transformLogic", text(lineage, "transformationType"))
             .put("transformDescription", text(lineage, "transformationDescription"));
         if inputs.iter().any(|field| given(field, "transformations").is_some()) {
-            column.leave_out("the `transformations` of its lineage", "a contract keeps only the fields that it comes from");
+            column.leave_out(
+                "the `transformations` of its lineage",
+                "a contract keeps only the fields that it comes from",
+            );
         }
     }
     described.put("customProperties", custom);

@@ -28,13 +28,11 @@ pub const FORMAT: ContractFormat = ContractFormat {
     reader: Reader::Import(read),
 };
 
-const DOCUMENT_KEYS: &str =
-    "dataContractSpecification id info servers terms models definitions servicelevels links tags quality schema examples";
+const DOCUMENT_KEYS: &str = "dataContractSpecification id info servers terms models definitions servicelevels links tags quality schema examples";
 const MODEL_KEYS: &str =
     "type title description fields primaryKey quality examples additionalFields config namespace tags links";
 /// The keys of a server that ODCS has too, beside its type, path and format.
-const SERVER_KEYS: &str =
-    "description environment account database schema project dataset delimiter endpointUrl host port catalog serviceName";
+const SERVER_KEYS: &str = "description environment account database schema project dataset delimiter endpointUrl host port catalog serviceName";
 
 fn recognises(outline: &Outline) -> bool {
     outline.has("dataContractSpecification")
@@ -104,7 +102,8 @@ fn heading(root: &Node, input: &Input) -> Contract {
         contract.deprecated = Some(Deprecation::default());
     }
     let other_terms = entries(root, "terms").filter(|entry| !is_among("usage limitations", &entry.key));
-    let other_info = entries(root, "info").filter(|entry| !is_among("title version status description owner contact", &entry.key));
+    let other_info =
+        entries(root, "info").filter(|entry| !is_among("title version status description owner contact", &entry.key));
     let mut described = Keys::default();
     described
         .put("status", status.filter(|status| status != "active" && status != "deprecated"))
@@ -213,7 +212,9 @@ fn server(name: &str, node: &Node) -> Server {
     other.retain(|entry| !is_among("type format roles", &entry.key) && entry.key != path_key);
     let mut custom = custom_properties(other.into_iter());
     custom.extend((kind != written).then(|| json!({"property": "customType", "value": written})));
-    let role = |role: &Node| Keys::default().put("role", text(role, "name")).put("description", text(role, "description")).done();
+    let role = |role: &Node| {
+        Keys::default().put("role", text(role, "name")).put("description", text(role, "description")).done()
+    };
     let mut details = Keys::default();
     for Entry { key, value, .. } in standard {
         details.put(key, if key == "port" { value.to_json() } else { value.text().into() });

@@ -6,8 +6,8 @@ use super::{custom_properties, entries};
 use crate::contract::temporal::SECOND;
 use crate::contract::{Contract, Type, duration};
 use crate::interchange::import::builder::{LeaveOut, Strictness, add_row_check, sql_name};
-use crate::interchange::odcs::element::{is_set, text};
 use crate::interchange::odcs::LATENCY;
+use crate::interchange::odcs::element::{is_set, text};
 use crate::interchange::yaml::write::Keys;
 use crate::interchange::yaml::{Entry, Node};
 

@@ -103,15 +103,16 @@ impl<'a> View<'a> {
     }
 
     /// The failure case at a position of a rule's mask, in a batch whose first row has this index.
-    /// It shows the row's values in the `key` columns.
+    /// It names the row by the `key` columns, unless its value shows those already.
     pub fn case(&self, rule: &RuleKind, position: usize, first_index: u64, key: &[SlotId]) -> Case {
         let row = self.row(rule, position);
+        let shows_key = key.iter().all(|slot| rule.reads().contains(slot));
         Case {
             value: self.failure_case(rule, position),
             index: Some(first_index + self.batch.position(row)),
             file: None,
             line: self.batch.line(row),
-            key: self.key(key, row).unwrap_or_default(),
+            key: if shows_key { RowKey::new() } else { self.key(key, row).unwrap_or_default() },
         }
     }
 

@@ -68,7 +68,7 @@ pub struct CountedValue {
     pub count: u64,
 }
 
-/// The values of a row's key, by column. It is empty if the table has no key, or if that is classified.
+/// The values of a row's key, by column. It is empty if there is no key to add, or if that is classified.
 pub type RowKey = serde_json::Map<String, serde_json::Value>;
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -182,7 +182,7 @@ fn failing_rows(digest: &Digest) -> Markup {
     rows.truncate(MOST_ROWS);
     let listed: u64 = rows.iter().map(|(_, cases)| cases.len() as u64).sum();
     let all: u64 = summaries.iter().filter(|summary| summary.out_of.is_some()).map(|summary| summary.failures).sum();
-    let has_keys = rows.iter().any(|(_, cases)| !cases[0].1.key.is_empty());
+    let has_keys = rows.iter().any(|(_, cases)| cases.iter().any(|(_, case)| !case.key.is_empty()));
     let mut header = vec!["file", "line", "index", "key", "column", "check", "failure_case"];
     header.retain(|name| has_keys || *name != "key");
     html! {
@@ -201,6 +201,7 @@ fn failing_rows(digest: &Digest) -> Markup {
 
 /// The first case carries the row's place, which spans them all.
 fn cases_of_row(cases: &[(&CheckSummary, &FailureCase)], has_keys: bool) -> Markup {
+    let key = cases.iter().find_map(|(_, case)| named_key(case)).unwrap_or_default();
     html! {
         @for (position, (summary, case)) in cases.iter().enumerate() {
             tr class=(mood(summary)) {
@@ -208,7 +209,7 @@ fn cases_of_row(cases: &[(&CheckSummary, &FailureCase)], has_keys: bool) -> Mark
                     td rowspan=(cases.len()) { (code(case.file.as_deref().unwrap_or_default())) }
                     td rowspan=(cases.len()) { @if let Some(line) = case.line { (line) } }
                     td rowspan=(cases.len()) { @if let Some(index) = case.index { (index) } }
-                    @if has_keys { td rowspan=(cases.len()) { (code(&named_key(case).unwrap_or_default())) } }
+                    @if has_keys { td rowspan=(cases.len()) { (code(&key)) } }
                 }
                 td { (subject(summary)) }
                 td { (code(&clip(&case.check, 60))) }

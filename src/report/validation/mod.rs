@@ -83,7 +83,8 @@ fn headline(outcome: &Outcome) -> String {
         count => counted(count, "failure"),
     };
     let warnings = if warned > 0 { format!(" and {}", counted(warned, "warning")) } else { String::new() };
-    format!("{}{version}: {failures}{warnings} in {}", outcome.dataset, counted(outcome.rows, "row"))
+    let filter = outcome.filter.as_ref().map(|filter| format!(" where {filter}")).unwrap_or_default();
+    format!("{}{version}: {failures}{warnings} in {}{filter}", outcome.dataset, counted(outcome.rows, "row"))
 }
 
 fn finding(digest: &Digest, summary: &CheckSummary) -> Finding {

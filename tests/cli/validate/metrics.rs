@@ -80,7 +80,7 @@ fn an_expression_with_where_judges_only_those_rows() {
 #[test]
 fn mistakes_in_a_metric_are_named() {
     let mistakes = [
-        ("metric: men, column: km, maximum: 1", "did you mean `mean`?"),
+        ("metric: meann, column: km, maximum: 1", "did you mean `mean`?"),
         ("metric: mean, maximum: 1", "`mean` needs a column"),
         ("metric: mean, column: kms, maximum: 1", "did you mean `km`?"),
         ("metric: mean, column: depot, maximum: 1", "`depot` has type string"),

@@ -3,7 +3,7 @@
 use super::Findings;
 use super::scaling::{self, Scaling};
 use super::usual::{Range, Shares, median, slack};
-use crate::diagnostics::text::percent;
+use crate::diagnostics::text::{grouped, percent};
 use crate::engine::local::profile::{ColumnProfile, PERCENTILES};
 use crate::engine::outcome::Comparison;
 
@@ -112,7 +112,12 @@ fn rounded(number: f64, digits: usize) -> f64 {
 }
 
 fn spell(number: f64) -> String {
-    if number == 0.0 || (1e-6..1e15).contains(&number.abs()) { number.to_string() } else { format!("{number:e}") }
+    match number.abs() {
+        0.0 | 1e-6..1e4 => number.to_string(),
+        // With three digits at most, these are whole.
+        size @ 1e4..1e15 => format!("{}{}", if number < 0.0 { "-" } else { "" }, grouped(size as u64)),
+        _ => format!("{number:e}"),
+    }
 }
 
 /// `100 times`, or `1/60 of`.

@@ -7,6 +7,11 @@ const ROUND_FACTORS: [f64; 13] = [10.0, 24.0, 60.0, 100.0, 1e3, 3600.0, 1e4, 6e4
 /// Smaller factors cannot be told from ordinary change.
 const LEAST_FACTOR: f64 = 1.15;
 const LEAST_FACTOR_OF_A_PART: f64 = 1.5;
+/// Below this factor the old and the new numbers overlap, and a loose fit is easy to find by chance. So the fit must be
+/// within these distances, in shares, however much the baseline's days differ.
+const CLEAR_FACTOR: f64 = 5.0;
+const CLOSE_FIT: f64 = 0.08;
+const CLOSE_FIT_OF_A_PART: f64 = 0.05;
 /// A scaling must leave no more than this part of the squared difference between the distributions.
 const MOST_UNEXPLAINED: f64 = 0.2;
 /// From this share of the rows on, it is the whole column.
@@ -64,12 +69,24 @@ pub fn find(found: &[f64], usual: &[f64], days: &[&[f64]], by_chance: f64) -> Op
 
     let between_days = days.iter().map(|day| greatest(&moved(day))).fold(0.0, f64::max);
     let is_whole = best.part >= NEARLY_ALL;
-    let least = if is_whole { LEAST_FACTOR } else { LEAST_FACTOR_OF_A_PART };
+    let (least_factor, close_fit) =
+        if is_whole { (LEAST_FACTOR, CLOSE_FIT) } else { (LEAST_FACTOR_OF_A_PART, CLOSE_FIT_OF_A_PART) };
+    let size = best.factor.max(1.0 / best.factor);
+    let tolerance = if size < CLEAR_FACTOR { close_fit } else { close_fit.max(by_chance).max(between_days) };
     let explains = best.squares <= MOST_UNEXPLAINED * dot(&observed, &observed)
-        && best.distance <= by_chance.max(between_days).max(0.05)
-        && !(1.0 / least..least).contains(&best.factor);
+        && best.distance <= tolerance
+        && if best.factor < 0.0 { is_whole } else { size >= least_factor }
+        && !is_one_new_number(found, usual, best.part);
     let part = (!is_whole).then(|| ((best.part * 20.0).round() / 20.0).max(0.05));
     explains.then_some(Scaling { factor: best.factor, part })
+}
+
+/// Whether the changed `part` is mostly one number, as a placeholder such as 9999 is, where the usual numbers vary.
+fn is_one_new_number(found: &[f64], usual: &[f64], part: f64) -> bool {
+    let share = |numbers: &[f64], number: f64| share_up_to(numbers, number) - share_below(numbers, number);
+    let gained = found.iter().map(|&number| share(found, number) - share(usual, number)).fold(0.0, f64::max);
+    let commonest = usual.iter().map(|&number| share(usual, number)).fold(0.0, f64::max);
+    gained > part * (commonest + 0.5)
 }
 
 fn greatest(differences: &[f64]) -> f64 {
@@ -100,7 +117,7 @@ mod tests {
         let usual: Vec<f64> = (0..100).map(|rank| 20.0 + f64::from(rank) * 0.6).collect();
         let mut found: Vec<f64> = usual.iter().enumerate().map(|(rank, number)| change(rank, *number)).collect();
         found.sort_by(f64::total_cmp);
-        find(&found, &usual, &[&usual], 0.05)
+        find(&found, &usual, &[&usual], 0.15)
     }
 
     #[test]
@@ -116,6 +133,8 @@ mod tests {
     fn other_changes_are_not_called_a_change_of_unit() {
         assert_eq!(after(|_, number| number + 100.0), None);
         assert_eq!(after(|_, _| 0.0), None);
-        assert_eq!(after(|rank, number| if rank % 3 == 0 { 9999.0 } else { number }), None);
+        assert_eq!(after(|rank, number| if rank % 5 == 0 { 9999.0 } else { number }), None);
+        assert_eq!(after(|rank, number| if rank % 5 == 0 { 0.0 } else { number }), None);
+        assert_eq!(after(|_, number| number + 30.0), None);
     }
 }

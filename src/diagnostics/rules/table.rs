@@ -353,6 +353,8 @@ rules! {
             => "Look for a missing or a repeated file."
         Freshness "freshness" "The newest row, or the delivery, is older than `sla.freshness` allows."
             => "Deliver newer data. To judge an old delivery, pass `--now`."
+        Drift "drift" "The row count or a column is far from what the profiles of `--baseline` show to be usual."
+            => "Ask the producer what changed. If it is meant to last, start a new baseline, or list the column under `drift.ignore`."
         QualityCheck "quality-check"
             "One of the contract's own checks or service levels, which reports call by its name."
             => "Read the check in the contract. The report shows the values that it read, or its measure."

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 
 use super::output;
+use crate::commands::git;
 use crate::data::write::atomic::AtomicFile;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::text::printable;
@@ -37,7 +38,7 @@ enum To {
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The schema
+    /// The schema: a file, or REF:PATH in git
     file: PathBuf,
     /// What the file is [default: recognised from its name and content]
     #[arg(long, value_name = "FORMAT", value_parser = format_names())]
@@ -65,7 +66,7 @@ fn dialect(name: &str) -> Result<SourceDialect, String> {
 }
 
 pub fn run(args: Args) -> Result<bool> {
-    let mut input = Input::read(&args.file)?;
+    let mut input = Input::new(&args.file, &git::read_argument(&args.file)?)?;
     (input.dialect, input.table) = (args.dialect, args.table.clone());
     let format = formats::importable().find(|format| Some(format.name) == args.from.as_deref());
     let target = if args.to == To::Odcs { Target::Odcs } else { Target::Native };

@@ -53,8 +53,8 @@ pub fn load_bytes_with(name: &str, bytes: &[u8], read_definitions: ReadDefinitio
 
 fn without_errors(name: &str, reading: Reading) -> Result<ContractDocument> {
     reading.map_err(|findings| {
-        if let [Finding { rule: Rule::NeedsImport, message, help, .. }] = findings.as_slice() {
-            return Error { help: help.clone(), ..Error::contract(format!("{name}: {message}")) };
+        if let [only @ Finding { rule: Rule::NeedsImport, .. }] = findings.as_slice() {
+            return as_error(name, only);
         }
         let errors = findings.iter().filter(|finding| finding.level == Level::Error).count();
         Error { findings, ..Error::contract(format!("{name}: the contract has {}", counted(errors as u64, "error"))) }
@@ -85,8 +85,8 @@ fn read_document(
 ) -> Result<Reading> {
     let read_text = |file: &Path| decode(&file.display().to_string(), &read_definitions(file)?);
     let source = Arc::new(Source { name: name.into(), text: decode(name, bytes)? });
-    if let Some(format) = ContractFormat::of(name, &source.text).filter(|format| format.needs_import()) {
-        return Ok(Err(vec![needs_import(format, source)]));
+    if let Some(finding) = needs_import(&source) {
+        return Ok(Err(vec![finding]));
     }
     let mut diagnostics = Diagnostics::new(source.clone());
     let (mut parsed, mut variables) = (yaml::parse(&mut diagnostics)?, Variables::default());
@@ -120,12 +120,25 @@ fn read_document(
     })
 }
 
-fn needs_import(format: &ContractFormat, source: Arc<Source>) -> Finding {
+/// Fails if the file is another tool's schema, with the `cvc import` line to run.
+pub fn refuse_other_format(path: &Path) -> Result<()> {
+    let name = path.display().to_string();
+    let Ok(text) = read_bytes(path).and_then(|bytes| decode(&name, &bytes)) else { return Ok(()) };
+    needs_import(&Arc::new(Source { name: name.clone(), text })).map_or(Ok(()), |finding| Err(as_error(&name, &finding)))
+}
+
+fn as_error(name: &str, finding: &Finding) -> Error {
+    Error { help: finding.help.clone(), ..Error::contract(format!("{name}: {}", finding.message)) }
+}
+
+fn needs_import(source: &Arc<Source>) -> Option<Finding> {
+    let format = ContractFormat::of(&source.name, &source.text).filter(|format| format.needs_import())?;
     let is_plain = source.name.chars().all(|c| c.is_alphanumeric() || "_-./\\:".contains(c));
     let file = if is_plain { source.name.clone() } else { format!("'{}'", source.name.replace('\'', r"'\''")) };
-    Finding::new(Level::Error, Rule::NeedsImport, format!("this is {}, which must be imported first", format.title))
-        .help(format!("run `cvc import {file} --from {} --out-dir contracts`", format.name))
-        .at(Location { source, span: Span::START })
+    let message = format!("this is {}, which must be imported first", format.title);
+    let help = format!("run `cvc import {file} --from {} --out-dir contracts`", format.name);
+    let start = Location { source: source.clone(), span: Span::START };
+    Some(Finding::new(Level::Error, Rule::NeedsImport, message).help(help).at(start))
 }
 
 fn not_a_contract(name: &str, why: &str) -> Error {

@@ -17,6 +17,7 @@ COLUMNS = """
   data_type: integer
   data_tests:
     - accepted_values: {arguments: {values: [1, 2], quote: false}, config: {error_if: ">1"}}
+    - relationships: {arguments: {to: "ref('parents')", field: id}, config: {where: "note = 'first'"}}
 - name: parent
   data_tests:
     - relationships: {arguments: {to: "ref('parents')", field: id}}
@@ -43,6 +44,8 @@ CHANGES = [
     [{"parent": None, "size": "M"}],
     [{"code": "x", "level": 1}, {"code": "x", "level": 1}],
     [{"code": "x", "level": 1}, {"code": "x", "level": 2}, {"code": None, "level": 1}, {"code": None, "level": 1}],
+    [{"note": "first", "level": 1}, {"note": "first", "level": None}],
+    [{"note": "first", "level": 2}],
     [{"note": None}],
     [{"note": None}, {"note": None}],
 ]
@@ -85,7 +88,7 @@ def test_each_table_gets_the_same_verdict(tmp_path):
     results = json.loads((tmp_path / "target/run_results.json").read_text())["results"]
     assert {result["status"] for result in results} == {"success", "pass", "warn", "fail"}
     failed = {nodes[result["unique_id"]]["attached_node"] for result in results if result["status"] == "fail"}
-    assert len(failed) == 8
+    assert len(failed) == 9
 
     for source in ["models/schema.yml", "target/manifest.json"]:
         folder = tmp_path / "contracts" / source

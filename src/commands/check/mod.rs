@@ -23,6 +23,7 @@ use super::git::Origin;
 use crate::contract::Contract;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::Finding;
+use crate::interchange::load;
 
 pub struct Settings {
     /// Where the files that are judged come from.
@@ -96,6 +97,7 @@ fn require_matches(scope: &Scope, snapshot: &Snapshot) -> Result<()> {
     if empty.is_empty() || empty.len() < scope.paths.len() {
         return Ok(());
     }
+    load::refuse_other_format(empty[0])?;
     let help =
         "a contract is YAML with `dataset:` and `schema:`, which git does not ignore; --staged sees it after `git add`";
     Err(Error::usage(format!("{}: no contract found", empty[0].display())).help(help))

@@ -19,6 +19,13 @@ pub fn load_argument(argument: &Path) -> Result<ContractDocument> {
     load::load_bytes_with(&name, &stored.read(&stored.path).map_err(named)?, &read_definitions)
 }
 
+/// The bytes of the file, for what is not yet a contract.
+pub fn read_argument(argument: &Path) -> Result<Vec<u8>> {
+    let Some((revision, path)) = revision_and_path(argument) else { return load::read_bytes(argument) };
+    let bytes = StoredFile::find(revision, path).and_then(|stored| stored.read(&stored.path));
+    bytes.map_err(|error| Error { message: format!("{}: {}", argument.display(), error.message), ..error })
+}
+
 /// The absolute path of the file that `argument` is, or is a revision of.
 pub fn file_of_argument(argument: &Path) -> Result<PathBuf> {
     match revision_and_path(argument) {

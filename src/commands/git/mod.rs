@@ -8,7 +8,7 @@ mod process;
 mod reader;
 mod repository;
 
-pub use argument::{file_of_argument, load_argument};
+pub use argument::{file_of_argument, load_argument, read_argument};
 pub use contract_file::{ContractFile, same_text};
 pub use past::Past;
 pub use reader::{FileReader, Files, Origin};

@@ -203,6 +203,9 @@ impl<'a> Schema<'a> {
             restrict(column, Restriction::MinLength(size));
             restrict(column, Restriction::MaxLength(size));
         }
+        for key in ["aliases", "default"].into_iter().filter(|key| ty.get(key).is_some()) {
+            column.leave_out(format!("the type's own `{key}`"), "it only guides a reader with another schema");
+        }
         describe(column, ty);
         Ok(())
     }

@@ -22,10 +22,10 @@ pub struct Input {
 }
 
 impl Input {
-    /// Reads it as a contract is read: in the same encodings, and up to the same size.
-    pub fn read(path: &Path) -> Result<Self> {
+    /// Decodes it as a contract is: in the same encodings, and up to the same size.
+    pub fn new(path: &Path, bytes: &[u8]) -> Result<Self> {
         let name = path.display().to_string();
-        let text = load::decode(&name, &load::read_bytes(path)?)?;
+        let text = load::decode(&name, bytes)?;
         Ok(Self { source: Arc::new(Source { name, text }), dialect: None, table: None })
     }
 
@@ -40,6 +40,8 @@ impl Input {
     /// The file's name without its extensions, for a table that has no name of its own.
     pub fn stem(&self) -> &str {
         let file = Path::new(self.name()).file_name().and_then(|file| file.to_str()).unwrap_or_default();
+        // In `HEAD:orders.avsc`, the name comes after the revision.
+        let file = file.rsplit(':').next().unwrap_or(file);
         file.split('.').find(|part| !part.is_empty()).unwrap_or("dataset")
     }
 

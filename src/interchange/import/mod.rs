@@ -1,7 +1,7 @@
 //! `cvc import`: contracts from the schemas of other tools.
 //!
 //! ```text
-//! file ─ an importer, with builder/ ─▶ contracts with notes ─ settle.rs ─▶ valid contracts ─ render.rs ─▶ text
+//! file ─ an importer and builder/ ─▶ drafts with notes ─ settle.rs ─▶ valid contracts ─ render.rs ─▶ text
 //! ```
 //!
 //! An importer is one `FORMAT` in [`super::formats::FORMATS`]. It translates what it can, and calls `leave_out` for

@@ -19,7 +19,9 @@ use super::builder::{
 };
 use crate::contract::{Column, Contract, Deprecation, Table, Type};
 use crate::diagnostics::error::{Error, Result};
+use crate::diagnostics::text::squash;
 use crate::interchange::formats::{ContractFormat, Reader};
+use crate::interchange::load;
 use crate::interchange::recognise::Outline;
 
 pub const FORMAT: ContractFormat =
@@ -121,7 +123,7 @@ fn with_imports(input: &Input) -> Result<Vec<FileDescriptorProto>> {
         let on_disk = own.ancestors().skip(1).map(|folder| folder.join(&name)).find(|path| path.is_file());
         let file = match (GoogleFileResolver::new().open_file(&name), on_disk) {
             (Ok(built_in), _) => built_in.file_descriptor_proto().clone(),
-            (_, Some(path)) => parse(&Input::read(&path)?)?,
+            (_, Some(path)) => parse(&Input::new(&path, &load::read_bytes(&path)?)?)?,
             _ => continue,
         };
         pending.extend(file.dependency.clone());
@@ -224,6 +226,9 @@ impl<'a> Schema<'a> {
         if let Some(default) = &field.default_value {
             set_default(&mut column, default);
             column.optional = (!column.nullable).then_some(false);
+        }
+        if let Some(name) = field.json_name.as_ref().filter(|name| squash(name) != squash(field.name())) {
+            column.leave_out(format!("the JSON name `{name}`"), "a column has the field's own name");
         }
         apply_options(&mut column, field.options.as_ref().map_or(&[], |options| &options.uninterpreted_option));
         Ok(column)

@@ -97,6 +97,19 @@ fn an_enforced_contract_its_constraints_and_its_meta_are_kept() {
 }
 
 #[test]
+fn a_warning_does_not_soften_a_columns_other_rules() {
+    let columns = [
+        "name: a, data_type: int, tests: [not_null: {severity: warn, warn_if: '>3', description: Usually there}]",
+        r#"name: b, tests: [not_null, relationships: {to: "ref('u')", field: id, severity: warn}]"#,
+    ];
+    let imported = model("config: {contract: {enforced: true}}", &columns);
+    imported.has_column("a", "type: int32, optional: false").has_column("b", "type: any, nullable: false");
+    let checks = &imported.leaves_out("warn_if").contract["quality_checks"];
+    assert_eq!((&checks[0]["severity"], &checks[0]["description"]), (&json!("warning"), &json!("Usually there")));
+    assert!(checks[1]["query"].as_str().unwrap().contains("b NOT IN (SELECT id FROM u"));
+}
+
+#[test]
 fn each_version_is_a_contract_and_the_latest_is_printed() {
     let file = "models:\n  - name: t\n    latest_version: 2\n    columns: [name: a, name: b]\n    versions:\n      \
         - v: 1\n      - {v: 2, columns: [{include: all, exclude: [b]}, name: c]}\n      - v: 3\n";

@@ -21,12 +21,23 @@ impl Strictness {
         *self == Strictness::default()
     }
 
-    /// Whether `column` can hold a rule of this strictness, as its rules all share one. If it has none, it takes this.
+    /// Whether `column` can hold a rule of this strictness. Its rules all share one, so it must have this or none.
+    pub fn fits(&self, column: &Column) -> bool {
+        let has_rules = !column.nullable
+            || column.optional == Some(false)
+            || column.unique
+            || column.references.is_some()
+            || !column.domain.rules().is_empty();
+        !has_rules || column.severity == self.severity && column.tolerance == self.tolerance
+    }
+
+    /// Gives it to `column` if it fits.
     pub(super) fn adopt(&self, column: &mut Column) -> bool {
-        if column.nullable && !column.unique && column.references.is_none() && column.domain.rules().is_empty() {
+        let fits = self.fits(column);
+        if fits {
             (column.severity, column.tolerance) = (self.severity, self.tolerance.clone());
         }
-        column.severity == self.severity && column.tolerance == self.tolerance
+        fits
     }
 }
 

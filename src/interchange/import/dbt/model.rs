@@ -81,8 +81,6 @@ impl<'a> Model<'a> {
                 constraints::add(&mut table, constraint, Some(&self.column_name(column)), types.dialect);
             }
         }
-        test::add_all(&mut table, tests, types.dialect);
-        self.apply_freshness(&mut table);
         // An enforced contract wants exactly these columns, but an export says for itself which it wants.
         let is_enforced = flag(self.setting("contract").and_then(|contract| contract.get("enforced"))) == Some(true);
         if is_enforced && exported_for.is_none() {
@@ -90,6 +88,12 @@ impl<'a> Model<'a> {
             for column in table.columns.iter_mut().filter(|column| column.may_be_absent()) {
                 column.optional = column.optional.or(Some(false));
             }
+        }
+        test::add_all(&mut table, tests, types.dialect);
+        self.apply_freshness(&mut table);
+        // A column that is not nullable must be there anyway.
+        for column in table.columns.iter_mut().filter(|column| !column.nullable && column.default.is_none()) {
+            column.optional = column.optional.filter(|is_optional| *is_optional || exported_for.is_some());
         }
         if !self.unread.is_empty() {
             contract.leave_out(self.unread.join(", "), "a contract has no counterpart");

@@ -6,7 +6,7 @@ use super::model::TEMPLATE;
 use super::{flag, given, jinja, test_kinds, text};
 use crate::contract::sql::{RowExpression, resolve};
 use crate::contract::{Column, Literal, Severity, Table, Tolerance, Type};
-use crate::interchange::import::builder::{self, LeaveOut, Restriction, Strictness, add_condition, require, sql_name};
+use crate::interchange::import::builder::{self, LeaveOut, Restriction, Strictness, add_condition, prose, require, sql_name};
 use crate::interchange::import::sql::{self, SourceDialect};
 use crate::interchange::yaml::{Kind, Node};
 
@@ -121,7 +121,14 @@ impl<'a> Test<'a> {
         let filters = ["where", "row_condition"].into_iter().filter_map(|key| self.text(key));
         let filters = filters.map(|filter| translate(table, filter, dialect)).collect::<Result<Vec<_>, _>>()?;
         let filter = filters.into_iter().reduce(|first, second| format!("({first}) AND ({second})"));
+        let earlier_checks = table.checks.len();
         test_kinds::add(&mut Rule { test: self, strictness: self.strictness()?, filter, table, dialect })?;
+        for check in &mut table.checks[earlier_checks..] {
+            check.description = prose(self.text("description").and_then(jinja::literal).as_deref());
+        }
+        if let Some(threshold) = self.text("warn_if").filter(|it| !["!=0", ">0"].contains(&it.replace(' ', "").as_str())) {
+            table.leave_out(format!("`warn_if: {threshold}` of a test `{}`", self.kind), "any failure warns");
+        }
         let is_read = |key: &str| {
             NEUTRAL_KEYS.split_whitespace().any(|neutral| neutral == key)
                 || self.read.borrow().iter().any(|it| it == key)

@@ -10,7 +10,7 @@ use super::test::{Rule, column_named};
 use crate::contract::value::parse_exact;
 use crate::contract::{Condition, Reference, Type};
 use crate::interchange::import::builder::{
-    Restriction, UniqueValues, add_failure_count, add_key, add_query, add_reference,
+    Restriction, UniqueValues, add_failure_count, add_key, add_query, add_reference, sql_name,
 };
 use crate::interchange::import::sql::TypeReader;
 
@@ -203,9 +203,18 @@ fn listed(rule: &mut Rule, argument: &str, quote_argument: &str, are_allowed: bo
 
 fn relationship(rule: &mut Rule) -> Added {
     let dataset = jinja::relation(rule.test.needed("to")?).ok_or("its target is not clear")?;
-    let target = Reference { dataset, columns: vec![jinja::unquoted(rule.test.needed("field")?)] };
-    let name = rule.whole_column().ok_or("a reference holds for every row of a plain column")?;
-    add_reference(rule.table, &[name], target, &rule.strictness);
+    let field = jinja::unquoted(rule.test.needed("field")?);
+    let strictness = rule.strictness.clone();
+    let fits = strictness.is_strict() || rule.column().is_some_and(|column| strictness.fits(column));
+    if let Some(name) = rule.whole_column().filter(|_| fits) {
+        add_reference(rule.table, &[name], Reference { dataset, columns: vec![field] }, &strictness);
+        return Ok(());
+    }
+    let (value, field) = (rule.subject()?, sql_name(&field));
+    let known = format!("SELECT {field} FROM {} WHERE {field} IS NOT NULL", sql_name(&dataset));
+    let orphans = rule.rows(Some(format!("{value} IS NOT NULL AND {value} NOT IN ({known})")));
+    let name = rule.name();
+    add_failure_count(rule.table, &name, &format!("SELECT count(*) {orphans}"), &strictness);
     Ok(())
 }
 

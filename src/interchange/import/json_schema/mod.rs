@@ -56,6 +56,9 @@ fn table<'a>(resolver: &mut Resolver<'a>, name: &str, schema: &'a Node) -> Resul
     if row.fields.is_empty() {
         return Ok(None);
     }
+    if !row.examples.is_empty() || row.default.is_some() {
+        row.leave_out("the examples or the default of a whole row", "only a column has them");
+    }
     table.strict = row.metadata.remove(CLOSED).is_some();
     row.fields.iter_mut().for_each(|column| compare_strictness(column, table.strict));
     table.columns = row.fields;

@@ -124,7 +124,8 @@ fn read_document(
 pub fn refuse_other_format(path: &Path) -> Result<()> {
     let name = path.display().to_string();
     let Ok(text) = read_bytes(path).and_then(|bytes| decode(&name, &bytes)) else { return Ok(()) };
-    needs_import(&Arc::new(Source { name: name.clone(), text })).map_or(Ok(()), |finding| Err(as_error(&name, &finding)))
+    needs_import(&Arc::new(Source { name: name.clone(), text }))
+        .map_or(Ok(()), |finding| Err(as_error(&name, &finding)))
 }
 
 fn as_error(name: &str, finding: &Finding) -> Error {

@@ -30,7 +30,14 @@ fn another_command_names_the_format_and_the_line_to_run() {
         sandbox.write("my schema.txt", text);
         let line = format!("cvc import 'my schema.txt' --from {format}");
         sandbox.cvc(&["lint", "my schema.txt"]).exits(1).says(&line).says("1 error");
-        assert!(std::process::Command::new("git").args(["init", "-q"]).current_dir(sandbox.path("")).status().unwrap().success());
+        assert!(
+            std::process::Command::new("git")
+                .args(["init", "-q"])
+                .current_dir(sandbox.path(""))
+                .status()
+                .unwrap()
+                .success()
+        );
         sandbox.cvc(&["check", "my schema.txt"]).exits(2).says(&line);
         let export = sandbox.cvc(&["export", "my schema.txt", "--to", "odcs"]).exits(2).says(&line);
         assert_eq!(export.stderr.matches("error").count(), 1, "{}", export.stderr);

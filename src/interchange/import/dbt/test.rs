@@ -6,7 +6,9 @@ use super::model::TEMPLATE;
 use super::{flag, given, jinja, test_kinds, text};
 use crate::contract::sql::{RowExpression, resolve};
 use crate::contract::{Column, Literal, Severity, Table, Tolerance, Type};
-use crate::interchange::import::builder::{self, LeaveOut, Restriction, Strictness, add_condition, prose, require, sql_name};
+use crate::interchange::import::builder::{
+    self, LeaveOut, Restriction, Strictness, add_condition, prose, require, sql_name,
+};
 use crate::interchange::import::sql::{self, SourceDialect};
 use crate::interchange::yaml::{Kind, Node};
 
@@ -126,7 +128,9 @@ impl<'a> Test<'a> {
         for check in &mut table.checks[earlier_checks..] {
             check.description = prose(self.text("description").and_then(jinja::literal).as_deref());
         }
-        if let Some(threshold) = self.text("warn_if").filter(|it| !["!=0", ">0"].contains(&it.replace(' ', "").as_str())) {
+        if let Some(threshold) =
+            self.text("warn_if").filter(|it| !["!=0", ">0"].contains(&it.replace(' ', "").as_str()))
+        {
             table.leave_out(format!("`warn_if: {threshold}` of a test `{}`", self.kind), "any failure warns");
         }
         let is_read = |key: &str| {

@@ -103,6 +103,21 @@ def test_infer_and_diff_read_tables(either, tmp_path):
     )
 
 
+def test_a_run_checks_tables_and_files_that_refer_to_each_other(either, tmp_path):
+    remote = either(SHOP)
+    for name, columns in [
+        ("orders", [rules("buyer", "int64", references="users.id")]),
+        ("users", [rules("id", "int64")]),
+    ]:
+        write_contract(tmp_path, columns, dataset=name).rename(tmp_path / f"{name}.yaml")
+    (tmp_path / "users.csv").write_text("id\n9\n")
+    for users, orphans in [('data = "people"\nremote = "${SHOP}"', 1), ('data = "users.csv"', 2)]:
+        orders = 'contract = "orders.yaml"\ndata = "sales.orders"\nremote = "${SHOP}"'
+        (tmp_path / "cvc.toml").write_text(f'[[datasets]]\n{orders}\n[[datasets]]\ncontract = "users.yaml"\n{users}\n')
+        run = cvc("run", "--config", tmp_path / "cvc.toml", "--format", "json", SHOP=remote, **DRIVERS)
+        assert report(run, 1)["failure_count"] == orphans
+
+
 def test_without_data_the_contract_names_the_table(either, tmp_path):
     remote = either("CREATE TABLE t AS SELECT CAST(-1 AS bigint) AS n")
     run = cvc("validate", write_contract(tmp_path, POSITIVE), "--remote", remote, "--format", "json", **DRIVERS)

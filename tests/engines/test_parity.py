@@ -136,9 +136,20 @@ def row_numbers(report):
     return {case["index"] for case in report["failure_cases"] if "dtype(" not in case["check"]} - {None}
 
 
+def keys_and_counts(report):
+    """Each failing row's key, and how often values fail. Their spelling is compared in the examples."""
+    checks = [check for check in report["checks"] if "dtype(" not in check["check"]]
+    keys = [(str(case["column"]), case["check"], str(case.get("key"))) for case in report["failure_cases"]]
+    counted = [
+        (check.get("distinct_values"), [value["count"] for value in check.get("common_values", [])]) for check in checks
+    ]
+    return sorted(key for key in keys if "[]" not in key[0] and "dtype(" not in key[1]), counted
+
+
 def assert_alike(found, case, has_row_numbers):
     assert verdicts(found) == verdicts(case.local)
     assert examples(found) == examples(case.local)
+    assert keys_and_counts(found) == keys_and_counts(case.local)
     assert row_numbers(found) == (row_numbers(case.local) if has_row_numbers else set())
 
 

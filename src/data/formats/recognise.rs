@@ -20,6 +20,10 @@ pub fn format_of(content: &Content, chosen: Option<Format>, has_header: bool) ->
             refusal("the file is empty").help("even data without rows has a header; check the job that wrote it")
         );
     }
+    if let Some((product, scheme)) = database_file(&content.head) {
+        return Err(refusal(&format!("this is a {product} database"))
+            .help(format!("name one of its tables instead, and add --remote {scheme}:{}", content.name)));
+    }
     let (extension, by_magic, text) = (content.extension(), binary_format(&content.head), head_as_text(content));
     let format = match (chosen.or(by_magic), Format::named(&extension)) {
         (Some(format), _) | (None, Some(format @ (Format::Parquet | Format::Ipc | Format::Avro))) => format,
@@ -39,6 +43,16 @@ pub fn format_of(content: &Content, chosen: Option<Format>, has_header: bool) ->
             .help("cvc reads Parquet, CSV, TSV, JSON, Arrow IPC, Avro and Excel, plain or with gzip, zstd or zip"));
     }
     Ok(format)
+}
+
+/// The name of the database whose file starts so, and the scheme of its address.
+fn database_file(head: &[u8]) -> Option<(&'static str, &'static str)> {
+    if head.starts_with(b"SQLite format 3\0") {
+        Some(("SQLite", "sqlite"))
+    } else {
+        // A checksum comes first. The version that follows the name has zero bytes, as no text has.
+        (head.get(8..12) == Some(b"DUCK") && head.get(19) == Some(&0)).then_some(("DuckDB", "duckdb"))
+    }
 }
 
 fn binary_format(head: &[u8]) -> Option<Format> {
@@ -71,7 +85,6 @@ fn unsupported_format(head: &[u8], text: &str) -> Option<&'static str> {
         (b"BZh91", "a bzip2 file"),
         (b"\xfd7zXZ", "an xz file"),
         (b"%PDF", "a PDF"),
-        (b"SQLite format 3", "a SQLite database"),
         (b"version https://git-lfs", "a Git LFS pointer"),
     ];
     let text = text.to_lowercase();

@@ -20,8 +20,6 @@ const MOST_IN_A_BATCH: usize = 2048;
 const MOST_KEPT: usize = 8192;
 /// If no value is more frequent than one in this many when a batch's table fills up, the rest of it is skipped.
 const RAREST_OF_INTEREST: u64 = 400;
-const VALUES_IN_A_REPORT: usize = 10;
-const LONGEST_VALUE: usize = 200;
 /// Text of up to this many bytes is held inside its view, which then identifies it.
 const INLINE_BYTES: u32 = 12;
 
@@ -123,7 +121,11 @@ impl ValueCounts {
         let mut counts = HashMap::with_capacity(distinct.found.len());
         for (position, count) in distinct.found {
             if let Some(text) = spell(position) {
-                let text = if text.len() > LONGEST_VALUE { shortened(&text, LONGEST_VALUE) } else { text };
+                let text = if text.len() > FailingValues::LONGEST_VALUE {
+                    shortened(&text, FailingValues::LONGEST_VALUE)
+                } else {
+                    text
+                };
                 *counts.entry(text).or_default() += count;
             }
         }
@@ -148,7 +150,7 @@ impl ValueCounts {
 
     /// What a report says of failing values, which is nothing unless one of them repeats.
     pub fn summary(&self) -> FailingValues {
-        let commonest = self.commonest(VALUES_IN_A_REPORT);
+        let commonest = self.commonest(FailingValues::MOST_VALUES);
         if commonest.first().is_none_or(|(_, count)| *count < 2) {
             return FailingValues::default();
         }

@@ -54,12 +54,18 @@ pub struct Tally {
 /// Which values fail a rule most often.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct FailingValues {
-    /// Empty if no value fails twice, or if the engine does not count them.
+    /// Empty if no value fails twice.
     #[serde(rename = "common_values", skip_serializing_if = "Vec::is_empty")]
     pub commonest: Vec<CountedValue>,
     /// How many different values fail. `None` if there were too many to count, and then each count is a lower bound.
     #[serde(rename = "distinct_values", skip_serializing_if = "Option::is_none")]
     pub distinct: Option<usize>,
+}
+
+impl FailingValues {
+    pub const MOST_VALUES: usize = 10;
+    /// A longer value is cut short.
+    pub const LONGEST_VALUE: usize = 200;
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -1,80 +1,180 @@
-//! A few of a rule's failing values, spelt as the local engine spells them.
+//! A few of a rule's failing values, and the commonest of them, spelt as the local engine spells them.
 
 use super::connection::Row;
 use super::measure::Run;
 use crate::contract::checklist::{RuleKind, SlotId, TableRule};
 use crate::contract::{Type, Value, Zone};
 use crate::diagnostics::error::Result;
-use crate::diagnostics::text::REDACTED;
-use crate::engine::outcome::{Case, Tally};
+use crate::diagnostics::text::{REDACTED, shortened};
+use crate::engine::outcome::{Case, CountedValue, FailingValues, RowKey, Tally};
 use crate::interchange::sql::plan::{Compiler, Count, CountKind, DATA, key_name};
 use crate::interchange::sql::scans::{lookup, none_null};
+
+/// What is shown of a rule's failures.
+struct Shown<'a> {
+    rule: &'a TableRule<'a>,
+    /// The SQL of the values that make up one failure case. There are none if the case is known, or classified.
+    values: Vec<String>,
+    /// The one value is a cell that is not of its type.
+    is_bad_cell: bool,
+    /// `FROM` and `WHERE` for the failing rows.
+    failing: String,
+}
 
 impl Run<'_> {
     /// The tally of a rule that has so many failures. `bad_cell` is what to show in place of the values that it reads.
     pub fn failures(&self, rule: &TableRule, count: &Count, failures: u64, bad_cell: Option<&str>) -> Result<Tally> {
-        let (compiler, slots) = (self.compiler, rule.kind.reads());
-        let wanted = failures.min(self.options.max_cases as u64);
-        let cases = if matches!(rule.kind, RuleKind::NotNull(slot) if compiler.is_nan(slot).is_none()) {
-            vec![Case::default(); wanted as usize]
-        } else if wanted == 0 || (rule.sensitive && !self.options.show_sensitive) {
+        let wanted = failures.min(self.options.max_cases as u64).min(i32::MAX as u64);
+        if wanted == 0 {
+            return Ok(Tally { failures, ..Tally::default() });
+        }
+        let values = match bad_cell {
             // Classified values stay where they are.
-            vec![Case::of(REDACTED); wanted as usize]
-        } else if slots.is_empty() {
-            vec![Case::of("{}"); wanted as usize]
-        } else {
-            let shown: Vec<String> = match bad_cell {
-                Some(cell) => vec![cell.into()],
-                None => slots.iter().map(|&slot| printable(compiler, slot)).collect(),
-            };
-            let rows = self.ask(&query(compiler, &shown, count, wanted))?;
-            let case = |mut cells: Row| match bad_cell {
-                Some(_) => Case { value: cells.pop().flatten(), ..Case::default() },
-                None => case(compiler, rule, cells),
-            };
-            rows.map_err(|refusal| self.stopped(Some(rule), refusal))?.into_iter().map(case).collect()
+            _ if self.is_only_null(rule) || self.hides(rule) => Vec::new(),
+            Some(cell) => vec![cell.into()],
+            None => rule.kind.reads().iter().map(|&slot| printable(self.compiler, slot)).collect(),
         };
-        Ok(Tally { failures, cases, ..Tally::default() })
+        let shown =
+            Shown { rule, values, is_bad_cell: bad_cell.is_some(), failing: failing_rows(self.compiler, count) };
+        // An element of a list is counted apart from its row.
+        let key = if count.lists.is_empty() { self.row_key() } else { Vec::new() };
+        let cases = self.cases(&shown, &key, wanted)?;
+        let failing_values = if failures > 1 { self.commonest(&shown)? } else { FailingValues::default() };
+        Ok(Tally { failures, cases, failing_values, ..Tally::default() })
+    }
+
+    pub fn hides(&self, rule: &TableRule) -> bool {
+        rule.sensitive && !self.options.show_sensitive
+    }
+
+    fn is_only_null(&self, rule: &TableRule) -> bool {
+        matches!(rule.kind, RuleKind::NotNull(slot) if self.compiler.is_nan(slot).is_none())
+    }
+
+    /// The columns that tell a reader which row is meant, if they can be shown.
+    fn row_key(&self) -> Vec<SlotId> {
+        let (list, key) = (self.compiler.list, self.compiler.list.row_key());
+        let can_be_shown = |slot: &SlotId| {
+            let is_hidden = list.slots[*slot].is_sensitive() && !self.options.show_sensitive;
+            !is_hidden && !self.view.gaps.contains_key(slot) && self.compiler.reach(*slot).lists.is_empty()
+        };
+        if key.iter().all(can_be_shown) { key } else { Vec::new() }
+    }
+
+    /// A table has no first rows, so the examples are the least by their text. That makes every run alike.
+    fn cases(&self, shown: &Shown, key: &[SlotId], wanted: u64) -> Result<Vec<Case>> {
+        let compiler = self.compiler;
+        let values: Vec<String> =
+            shown.values.iter().cloned().chain(key.iter().map(|&slot| printable(compiler, slot))).collect();
+        let rows = if values.is_empty() {
+            vec![Row::new(); wanted as usize]
+        } else {
+            let Texts { items, order, .. } = Texts::of(compiler, &values);
+            self.rows_for(shown.rule, &format!("SELECT {items} {} ORDER BY {order} LIMIT {wanted}", shown.failing))?
+        };
+        let case = |mut cells: Row| {
+            let part = |(&slot, text): (&SlotId, Option<String>)| {
+                Some((compiler.list.slots[slot].path.clone(), read(&text?, compiler.type_at(slot)).to_string().into()))
+            };
+            let key: Option<RowKey> = key.iter().zip(cells.split_off(shown.values.len())).map(part).collect();
+            Case { value: self.spell(shown, cells), key: key.unwrap_or_default(), ..Case::default() }
+        };
+        Ok(rows.into_iter().map(case).collect())
+    }
+
+    /// For the rules whose failures are values, and not combinations of them.
+    fn commonest(&self, shown: &Shown) -> Result<FailingValues> {
+        let is_counted = match &shown.rule.kind {
+            RuleKind::NotNull(_) => false,
+            RuleKind::Row(_, slots) => slots.len() == 1,
+            _ => true,
+        };
+        if !is_counted || shown.values.is_empty() {
+            return Ok(FailingValues::default());
+        }
+        let (dialect, Texts { items, names, order }) = (self.compiler.dialect, Texts::of(self.compiler, &shown.values));
+        let query = format!(
+            "SELECT {names}, {} AS cvc_copies, {} AS cvc_distinct FROM (SELECT {items} {}) AS cvc_failing \
+             GROUP BY {names} ORDER BY count(*) DESC, {order} LIMIT {}",
+            dialect.cast_to_text("count(*)"),
+            dialect.cast_to_text("count(*) OVER ()"),
+            shown.failing,
+            FailingValues::MOST_VALUES
+        );
+        let mut found = FailingValues::default();
+        for mut cells in self.rows_for(shown.rule, &query)? {
+            let counts = cells.split_off(shown.values.len());
+            found.distinct = Some(self.number(&counts[1..])? as usize);
+            let value = shortened(&self.spell(shown, cells).unwrap_or_default(), FailingValues::LONGEST_VALUE);
+            found.commonest.push(CountedValue { value, count: self.number(&counts)? });
+        }
+        Ok(if found.commonest.iter().any(|value| value.count > 1) { found } else { FailingValues::default() })
+    }
+
+    fn rows_for(&self, rule: &TableRule, query: &str) -> Result<Vec<Row>> {
+        self.ask(query)?.map_err(|refusal| self.stopped(Some(rule), refusal))
+    }
+
+    /// The `failure_case` of a row whose cells are [`Shown::values`].
+    fn spell(&self, Shown { rule, is_bad_cell, .. }: &Shown, mut cells: Row) -> Option<String> {
+        let (compiler, slots) = (self.compiler, rule.kind.reads());
+        if self.is_only_null(rule) {
+            return None;
+        } else if self.hides(rule) {
+            return Some(REDACTED.into());
+        } else if *is_bad_cell {
+            return cells.pop().flatten();
+        }
+        let mut values = slots.iter().zip(cells).map(|(&slot, text)| Some(read(&text?, compiler.type_at(slot))));
+        if slots.len() == 1 && !matches!(rule.kind, RuleKind::Row(..)) {
+            return values.next().flatten().map(|value| value.to_string());
+        }
+        let paths = slots.iter().map(|&slot| serde_json::Value::from(compiler.list.slots[slot].path.as_str()));
+        let entries: Vec<String> = paths.zip(values).map(|(path, value)| format!("{path}:{}", json(value))).collect();
+        Some(format!("{{{}}}", entries.join(",")))
     }
 }
 
-/// A table has no first rows, so the examples are the least by their text. That makes every run alike.
-fn query(compiler: &Compiler, shown: &[String], count: &Count, wanted: u64) -> String {
-    let (dialect, limit) = (compiler.dialect, wanted.min(i32::MAX as u64));
-    let names: Vec<String> = (0..shown.len()).map(|position| format!("cvc_shown_{position}")).collect();
-    let shown = shown.iter().zip(&names).map(|(value, name)| format!("{} AS {name}", dialect.exact_text(value)));
-    let from = dialect.unnested(DATA, &count.lists);
-    let failing = match &count.kind {
-        CountKind::Where(condition) => format!("WHERE {condition}"),
+/// Values as named columns of text, in the three forms that a query needs.
+struct Texts {
+    items: String,
+    names: String,
+    order: String,
+}
+
+impl Texts {
+    fn of(compiler: &Compiler, values: &[String]) -> Self {
+        let each = |spell: &dyn Fn(&str, String) -> String| {
+            let named =
+                values.iter().enumerate().map(|(position, value)| spell(value, format!("cvc_shown_{position}")));
+            named.collect::<Vec<_>>().join(", ")
+        };
+        Texts {
+            items: each(&|value, name| format!("{} AS {name}", compiler.dialect.exact_text(value))),
+            names: each(&|_, name| name),
+            order: each(&|_, name| format!("{name} NULLS LAST")),
+        }
+    }
+}
+
+/// `FROM` and `WHERE` for what a count counts.
+fn failing_rows(compiler: &Compiler, count: &Count) -> String {
+    let from = compiler.dialect.unnested(DATA, &count.lists);
+    match &count.kind {
+        CountKind::Where(condition) => format!("FROM {from} WHERE {condition}"),
         CountKind::Orphans { key, target } => {
-            let (join, orphaned) = lookup(key, target, 0);
-            format!("{join} WHERE {orphaned}")
+            let (join, is_orphan) = lookup(key, target, 0);
+            format!("FROM {from} {join} WHERE {is_orphan}")
         }
         CountKind::Copies(key) | CountKind::Surplus(key) | CountKind::SurplusWithNulls(key) => {
             let parts = key.iter().enumerate().map(|(position, part)| format!("{part} AS {}", key_name(position)));
             let parts = format!("SELECT {} FROM {from} WHERE {}", parts.collect::<Vec<_>>().join(", "), none_null(key));
             let keys = (0..key.len()).map(key_name).collect::<Vec<_>>().join(", ");
-            let repeated = format!(
-                "SELECT {keys} FROM ({parts}) AS cvc_parts GROUP BY {keys} HAVING count(*) > 1 ORDER BY {keys} LIMIT {limit}"
-            );
+            let repeated = format!("SELECT {keys} FROM ({parts}) AS cvc_parts GROUP BY {keys} HAVING count(*) > 1");
             let (join, is_single) = lookup(key, &repeated, 0);
-            format!("{join} WHERE {} AND NOT ({is_single})", none_null(key))
+            format!("FROM {from} {join} WHERE {} AND NOT ({is_single})", none_null(key))
         }
-    };
-    let order: Vec<String> = names.iter().map(|name| format!("{name} NULLS LAST")).collect();
-    let shown = shown.collect::<Vec<_>>().join(", ");
-    format!("SELECT {shown} FROM {from} {failing} ORDER BY {} LIMIT {limit}", order.join(", "))
-}
-
-fn case(compiler: &Compiler, rule: &TableRule, cells: Row) -> Case {
-    let slots = rule.kind.reads();
-    let mut values = slots.iter().zip(cells).map(|(&slot, text)| text.map(|text| read(&text, compiler.type_at(slot))));
-    if slots.len() == 1 && !matches!(rule.kind, RuleKind::Row(..)) {
-        return Case { value: values.next().flatten().map(|value| value.to_string()), ..Case::default() };
     }
-    let paths = slots.iter().map(|&slot| serde_json::Value::from(compiler.list.slots[slot].path.as_str()));
-    let entries: Vec<String> = paths.zip(values).map(|(path, value)| format!("{path}:{}", json(value))).collect();
-    Case::of(format!("{{{}}}", entries.join(",")))
 }
 
 /// A slot's value, in a form whose text [`read`] understands.

@@ -37,7 +37,7 @@ impl Run<'_> {
             };
             return self.tally_of(rule, &metric.query, whole, |rows, types| Ok(judge(rows, types)));
         }
-        let is_hidden = rule.sensitive && !self.options.show_sensitive;
+        let is_hidden = self.hides(rule);
         let first_failing = |printed: &PrintedQuery| {
             let shown = if is_hidden { String::new() } else { format!("{}, ", self.texts(printed)) };
             let order: Vec<String> =

@@ -1,6 +1,6 @@
 //! The verdict on data, for a terminal. It stays about two screens long however much fails.
 
-use super::digest::{CheckSummary, Digest, LONGEST_SENTENCE, group, key, place, value};
+use super::digest::{CheckSummary, Digest, LONGEST_SENTENCE, group, key, named_key, place, value};
 use super::{FEW_CASES, FEW_LINES, headline, verdict};
 use crate::diagnostics::text::{counted, grouped};
 use crate::engine::outcome::{CheckStatus, FailureCase, Status};
@@ -121,7 +121,8 @@ impl CaseTable {
                 continue;
             }
             let Some(index) = case.index else {
-                let file = format!("  in {place}");
+                let file =
+                    named_key(case).map_or(format!("  in {place}"), |key| format!("  at {}", clip(&key, WIDTH / 2)));
                 lines.push(format!(
                     "{INDENT}{}{}",
                     value(case, WIDTH - INDENT.len() - width(&file)),

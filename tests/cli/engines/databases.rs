@@ -50,3 +50,12 @@ fn an_engine_that_cannot_do_the_run_says_why() {
 fn a_database_that_no_argument_reads_is_refused() {
     validate(&["t.csv", "--remote", "duckdb:shop.db"]).says("--remote is not used");
 }
+
+#[test]
+fn a_database_given_as_a_file_is_pointed_to_remote() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.db", "SQLite format 3\0\x10\0");
+    sandbox.write("b.db", "checksumDUCK@\0\0\0\0\0\0\0");
+    sandbox.cvc(&["infer", "a.db"]).exits(2).says("--remote sqlite:a.db");
+    sandbox.cvc(&["infer", "b.db"]).exits(2).says("--remote duckdb:b.db");
+}

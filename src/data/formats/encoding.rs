@@ -1,9 +1,10 @@
 //! The encoding of a text file, and its text as a stream of UTF-8.
 
-use std::io::Read;
+use std::cell::OnceCell;
+use std::io::{BufReader, Read};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{BIG5, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::content::Content;
@@ -11,6 +12,7 @@ use crate::data::limits::MAX_ROW_BYTES;
 use crate::diagnostics::error::{Error, Result};
 
 pub const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
+const REPLACEMENT: &[u8] = "\u{fffd}".as_bytes();
 
 /// UTF-16, by its byte-order mark or by the zero bytes beside ASCII letters.
 pub fn utf16_of(head: &[u8]) -> Option<&'static Encoding> {
@@ -34,11 +36,19 @@ pub fn guess(file: &str, lines: &[u8]) -> Result<Option<&'static Encoding>> {
     // A Western European domain settles the close calls between Latin alphabets in favour of Windows-1252.
     match detector.guess(Some(b"fr"), Utf8Detection::Deny) {
         western if western == WINDOWS_1252 => Ok(Some(western)),
+        // `µg`, or a no-break space and a letter, is a Big5 character too. Chinese has runs of bytes past ASCII.
+        big5 if big5 == BIG5 && !has_runs_past_ascii(lines) => Ok(Some(WINDOWS_1252)),
         other => Err(Error::data(format!("{file}: the text is neither UTF-8 nor Western European")).help(format!(
             "name its encoding with `csv.encoding` or `--encoding`; it may be {}",
             other.name().to_lowercase()
         ))),
     }
+}
+
+/// Whether at least a third of the bytes that are not ASCII stand beside another.
+fn has_runs_past_ascii(bytes: &[u8]) -> bool {
+    let runs = || bytes.split(u8::is_ascii).map(<[u8]>::len);
+    3 * runs().filter(|&length| length > 1).sum::<usize>() >= runs().sum()
 }
 
 /// A few damaged bytes in UTF-8 must fail their own rows, and not turn the whole file into another encoding.
@@ -52,7 +62,9 @@ fn is_mostly_utf8(bytes: &[u8]) -> bool {
 pub struct TextStream {
     pub content: Content,
     stream: Box<dyn Read + Send>,
-    is_transcoded: bool,
+    encoding: &'static Encoding,
+    /// Whether a U+FFFD from the decoder stands for bytes that it could not decode. It is found out at the first one.
+    has_undecodable_bytes: OnceCell<bool>,
 }
 
 impl TextStream {
@@ -60,7 +72,8 @@ impl TextStream {
         let is_transcoded = encoding != UTF_8;
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(if is_transcoded { Some(encoding) } else { None }).utf8_passthru(true).strip_bom(true);
-        Ok(TextStream { content: content.clone(), stream: Box::new(decoder.build(content.stream()?)), is_transcoded })
+        let stream = Box::new(decoder.build(content.stream()?));
+        Ok(TextStream { content: content.clone(), stream, encoding, has_undecodable_bytes: OnceCell::new() })
     }
 
     pub fn skip(&mut self, bytes: usize) -> Result<()> {
@@ -77,16 +90,33 @@ impl TextStream {
         bytes.reserve_exact(wanted.min(self.content.size().map_or(usize::MAX, |size| size as usize + 1)));
         let read = self.stream.by_ref().take(wanted as u64).read_to_end(bytes);
         let read = read.map_err(|cause| self.content.unreadable(&cause))?;
-        if self.is_transcoded {
-            invalidate_replacements(&mut bytes[known.saturating_sub(2)..]);
+        let fresh = &mut bytes[known.saturating_sub(2)..];
+        if self.encoding != UTF_8
+            && memchr::memmem::find(fresh, REPLACEMENT).is_some()
+            && *self.has_undecodable_bytes.get_or_init(|| !self.is_valid_utf16())
+        {
+            invalidate_replacements(fresh);
         }
         Ok(read < wanted)
+    }
+
+    /// Valid UTF-16 may hold U+FFFD as a character of its own.
+    fn is_valid_utf16(&self) -> bool {
+        let unit = if self.encoding == UTF_16BE { u16::from_be_bytes } else { u16::from_le_bytes };
+        if self.encoding != UTF_16BE && self.encoding != UTF_16LE {
+            return false;
+        }
+        let Ok(stream) = self.content.stream() else { return false };
+        let mut bytes = BufReader::new(stream).bytes().map_while(std::io::Result::ok);
+        // An odd last byte counts as half of a surrogate pair.
+        let units = std::iter::from_fn(|| bytes.next().map(|first| bytes.next().map_or(0xd800, |second| unit([first, second]))));
+        char::decode_utf16(units).all(|decoded| decoded.is_ok())
     }
 }
 
 /// The decoder writes U+FFFD for bytes that it cannot decode. Another first byte makes each an unfinished character.
 fn invalidate_replacements(mut text: &mut [u8]) {
-    while let Some(start) = memchr::memmem::find(text, "\u{fffd}".as_bytes()) {
+    while let Some(start) = memchr::memmem::find(text, REPLACEMENT) {
         text = &mut text[start..];
         text[0] = 0xf0;
     }
@@ -109,8 +139,11 @@ mod tests {
             assert_eq!(guessed(cell, WINDOWS_1252).unwrap(), Some(WINDOWS_1252), "{cell}");
             assert_eq!(guessed(cell, UTF_8).unwrap(), Some(UTF_8), "{cell}");
         }
+        for cell in ["µg", "¡Hola!", "5\u{a0}kg"] {
+            assert_eq!(guessed(&[cell; 30].join(",2\n"), WINDOWS_1252).unwrap(), Some(WINDOWS_1252), "{cell}");
+        }
         for (cell, encoding) in
-            [("Москва", WINDOWS_1251), ("Αθήνα", WINDOWS_1253), ("東京都", SHIFT_JIS), ("北京", GBK)]
+            [("Москва", WINDOWS_1251), ("Αθήνα", WINDOWS_1253), ("東京都", SHIFT_JIS), ("北京", GBK), ("臺北市中山區", BIG5)]
         {
             let help = guessed(cell, encoding).unwrap_err().help.unwrap();
             assert!(help.contains(&encoding.name().to_lowercase()), "{help}");

@@ -35,6 +35,12 @@ fn doubled_carriage_returns_end_a_line() {
 }
 
 #[test]
+fn a_replacement_character_in_valid_utf16_is_text() {
+    let content: Vec<u8> = "\u{feff}count,item\n1,caf\u{fffd}\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    with_contract("", &STOCK).judge("d.csv", content).ends("passed").reads(1);
+}
+
+#[test]
 fn a_long_preamble_is_passed_over() {
     let sandbox = with_contract("", &STOCK);
     for line in ["# sensor, recalibrated, twice\n", "a note\n"] {

@@ -76,7 +76,7 @@ fn a_file_without_a_header_binds_by_position_and_says_what_does_not_fit() {
         ["name: note, type: string", "name: id, type: integer", "name: boss, type: integer, references: t.id"];
     with_contract("csv: {header: false}", &referring)
         .judge("d.csv", "a,1,1\nb,2,3\n")
-        .finds(&["boss references(t.id) 1 3"]);
+        .finds(&["boss references('t.id') 1 3"]);
 }
 
 #[test]

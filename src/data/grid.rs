@@ -13,7 +13,7 @@ const MAX_CELLS: usize = 1 << 21;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[repr(u32)]
-pub enum Kind {
+pub enum CellKind {
     Null,
     /// Text that may spell a value of any type.
     Text,
@@ -39,20 +39,20 @@ impl Cell {
     pub const NULL: Cell = Cell { start: 0, length_and_kind: 0 };
 
     #[inline]
-    pub fn new(kind: Kind, start: usize, end: usize) -> Cell {
+    pub fn new(kind: CellKind, start: usize, end: usize) -> Cell {
         Cell { start: start as u32, length_and_kind: ((end - start) as u32) << 3 | kind as u32 }
     }
 
     #[inline]
-    pub fn kind(self) -> Kind {
+    pub fn kind(self) -> CellKind {
         match self.length_and_kind & 7 {
-            1 => Kind::Text,
-            2 => Kind::Escaped,
-            3 => Kind::Native,
-            4 => Kind::JsonString,
-            5 => Kind::Json,
-            6 => Kind::Fault,
-            _ => Kind::Null,
+            1 => CellKind::Text,
+            2 => CellKind::Escaped,
+            3 => CellKind::Native,
+            4 => CellKind::JsonString,
+            5 => CellKind::Json,
+            6 => CellKind::Fault,
+            _ => CellKind::Null,
         }
     }
 
@@ -68,7 +68,7 @@ impl Cell {
 
     /// Its text, or `None` for null.
     pub fn text(self, within: &[u8]) -> Option<Cow<'_, str>> {
-        (self.kind() != Kind::Null).then(|| String::from_utf8_lossy(&within[self.range()]))
+        (self.kind() != CellKind::Null).then(|| String::from_utf8_lossy(&within[self.range()]))
     }
 }
 
@@ -175,7 +175,7 @@ impl<'a> TextColumn<'a> {
         self.cells[row * self.stride]
     }
 
-    pub fn get(&self, row: usize) -> Option<(Kind, Cow<'a, str>)> {
+    pub fn get(&self, row: usize) -> Option<(CellKind, Cow<'a, str>)> {
         let cell = self.cell(row);
         cell.text(self.text).map(|text| (cell.kind(), text))
     }
@@ -200,11 +200,13 @@ impl<'a> TextColumn<'a> {
         for (row, view) in views.iter_mut().enumerate() {
             let cell = self.cell(row);
             match cell.kind() {
-                Kind::Text | Kind::Escaped | Kind::Native | Kind::JsonString => *view = view_of(text, cell.range()),
-                Kind::Json | Kind::Fault if keeps_odd(row, &cell.text(text).unwrap_or_default()) => {
+                CellKind::Text | CellKind::Escaped | CellKind::Native | CellKind::JsonString => {
                     *view = view_of(text, cell.range())
                 }
-                Kind::Json | Kind::Fault | Kind::Null => null_rows.push(row),
+                CellKind::Json | CellKind::Fault if keeps_odd(row, &cell.text(text).unwrap_or_default()) => {
+                    *view = view_of(text, cell.range())
+                }
+                CellKind::Json | CellKind::Fault | CellKind::Null => null_rows.push(row),
             }
         }
         let buffers = vec![self.text.clone()];
@@ -238,7 +240,7 @@ impl CellWriter {
         CellWriter { source, ..CellWriter::default() }
     }
 
-    pub fn store(&mut self, kind: Kind, text: &str) -> Cell {
+    pub fn store(&mut self, kind: CellKind, text: &str) -> Cell {
         let start = self.source.len() + self.text.len();
         self.text.extend_from_slice(text.as_bytes());
         Cell::new(kind, start, start + text.len())
@@ -264,18 +266,18 @@ impl CellWriter {
     /// `raw` is one valid JSON value.
     pub fn store_json(&mut self, raw: &str) -> Cell {
         match raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            Some(plain) if !plain.contains('\\') => self.store(Kind::JsonString, plain),
+            Some(plain) if !plain.contains('\\') => self.store(CellKind::JsonString, plain),
             Some(_) => match serde_json::from_str::<String>(raw) {
-                Ok(unescaped) => self.store(Kind::JsonString, &unescaped),
+                Ok(unescaped) => self.store(CellKind::JsonString, &unescaped),
                 // Half of a surrogate pair is not text, so it will be no column's value.
-                Err(_) => self.store(Kind::Json, raw),
+                Err(_) => self.store(CellKind::Json, raw),
             },
             None if raw == "null" => Cell::NULL,
-            None => self.store(Kind::Json, raw),
+            None => self.store(CellKind::Json, raw),
         }
     }
 
-    pub fn push(&mut self, kind: Kind, text: Option<&str>) {
+    pub fn push(&mut self, kind: CellKind, text: Option<&str>) {
         let cell = text.map_or(Cell::NULL, |text| self.store(kind, text));
         self.cells.push(cell);
     }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use super::binding::Origin;
 use super::formats::csv::CsvFile;
-use super::grid::{Grid, Kind, Malformed};
+use super::grid::{CellKind, Grid, Malformed};
 use super::typing::cells::{BadCell, takes_any_text};
 use super::{Batch, BoundFile, Format};
 use crate::contract::checklist::Slot;
@@ -251,7 +251,7 @@ fn first_backslash_null(file: &BoundFile, grid: &Grid) -> Option<u64> {
     let first_in = |position: usize| {
         let column = grid.column(position);
         (0..column.len)
-            .find(|&row| column.cell(row).kind() == Kind::Text && grid.text[column.cell(row).range()] == *b"\\N")
+            .find(|&row| column.cell(row).kind() == CellKind::Text && grid.text[column.cell(row).range()] == *b"\\N")
     };
     columns.filter_map(|position| first_in(position.index())).min().map(|row| grid.lines[row])
 }

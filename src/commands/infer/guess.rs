@@ -9,7 +9,7 @@ use super::personal;
 use super::spelling::{Reading, Spellings};
 use crate::contract::{Classification, Column, CsvOptions, Digits, Step, Type};
 use crate::data::binding::Stored;
-use crate::data::grid::{Kind, TextColumn};
+use crate::data::grid::{CellKind, TextColumn};
 use crate::data::typing::stored::contract_type;
 
 /// Each level takes two of the 64 that a contract may nest.
@@ -86,8 +86,8 @@ impl Guess {
     pub fn see_cells(&mut self, column: TextColumn) {
         for (kind, text) in (0..column.len).filter_map(|row| column.get(row)) {
             match kind {
-                Kind::JsonString => self.see_json_string(&text),
-                Kind::Json => match serde_json::from_str(&text) {
+                CellKind::JsonString => self.see_json_string(&text),
+                CellKind::Json => match serde_json::from_str(&text) {
                     Ok(value) => self.see_json(&value, 0),
                     Err(_) => self.state(Type::Any),
                 },

@@ -7,7 +7,7 @@ use arrow_schema::{ArrowError, DataType, Field};
 use crate::contract::checklist::{Slot, SlotId};
 use crate::contract::temporal::SECOND;
 use crate::contract::{Column, Type, Value};
-use crate::data::grid::{CellWriter, Kind};
+use crate::data::grid::{CellKind, CellWriter};
 use crate::data::{Faults, Spelling, Typer, values};
 use crate::diff::pairing::Pairing;
 
@@ -31,7 +31,7 @@ pub fn is_same_inside(old: &Column, new: &Column) -> bool {
 pub fn cast(array: &dyn Array, slots: &[Slot], root: SlotId, may_round: bool) -> Cast {
     let column = slots[root].column;
     let is_text = crate::data::typing::stored::contract_type(array.data_type()) == Some(Type::String);
-    let kind = if is_text && column.date_format.is_some() { Kind::Text } else { Kind::Native };
+    let kind = if is_text && column.date_format.is_some() { CellKind::Text } else { CellKind::Native };
     let texts: Vec<Option<String>> = (0..array.len()).map(|row| values::text(array, row)).collect();
     // A stored timestamp is a date if it is midnight in the column's timezone.
     let on_its_clock = |row: usize| {
@@ -78,8 +78,10 @@ pub fn fill_nulls(own: Cast, other: Cast, slots: &[Slot], root: SlotId) -> Resul
         // One type may have several layouts, as a timestamp has one for each unit, so the two meet as text.
         let mut writer = CellWriter::default();
         for row in rows {
-            writer
-                .push(Kind::Native, values::text(if is_null(row) { &other.array } else { &own.array }, row).as_deref());
+            writer.push(
+                CellKind::Native,
+                values::text(if is_null(row) { &other.array } else { &own.array }, row).as_deref(),
+            );
         }
         Typer { slots, spelling: &Spelling::default(), lenient: true, faults: &mut Faults::default() }
             .array(root, writer.finish().column(0))

@@ -11,7 +11,7 @@ use super::plan::{Plan, Source};
 use crate::contract::checklist::{Checklist, ClassifiedStructs, SlotId};
 use crate::contract::{ContractDocument, Type, Value};
 use crate::data::binding::HeaderPosition;
-use crate::data::grid::Kind;
+use crate::data::grid::CellKind;
 use crate::data::{Batch, BoundFile, RawBatch, UNTYPED, values};
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::local::output::{Columns, layout_of};
@@ -219,7 +219,7 @@ fn original(file: &BoundFile, batch: &Batch, place: Option<HeaderPosition>, as_j
     };
     let cell = |row: usize| {
         let (kind, text) = column.get(row)?;
-        Some(if as_json && kind != Kind::Json {
+        Some(if as_json && kind != CellKind::Json {
             values::value_json(Some(&Value::Text(text.into_owned()))).into()
         } else {
             text

@@ -7,7 +7,7 @@ use super::inputs::{DataInput, Inputs};
 use crate::contract::checklist::{Checklist, SlotId};
 use crate::contract::sql::{ColumnId, Comparison, Datum, Expr, ExprKind, Field, Schema, SqlType};
 use crate::contract::{Table, Type};
-use crate::data::grid::{CellWriter, Kind};
+use crate::data::grid::{CellKind, CellWriter};
 use crate::data::{Faults, Spelling, Typer, values};
 
 impl Inputs {
@@ -47,7 +47,7 @@ fn extent_in(file: &DataInput, list: &Checklist, root: SlotId, ty: &SqlType) -> 
         return None;
     }
     // The value is typed as a cell is, so that the column's format and timezone apply.
-    let typed = |kind: Kind, text: Option<&str>| {
+    let typed = |kind: CellKind, text: Option<&str>| {
         let Some(text) = text else { return Some(Datum::Null) };
         let (mut cells, mut faults) = (CellWriter::default(), Faults::default());
         cells.push(kind, Some(text));
@@ -57,10 +57,10 @@ fn extent_in(file: &DataInput, list: &Checklist, root: SlotId, ty: &SqlType) -> 
     };
     let Some(snapshot) = &file.snapshot else {
         let folder = file.partitions.iter().rfind(|partition| partition.key == column.data_name())?;
-        return typed(Kind::Text, folder.value.as_deref()).map(Extent::Exactly);
+        return typed(CellKind::Text, folder.value.as_deref()).map(Extent::Exactly);
     };
     let stored = |value: &ArrayRef| {
-        let kind = if value.data_type().is_string() { Kind::Text } else { Kind::Native };
+        let kind = if value.data_type().is_string() { CellKind::Text } else { CellKind::Native };
         typed(kind, values::text(value, 0).as_deref())
     };
     let position = snapshot.table.columns.iter().position(|stored| stored.name == column.data_name())?;

@@ -17,7 +17,7 @@ use crate::contract::{DateFormat, Step, Type, Zone};
 use crate::data::binding::{Binding, HeaderPosition, Origin};
 use crate::data::filter::Selection;
 use crate::data::formats::file::{DataFile, Pieces, RawBatch, ReadOptions, reader_failed};
-use crate::data::grid::{CellWriter, Kind, Malformed, TextColumn};
+use crate::data::grid::{CellKind, CellWriter, Malformed, TextColumn};
 use crate::data::tables::inputs::DataInput;
 use crate::data::values;
 use crate::diagnostics::error::Result;
@@ -173,7 +173,7 @@ impl<'a> BoundFile<'a> {
             return Ok(self.default(root, raw.rows(), &mut typer));
         };
         match (raw, &self.file.header[position].partition) {
-            (_, Some(value)) => Ok(constant(&mut typer, root, Kind::Text, value.as_deref(), raw.rows())),
+            (_, Some(value)) => Ok(constant(&mut typer, root, CellKind::Text, value.as_deref(), raw.rows())),
             (RawBatch::Text(grid), _) => Ok(self.of_text(root, grid.column(position.index()), typer)),
             (RawBatch::Stored { arrays, .. }, _) => {
                 let array = arrays[position]
@@ -186,9 +186,9 @@ impl<'a> BoundFile<'a> {
                 let is_text = stored::contract_type(array.data_type()) == Some(Type::String);
                 for text in (0..array.len()).map(|row| values::text(array, row)) {
                     let kind = match &text {
-                        _ if is_text => Kind::Text,
-                        Some(number) if values::would_round(number, declared) => Kind::Fault,
-                        _ => Kind::Native,
+                        _ if is_text => CellKind::Text,
+                        Some(number) if values::would_round(number, declared) => CellKind::Fault,
+                        _ => CellKind::Native,
                     };
                     writer.push(kind, text.as_deref());
                 }
@@ -223,14 +223,14 @@ impl<'a> BoundFile<'a> {
 
     fn default(&self, slot: SlotId, rows: usize, typer: &mut Typer) -> ArrayRef {
         let text = self.list.slots[slot].column.default.as_ref().map(|default| default.value.to_string());
-        constant(typer, slot, Kind::Native, text.as_deref(), rows)
+        constant(typer, slot, CellKind::Native, text.as_deref(), rows)
     }
 
     /// A stored array with each declared level in the layout that rules work on, and defaults filled.
     fn conform(&self, slot: SlotId, array: &ArrayRef, typer: &mut Typer) -> Result<ArrayRef, ArrowError> {
         let slots = &self.list.slots;
         if *array.data_type() == DataType::Null {
-            return Ok(constant(typer, slot, Kind::Null, None, array.len()));
+            return Ok(constant(typer, slot, CellKind::Null, None, array.len()));
         }
         let array = stored::normalise(
             array,
@@ -311,7 +311,7 @@ fn from_zero(offsets: &arrow_buffer::OffsetBuffer<i32>) -> (arrow_buffer::Offset
 }
 
 /// One cell in every row.
-fn constant(typer: &mut Typer, slot: SlotId, kind: Kind, text: Option<&str>, rows: usize) -> ArrayRef {
+fn constant(typer: &mut Typer, slot: SlotId, kind: CellKind, text: Option<&str>, rows: usize) -> ArrayRef {
     let mut writer = CellWriter::default();
     writer.push(kind, text);
     writer.cells = vec![writer.cells[0]; rows];

@@ -16,7 +16,7 @@ use crate::contract::checklist::{Slot, SlotId};
 use crate::contract::temporal::{DAY, parse_date, parse_time, parse_timestamp};
 use crate::contract::value::parse_exact;
 use crate::contract::{Digits, Type, Value, Zone};
-use crate::data::grid::{Kind, TextColumn};
+use crate::data::grid::{CellKind, TextColumn};
 
 #[derive(Debug, Clone)]
 pub struct BadCell {
@@ -142,7 +142,7 @@ impl Typer<'_> {
 
     /// The general parser, of which the quick ones are shortcuts. `None` for a null or a bad cell.
     fn value(&mut self, slot: SlotId, column: TextColumn, row: usize) -> Option<Value> {
-        let (kind, text) = column.get(row).filter(|(kind, text)| !text.is_empty() || *kind == Kind::JsonString)?;
+        let (kind, text) = column.get(row).filter(|(kind, text)| !text.is_empty() || *kind == CellKind::JsonString)?;
         let value = self.parse(slot, kind, &text);
         if value.is_none() {
             self.reject(slot, row, &text);
@@ -150,28 +150,30 @@ impl Typer<'_> {
         value
     }
 
-    fn parse(&self, slot: SlotId, kind: Kind, text: &str) -> Option<Value> {
+    fn parse(&self, slot: SlotId, kind: CellKind, text: &str) -> Option<Value> {
         let Slot { column, zone, .. } = self.slots[slot];
         let (ty, strict) = (column.domain.ty, !self.lenient);
         match (kind, &column.date_format) {
-            (Kind::Fault, _) => None,
-            (Kind::JsonString, _) if strict && (ty.is_numeric() || ty == Type::Boolean) => None,
-            (Kind::Json, _) if strict && ty == Type::Boolean && !matches!(text, "true" | "false") => None,
-            (Kind::Text, _) if ty.is_numeric() => Value::parse(&self.spelling.numbers.canonical(text)?, ty, zone),
+            (CellKind::Fault, _) => None,
+            (CellKind::JsonString, _) if strict && (ty.is_numeric() || ty == Type::Boolean) => None,
+            (CellKind::Json, _) if strict && ty == Type::Boolean && !matches!(text, "true" | "false") => None,
+            (CellKind::Text, _) if ty.is_numeric() => Value::parse(&self.spelling.numbers.canonical(text)?, ty, zone),
             // pandas writes booleans as floats once their column has a null.
-            (Kind::Text | Kind::Native, _) if ty == Type::Boolean => match text.trim_ascii().as_bytes() {
+            (CellKind::Text | CellKind::Native, _) if ty == Type::Boolean => match text.trim_ascii().as_bytes() {
                 [digit @ (b'0' | b'1'), mark, b'0'] if *mark == b'.' || *mark == self.spelling.numbers.decimal => {
                     Some(Value::Boolean(*digit == b'1'))
                 }
                 _ => Value::parse(text, ty, zone),
             },
             // A stored number such as 20260301 is spelt like text, and a stored date has no spelling.
-            (Kind::Native, _) if ty.is_temporal() && parse_exact(text).is_some() => self.parse(slot, Kind::Text, text),
-            (Kind::Native, _) if ty == Type::Date => match Value::parse(text, Type::Timestamp, Zone::UTC)? {
+            (CellKind::Native, _) if ty.is_temporal() && parse_exact(text).is_some() => {
+                self.parse(slot, CellKind::Text, text)
+            }
+            (CellKind::Native, _) if ty == Type::Date => match Value::parse(text, Type::Timestamp, Zone::UTC)? {
                 Value::Timestamp(nanos) if nanos % DAY == 0 => Some(Value::Date((nanos / DAY) as i32)),
                 _ => None,
             },
-            (Kind::Native, _) => Value::parse(text, ty, zone),
+            (CellKind::Native, _) => Value::parse(text, ty, zone),
             (_, Some(format)) => format.read(text.trim(), ty, zone),
             _ if ty.is_temporal() && !self.spelling.dates.is_empty() => {
                 spelling::read(self.spelling.dates, text.trim(), ty, zone)
@@ -190,12 +192,12 @@ impl Typer<'_> {
         slow: impl Fn(Value) -> Option<T::Native>,
     ) -> PrimitiveArray<T> {
         let (text, numeric) = (column.text.as_slice(), self.slots[slot].column.domain.ty.is_numeric());
-        let json_kind = if numeric { Kind::Json } else { Kind::JsonString };
+        let json_kind = if numeric { CellKind::Json } else { CellKind::JsonString };
         let mut null_rows = Vec::new();
         let values: Vec<T::Native> = (0..column.len)
             .map(|row| {
                 let cell = column.cell(row);
-                let is_plain = cell.kind() == Kind::Text || cell.kind() == json_kind;
+                let is_plain = cell.kind() == CellKind::Text || cell.kind() == json_kind;
                 is_plain
                     .then(|| quick(&text[cell.range()]))
                     .flatten()
@@ -258,7 +260,7 @@ impl Typer<'_> {
     }
 
     fn longest_fraction(&self, slot: SlotId, column: TextColumn) -> u8 {
-        let places = |(kind, text): (Kind, std::borrow::Cow<str>)| match plain_decimal(
+        let places = |(kind, text): (CellKind, std::borrow::Cow<str>)| match plain_decimal(
             text.as_bytes(),
             self.spelling.numbers.decimal,
         ) {
@@ -310,7 +312,7 @@ impl Typer<'_> {
     fn strings(&mut self, slot: SlotId, column: TextColumn) -> StringViewArray {
         let takes_anything = self.slots[slot].column.domain.ty == Type::Any;
         column.strings(|row, raw| {
-            let keeps = takes_anything || (self.lenient && column.cell(row).kind() == Kind::Json);
+            let keeps = takes_anything || (self.lenient && column.cell(row).kind() == CellKind::Json);
             if !keeps {
                 self.reject(slot, row, raw);
             } else if takes_anything {

@@ -11,7 +11,7 @@ use super::cells::Typer;
 use crate::contract::checklist::SlotId;
 use crate::contract::{Step, Type};
 use crate::data::formats::json::members::{Member, read_array, read_object};
-use crate::data::grid::{Cell, CellWriter, Kind, TextColumn};
+use crate::data::grid::{Cell, CellKind, CellWriter, TextColumn};
 
 /// Marks a field whose strings are JSON text, because the contract gives it no type.
 pub const UNTYPED: &str = "cvc.json";
@@ -79,8 +79,8 @@ impl Typer<'_> {
         let (mut counts, mut is_valid) = (Vec::with_capacity(column.len), Vec::with_capacity(column.len));
         for row in 0..column.len {
             let (cell, before) = (column.cell(row), members.len());
-            let is_string = cell.kind() == Kind::JsonString;
-            let is_null = cell.kind() == Kind::Null || (cell.range().is_empty() && !is_string);
+            let is_string = cell.kind() == CellKind::JsonString;
+            let is_null = cell.kind() == CellKind::Null || (cell.range().is_empty() && !is_string);
             let is_read = match is_list {
                 _ if is_null || (is_string && !self.lenient) => false,
                 true => read_array(&mut writer, cell.range(), &mut members).is_some(),
@@ -138,7 +138,7 @@ impl Typer<'_> {
         let places: hashbrown::HashMap<&[u8], usize> = names.iter().copied().zip(0..).collect();
         let default = |&child: &SlotId| {
             let default = slots[child].column.default.as_ref();
-            default.map_or(Cell::NULL, |default| writer.store(Kind::Native, &default.value.to_string()))
+            default.map_or(Cell::NULL, |default| writer.store(CellKind::Native, &default.value.to_string()))
         };
         let defaults: Vec<Cell> = outer.children.iter().map(default).collect();
         let (mut cells, mut unread) = (vec![Cell::NULL; counts.len() * names.len()], members.as_slice());

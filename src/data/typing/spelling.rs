@@ -11,7 +11,7 @@ use super::numbers::NumberStyle;
 use crate::contract::checklist::Slot;
 use crate::contract::{DateFormat, Type, Value, Zone};
 use crate::data::formats::file::DataFile;
-use crate::data::grid::{Grid, Kind};
+use crate::data::grid::{CellKind, Grid};
 use crate::diagnostics::error::{Error, Result};
 
 const SAMPLE_ROWS: usize = 1000;
@@ -128,7 +128,7 @@ pub fn late_thousands_marks(file: &DataFile, columns: &[(usize, &Spelling)]) -> 
 fn see_numbers(signs: &mut NumberSigns, grid: &Grid, place: usize, rows: Range<usize>) {
     let column = grid.column(place);
     for row in rows {
-        if let Some((Kind::Text, text)) = column.get(row) {
+        if let Some((CellKind::Text, text)) = column.get(row) {
             signs.see(text.trim(), grid.lines[row]);
         }
     }
@@ -198,8 +198,8 @@ impl Survey<'_> {
             let column = grid.column(self.place);
             for (row, (kind, text)) in rows.filter_map(|row| Some((row, column.get(row)?))) {
                 // A worksheet holds 20260301 as a number.
-                let is_digits = kind == Kind::Native && text.bytes().all(|byte| byte.is_ascii_digit());
-                if is_digits || matches!(kind, Kind::Text | Kind::JsonString) {
+                let is_digits = kind == CellKind::Native && text.bytes().all(|byte| byte.is_ascii_digit());
+                if is_digits || matches!(kind, CellKind::Text | CellKind::JsonString) {
                     self.dates.see(text.trim(), self.slot.column.domain.ty, grid.lines[row]);
                 }
             }

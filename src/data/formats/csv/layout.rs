@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::split::Splitter;
 use super::syntax::{Syntax, Token};
 use crate::contract::CsvOptions;
-use crate::data::grid::{Cell, Kind};
+use crate::data::grid::{Cell, CellKind};
 use crate::data::limits::MAX_COLUMNS;
 use crate::diagnostics::text::squash;
 
@@ -244,7 +244,7 @@ pub fn has_bare_cell(cells: &[Cell], text: &[u8], syntax: Syntax) -> bool {
 /// What a cell from the splitter says. A null cell says nothing.
 pub fn text_of(cell: Cell, text: &[u8], syntax: Syntax) -> String {
     let mut content = text[cell.range()].to_vec();
-    if cell.kind() == Kind::Escaped {
+    if cell.kind() == CellKind::Escaped {
         let length = syntax.unescape(&mut content, syntax.is_quoted(text, cell.range().start));
         content.truncate(length);
     }

@@ -10,7 +10,7 @@ use super::layout::has_bare_cell;
 use super::shape::RowShape;
 use super::split::{QuoteFault, Record, Splitter};
 use crate::data::formats::encoding::{self, UTF8_BOM};
-use crate::data::grid::{Cell, Grid, Kind};
+use crate::data::grid::{Cell, CellKind, Grid};
 use crate::diagnostics::error::Result;
 use crate::diagnostics::text::counted;
 
@@ -202,8 +202,8 @@ impl Rows {
     /// In a worksheet, bare text that starts with `#` or `=` is an error or a formula without a result.
     fn mark_faults(&self, grid: &mut Grid) {
         for cell in &mut grid.cells {
-            if cell.kind() == Kind::Native && matches!(self.text[cell.range().start], b'#' | b'=') {
-                *cell = Cell::new(Kind::Fault, cell.range().start, cell.range().end);
+            if cell.kind() == CellKind::Native && matches!(self.text[cell.range().start], b'#' | b'=') {
+                *cell = Cell::new(CellKind::Fault, cell.range().start, cell.range().end);
             }
         }
     }
@@ -240,10 +240,10 @@ impl Rows {
     /// Resolves escapes and doubled quotes, in a copy of the text that this grid alone has.
     fn unescape(&self, grid: &mut Grid) {
         let (syntax, mut text) = (self.shape.syntax, self.text.to_vec());
-        for cell in grid.cells.iter_mut().filter(|cell| cell.kind() == Kind::Escaped) {
+        for cell in grid.cells.iter_mut().filter(|cell| cell.kind() == CellKind::Escaped) {
             let start = cell.range().start;
             let length = syntax.unescape(&mut text[cell.range()], syntax.is_quoted(&self.text, start));
-            *cell = Cell::new(Kind::Text, start, start + length);
+            *cell = Cell::new(CellKind::Text, start, start + length);
         }
         grid.text = Buffer::from_vec(text);
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::marks::Marks;
 use super::syntax::Syntax;
-use crate::data::grid::{Cell, Kind};
+use crate::data::grid::{Cell, CellKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum QuoteFault {
@@ -20,7 +20,7 @@ pub struct Record {
     pub cells: usize,
     /// The line ends in it, its own included.
     pub lines: u64,
-    /// Some of its cells are of the kind [`Kind::Escaped`].
+    /// Some of its cells are of the kind [`CellKind::Escaped`].
     pub has_escapes: bool,
     pub fault: Option<QuoteFault>,
 }
@@ -51,7 +51,7 @@ impl<'a> Splitter<'a> {
     #[inline]
     pub fn plain_record(&mut self, cells: &mut [Cell]) -> bool {
         let (text, bare, mut marks, mut start) = (self.text, self.syntax.bare, self.marks, self.position);
-        let cell = |start: usize, end: usize| Cell::new(if end == start { Kind::Null } else { bare }, start, end);
+        let cell = |start: usize, end: usize| Cell::new(if end == start { CellKind::Null } else { bare }, start, end);
         let (Some((last, others)), Some(delimiter)) = (cells.split_last_mut(), self.syntax.delimiter.single()) else {
             return false;
         };
@@ -94,7 +94,7 @@ impl<'a> Splitter<'a> {
                 cells.push(cell);
             }
             record.cells += 1;
-            record.has_escapes |= cell.kind() == Kind::Escaped;
+            record.has_escapes |= cell.kind() == CellKind::Escaped;
             let Some(next_start) = next_start else { return Some(record) };
             start = next_start + usize::from(self.syntax.spaced && text.get(next_start) == Some(&b' '));
         }
@@ -132,7 +132,7 @@ impl<'a> Splitter<'a> {
         };
         let cell = match quoted {
             None if end == start => Cell::NULL,
-            None if escaped_until > start => Cell::new(Kind::Escaped, start, end),
+            None if escaped_until > start => Cell::new(CellKind::Escaped, start, end),
             None => Cell::new(self.syntax.bare, start, end),
             Some(cell) => {
                 let after_quote = text.get(cell.range().end + 1..end).unwrap_or_default();
@@ -146,7 +146,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn quoted(&mut self, opening: usize, quote: u8, record: &mut Record) -> Cell {
-        let mut kind = Kind::Text;
+        let mut kind = CellKind::Text;
         loop {
             let at = self.marks.next();
             let Some(&mark) = self.text.get(at) else {
@@ -156,7 +156,7 @@ impl<'a> Splitter<'a> {
             if mark == quote && self.text.get(at + 1) != Some(&quote) {
                 return Cell::new(kind, opening + 1, at);
             } else if self.syntax.reserves(mark) {
-                kind = Kind::Escaped;
+                kind = CellKind::Escaped;
                 self.skip_escaped(at, record);
             } else if mark == self.syntax.newline {
                 record.lines += 1;

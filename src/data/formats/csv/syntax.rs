@@ -1,7 +1,7 @@
 //! The characters that have a meaning in delimited text.
 
 use crate::contract::{CsvOptions, MAX_MARK_BYTES};
-use crate::data::grid::Kind;
+use crate::data::grid::CellKind;
 
 /// A delimiter or a comment prefix. It is held inline, so that a [`Syntax`] can be copied into hot loops.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,14 +52,22 @@ pub struct Syntax {
     /// One space after each delimiter is layout, not data.
     pub spaced: bool,
     /// The kind of a cell without quotes.
-    pub bare: Kind,
+    pub bare: CellKind,
 }
 
 impl Syntax {
     /// RFC 4180, apart from the delimiter and the line end.
     pub const fn standard(delimiter: u8, newline: u8) -> Self {
         let delimiter = Token::of_byte(delimiter);
-        Syntax { delimiter, newline, quote: Some(b'"'), escape: None, comment: None, spaced: false, bare: Kind::Text }
+        Syntax {
+            delimiter,
+            newline,
+            quote: Some(b'"'),
+            escape: None,
+            comment: None,
+            spaced: false,
+            bare: CellKind::Text,
+        }
     }
 
     /// This syntax, but for what `pins` says.

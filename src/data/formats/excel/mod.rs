@@ -12,11 +12,11 @@ use super::csv::{CsvFile, HeaderSearch, Layout, SHEET_DELIMITER, SHEET_ROW_END, 
 use super::file::ReadOptions;
 use crate::contract::CsvOptions;
 use crate::contract::diagnostics::Invalid;
-use crate::data::grid::Kind;
+use crate::data::grid::CellKind;
 use crate::data::storage::blob::Input;
 use crate::diagnostics::error::{Error, Result};
 
-const SYNTAX: Syntax = Syntax { bare: Kind::Native, ..Syntax::standard(SHEET_DELIMITER, SHEET_ROW_END) };
+const SYNTAX: Syntax = Syntax { bare: CellKind::Native, ..Syntax::standard(SHEET_DELIMITER, SHEET_ROW_END) };
 /// The rows by which a sheet is chosen among several.
 const PREVIEW_ROWS: u32 = 200;
 const ALL_ROWS: u32 = u32::MAX;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cursor::{Cursor, Found};
 use super::object;
-use crate::data::grid::{Cell, CellWriter, Kind};
+use crate::data::grid::{Cell, CellKind, CellWriter};
 
 /// An entry of an object, or an element of an array.
 #[derive(Clone, Copy)]
@@ -20,8 +20,8 @@ impl Member {
     fn new(key: Cell, found: Found) -> Self {
         let found = match found {
             Found::Null => Cell::NULL,
-            Found::PlainString(text) => Cell::new(Kind::JsonString, text.start, text.end),
-            Found::Other(json) => Cell::new(Kind::Json, json.start, json.end),
+            Found::PlainString(text) => Cell::new(CellKind::JsonString, text.start, text.end),
+            Found::Other(json) => Cell::new(CellKind::Json, json.start, json.end),
         };
         Member { key, found }
     }
@@ -30,7 +30,7 @@ impl Member {
     #[inline]
     pub fn value(self, writer: &mut CellWriter) -> Cell {
         match writer.bytes(self.found) {
-            json @ [b'"', ..] if self.found.kind() == Kind::Json => {
+            json @ [b'"', ..] if self.found.kind() == CellKind::Json => {
                 let json = String::from_utf8_lossy(json).into_owned();
                 writer.store_json(&json)
             }
@@ -41,7 +41,7 @@ impl Member {
     /// Its value as JSON, in which a string keeps its quotes.
     pub fn json(self) -> Cell {
         match (self.found.kind(), self.found.range()) {
-            (Kind::JsonString, text) => Cell::new(Kind::Json, text.start - 1, text.end + 1),
+            (CellKind::JsonString, text) => Cell::new(CellKind::Json, text.start - 1, text.end + 1),
             _ => self.found,
         }
     }
@@ -51,7 +51,8 @@ impl Member {
 #[inline]
 pub fn read_object(writer: &mut CellWriter, stretch: Range<usize>, members: &mut Vec<Member>) -> Result<(), String> {
     let before = members.len();
-    let add = |key: Range<usize>, found| members.push(Member::new(Cell::new(Kind::Text, key.start, key.end), found));
+    let add =
+        |key: Range<usize>, found| members.push(Member::new(Cell::new(CellKind::Text, key.start, key.end), found));
     if Cursor::new(&writer.source, stretch.clone()).each_entry(add).is_none() {
         members.truncate(before);
         let source = writer.source.clone();
@@ -75,8 +76,8 @@ pub fn read_array(writer: &mut CellWriter, stretch: Range<usize>, members: &mut 
 #[cold]
 fn copy(entries: object::Entries, writer: &mut CellWriter, members: &mut Vec<Member>) {
     for (key, json) in entries {
-        let found = if json == "null" { Cell::NULL } else { writer.store(Kind::Json, json) };
-        members.push(Member { key: writer.store(Kind::Text, &key), found });
+        let found = if json == "null" { Cell::NULL } else { writer.store(CellKind::Json, json) };
+        members.push(Member { key: writer.store(CellKind::Text, &key), found });
     }
 }
 
@@ -119,7 +120,7 @@ mod tests {
             let mut members = Vec::new();
             let read = read_object(&mut writer, 1..1 + text.len(), &mut members);
             let spelt = |cell: Cell| String::from_utf8_lossy(writer.bytes(cell)).into_owned();
-            let json = |member: &Member| if member.json().kind() == Kind::Null { "null".into() } else { spelt(member.json()) };
+            let json = |member: &Member| if member.json().kind() == CellKind::Null { "null".into() } else { spelt(member.json()) };
             let found = read.map(|()| members.iter().map(|member| (spelt(member.key), json(member))).collect::<Vec<_>>());
             let owned = |entries: object::Entries| entries.into_iter().map(|(key, json)| (key.into(), json.into())).collect();
             prop_assert_eq!(found, object::parse(text.as_bytes()).map(owned));

@@ -13,7 +13,7 @@ use super::internal;
 use crate::contract::checklist::{RuleKind, SlotId};
 use crate::data::binding::{HeaderPosition, Origin};
 use crate::data::formats::json::object;
-use crate::data::grid::Kind;
+use crate::data::grid::CellKind;
 use crate::data::write::writer::{Encoder, OutputFormat};
 use crate::data::{Format, RawBatch, UNTYPED, values};
 use crate::diagnostics::error::Result;
@@ -119,10 +119,11 @@ impl Picker<'_> {
             let said = || {
                 Some(&grid.text[column.cell(row).range()])
                     .filter(|text| self.quarantined && !text.is_empty())
-                    .map(|text| (Kind::Text, String::from_utf8_lossy(text)))
+                    .map(|text| (CellKind::Text, String::from_utf8_lossy(text)))
             };
             let (kind, text) = column.get(row).or_else(said)?;
-            let is_json = kind == Kind::Json || (is_nested && kind != Kind::JsonString && is_nested_json(&text));
+            let is_json =
+                kind == CellKind::Json || (is_nested && kind != CellKind::JsonString && is_nested_json(&text));
             Some(if as_json && !is_json {
                 values::value_json(Some(&crate::contract::Value::Text(text.into_owned()))).into()
             } else {

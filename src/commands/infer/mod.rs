@@ -21,6 +21,9 @@ use crate::data::{BoundFile, DataFile, RawBatch, ReadOptions};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::text::counted;
 
+/// In JSON with more keys than this, the rare ones are data rather than columns. Each would cost a cell in every row.
+const MANY_KEYS: usize = 1000;
+
 pub struct Draft {
     pub text: String,
     pub warnings: Vec<String>,
@@ -67,14 +70,7 @@ fn guess_types(inputs: &Inputs, options: &ReadOptions, warnings: &mut Vec<String
     for input in &inputs.files {
         let file = DataFile::open(input, &[], options)?;
         header::check(&file, &options.csv)?;
-        // Each column's place among the guesses. A contract could not tell unnamed ones apart, so they have none.
-        let is_unnamed = |name: &str| file.format.is_delimited() && name.trim().is_empty();
-        let places: Vec<Option<usize>> =
-            file.header.iter().map(|column| (!is_unnamed(&column.name)).then(|| root.field(&column.name))).collect();
-        let unnamed = places.iter().filter(|place| place.is_none()).count() as u64;
-        if unnamed > 0 {
-            warnings.push(format!("{}: the draft leaves out {} with no name", file.name, counted(unnamed, "column")));
-        }
+        let places = places_of(&file, &mut root, warnings);
         for (column, place) in file.header.iter().zip(&places) {
             let Some(guess) = place.map(|place| &mut root.fields[place]) else { continue };
             guess.files += 1;
@@ -88,14 +84,30 @@ fn guess_types(inputs: &Inputs, options: &ReadOptions, warnings: &mut Vec<String
     Ok(root)
 }
 
+/// Each column's place among the guesses, or `None` for one that the draft leaves out.
+fn places_of(file: &DataFile, root: &mut Guess, warnings: &mut Vec<String>) -> Vec<Option<usize>> {
+    let is_left_out = |name: &str| match file.format.is_delimited() {
+        true => name.trim().is_empty(),
+        false => file.header.len() > MANY_KEYS && file.is_rare_key(name),
+    };
+    let places: Vec<Option<usize>> =
+        file.header.iter().map(|column| (!is_left_out(&column.name)).then(|| root.field(&column.name))).collect();
+    let left_out = places.iter().filter(|place| place.is_none()).count() as u64;
+    if left_out > 0 {
+        let why = if file.format.is_delimited() { "with no name" } else { "that under 1% of the records have" };
+        warnings.push(format!("{}: the draft leaves out {} {why}", file.name, counted(left_out, "column")));
+    }
+    places
+}
+
 fn see_rows(file: &DataFile, places: &[Option<usize>], root: &mut Guess) -> Result<()> {
     let own_columns = file.header.iter().filter(|column| column.partition.is_none()).count();
     let (mut has_good_row, mut first_malformed) = (false, None);
-    for batch in file.batches(&vec![true; places.len()])? {
+    let kept: Vec<(usize, usize)> =
+        (0..own_columns).filter_map(|position| Some((position, places[position]?))).collect();
+    for batch in file.batches(&places.iter().map(Option::is_some).collect::<Vec<_>>())? {
         let RawBatch::Text(grid) = batch? else { break };
-        for (position, place) in places[..own_columns].iter().enumerate() {
-            place.iter().for_each(|&place| root.fields[place].see_cells(grid.column(position)));
-        }
+        kept.iter().for_each(|&(position, place)| root.fields[place].see_cells(grid.column(position)));
         has_good_row |= grid.rows() > grid.malformed.len();
         first_malformed =
             first_malformed.or(grid.malformed.first().map(|row| (grid.lines[row.row], row.cause.clone())));

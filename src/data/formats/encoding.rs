@@ -109,7 +109,9 @@ impl TextStream {
         let Ok(stream) = self.content.stream() else { return false };
         let mut bytes = BufReader::new(stream).bytes().map_while(std::io::Result::ok);
         // An odd last byte counts as half of a surrogate pair.
-        let units = std::iter::from_fn(|| bytes.next().map(|first| bytes.next().map_or(0xd800, |second| unit([first, second]))));
+        let units = std::iter::from_fn(|| {
+            bytes.next().map(|first| bytes.next().map_or(0xd800, |second| unit([first, second])))
+        });
         char::decode_utf16(units).all(|decoded| decoded.is_ok())
     }
 }
@@ -142,9 +144,13 @@ mod tests {
         for cell in ["µg", "¡Hola!", "5\u{a0}kg"] {
             assert_eq!(guessed(&[cell; 30].join(",2\n"), WINDOWS_1252).unwrap(), Some(WINDOWS_1252), "{cell}");
         }
-        for (cell, encoding) in
-            [("Москва", WINDOWS_1251), ("Αθήνα", WINDOWS_1253), ("東京都", SHIFT_JIS), ("北京", GBK), ("臺北市中山區", BIG5)]
-        {
+        for (cell, encoding) in [
+            ("Москва", WINDOWS_1251),
+            ("Αθήνα", WINDOWS_1253),
+            ("東京都", SHIFT_JIS),
+            ("北京", GBK),
+            ("臺北市中山區", BIG5),
+        ] {
             let help = guessed(cell, encoding).unwrap_err().help.unwrap();
             assert!(help.contains(&encoding.name().to_lowercase()), "{help}");
         }

@@ -177,6 +177,11 @@ impl DataFile {
         if let Body::Csv(file) = &self.body { Some(file) } else { None }
     }
 
+    /// Whether `name` is a JSON key that fewer than one record in a hundred has.
+    pub fn is_rare_key(&self, name: &str) -> bool {
+        matches!(&self.body, Body::Json(file) if file.rare_names.contains(name))
+    }
+
     /// Whether semicolons separate its cells, as they do where numbers have decimal commas.
     pub fn has_semicolons(&self) -> bool {
         self.csv().is_some_and(|file| file.delimiter() == b";")

@@ -1,6 +1,6 @@
 //! The keys that a file's records have, in the order in which a header would list them.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 /// A linked list, since a key that earlier records left out takes its place after its neighbour.
 #[derive(Default)]
@@ -10,6 +10,9 @@ pub struct KeyOrder {
     first: Option<usize>,
     /// For each key's number, the number of the key that follows it.
     next: Vec<Option<usize>>,
+    /// For each key's number, how many records have it.
+    uses: Vec<u64>,
+    records: u64,
 }
 
 impl KeyOrder {
@@ -22,6 +25,7 @@ impl KeyOrder {
     }
 
     pub fn add_record<'a>(&mut self, keys: impl Iterator<Item = &'a str>) {
+        self.records += 1;
         let mut previous = None;
         for key in keys {
             let number = *self.numbers.entry_ref(key).or_insert(self.next.len());
@@ -32,9 +36,17 @@ impl KeyOrder {
                 };
                 let follower = Option::replace(link, number);
                 self.next.push(follower);
+                self.uses.push(0);
             }
+            self.uses[number] += 1;
             previous = Some(number);
         }
+    }
+
+    /// The keys that fewer than one record in a hundred has.
+    pub fn rare(&self) -> HashSet<String> {
+        let rare = self.numbers.iter().filter(|(_, number)| self.uses[**number] * 100 < self.records);
+        rare.map(|(key, _)| key.clone()).collect()
     }
 
     pub fn into_names(self) -> Vec<String> {

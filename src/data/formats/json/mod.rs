@@ -12,6 +12,7 @@ mod rows;
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
+use hashbrown::HashSet;
 
 use self::keys::KeyOrder;
 use self::records::{Framing, Records};
@@ -27,6 +28,8 @@ pub struct JsonFile {
     encoding: &'static Encoding,
     framing: Framing,
     pub names: Vec<String>,
+    /// The names that fewer than one in a hundred of the records that were looked at have.
+    pub rare_names: HashSet<String>,
 }
 
 impl JsonFile {
@@ -41,8 +44,9 @@ impl JsonFile {
         }
         let framing = Framing::of(&encoding.decode(&content.head).0);
         detected.push(if framing == Framing::Array { "a JSON array" } else { "JSON Lines" }.into());
-        let mut file = JsonFile { content, encoding, framing, names: Vec::new() };
-        file.names = file.keys(expected, whole_header)?;
+        let mut file = JsonFile { content, encoding, framing, names: Vec::new(), rare_names: HashSet::new() };
+        let keys = file.keys(expected, whole_header)?;
+        (file.rare_names, file.names) = (keys.rare(), keys.into_names());
         Ok(file)
     }
 
@@ -50,7 +54,7 @@ impl JsonFile {
         Ok(Records::new(TextStream::new(&self.content, self.encoding)?, self.framing))
     }
 
-    fn keys(&self, expected: &[&str], whole_header: bool) -> Result<Vec<String>> {
+    fn keys(&self, expected: &[&str], whole_header: bool) -> Result<KeyOrder> {
         let (name, mut records, mut keys) = (&self.content.name, self.records()?, KeyOrder::default());
         let (mut has_objects, mut first_malformed) = (false, None);
         let mut unseen = expected.to_vec();
@@ -68,17 +72,20 @@ impl JsonFile {
                 }
                 while unseen.pop_if(|key| keys.contains(key)).is_some() {}
                 if !whole_header && !expected.is_empty() && unseen.is_empty() {
-                    return Ok(keys.into_names());
+                    return Ok(keys);
                 }
             }
         }
         match first_malformed {
-            _ if has_objects => Ok(keys.into_names()),
+            _ if has_objects => Ok(keys),
             Some((line, cause)) => Err(Error::data(format!(
                 "{name}:{line}: no record of this file is a JSON object; the first is {cause}"
             ))
             .help("write one object for each row, or name the format with --input-format")),
-            None if self.framing == Framing::Array => Ok(expected.iter().map(|name| (*name).to_owned()).collect()),
+            None if self.framing == Framing::Array => {
+                keys.add_record(expected.iter().copied());
+                Ok(keys)
+            }
             None => Err(Error::data(format!("{name}: the file is empty: it has only blank lines"))
                 .help("check the job that wrote it")),
         }

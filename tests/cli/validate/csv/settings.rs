@@ -194,3 +194,11 @@ fn infer_leaves_out_columns_without_a_name() {
     let run = sandbox.write("d.csv", ",id,town,,\n0,4,Ely,x,\n1,5,Rye,,y\n").cvc(&["infer", "d.csv"]).exits(0);
     sandbox.write("c.yaml", run.says("3 columns with no name").stdout).validate(&["d.csv"]).ends("passed").reads(2);
 }
+
+#[test]
+fn infer_leaves_out_json_keys_that_are_data() {
+    let content: String = (0..3000).map(|n| format!("{{\"id\":{n},\"seen_{n}\":true}}\n")).collect();
+    let sandbox = Sandbox::new();
+    let run = sandbox.write("d.jsonl", content).cvc(&["infer", "d.jsonl"]).exits(0).says("leaves out 3,000 columns");
+    sandbox.write("c.yaml", run.never_says("seen_").stdout).validate(&["d.jsonl"]).ends("passed").reads(3000);
+}

@@ -31,11 +31,14 @@ pub fn compare(
     let Some((before, after)) = written.filter(|_| log.follows_renames) else { return };
     let (from, to) = (plain(before), plain(after));
     let is_loaded = |text: &str, column: &Column| stored_type(text) == Some(column.domain.ty);
-    let says_more = |name: &str, column: &Column| VAGUE.contains(&name) || column.metadata.contains_key(PHYSICAL_TYPE);
+    let says_more = |name: &str, column: &Column| {
+        VAGUE.contains(&name) || column.timestamp_kind.is_some() || column.metadata.contains_key(PHYSICAL_TYPE)
+    };
     let other_length = from.split('(').next() == to.split('(').next()
         && old.domain.max_length.zip(new.domain.max_length).is_some_and(|(old, new)| old != new);
     let other_type = old.domain.ty != new.domain.ty && is_loaded(before, old) && is_loaded(after, new);
-    if from == to || other_type || other_length || !(says_more(&from, old) || says_more(&to, new)) {
+    let other_kind = old.timestamp_kind.zip(new.timestamp_kind).is_some_and(|(old, new)| old != new);
+    if from == to || other_type || other_kind || other_length || !(says_more(&from, old) || says_more(&to, new)) {
         return;
     }
     log.changes.extract_if(first.., |change| change.key == PHYSICAL_TYPE).for_each(drop);

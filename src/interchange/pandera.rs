@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::export::{Export, left_out_rule};
-use super::yaml;
 use super::yaml::write::Keys;
+use super::{native, yaml};
 use crate::contract::checklist::{Checklist, RuleKind, Slot, TableRule};
 use crate::contract::domain::{Domain, ValueRule};
 use crate::contract::{self, Contract, Literal, Severity, Table, Type, Zone, anchors};
@@ -133,6 +133,28 @@ impl Schema<'_> {
     }
 }
 
+/// Names the keys that say what the data means and how it may change, for which Pandera has no place.
+fn unstated_meaning(contract: &Contract, table: &Table) -> Vec<String> {
+    const OF_TABLE: &str = "namespace owner compatibility versioning deprecated requires status metadata";
+    const OF_COLUMN: &str =
+        "id unit timezone classification examples added_in deprecated renamed_from migrate metadata";
+    let keys_of =
+        |written: &Value| Vec::from_iter(written.as_object().into_iter().flat_map(|keys| keys.keys().cloned()));
+    let among = |written: &Value, listed: &str| {
+        let mut keys = keys_of(written);
+        keys.retain(|key| key.starts_with("x-") || listed.split(' ').any(|known| known == key));
+        keys
+    };
+    let written = native::write::keys(contract, table, &mut Vec::new()).done();
+    let of_table = [among(&written, OF_TABLE), keys_of(&written["semantics"])].concat();
+    let mut lines = Vec::from_iter((!of_table.is_empty()).then(|| format!("the contract's {}", of_table.join(", "))));
+    for (position, column) in table.columns.iter().enumerate() {
+        let keys = among(&written["schema"][position], OF_COLUMN);
+        lines.extend((!keys.is_empty()).then(|| format!("`{}`: its {}", column.name, keys.join(", "))));
+    }
+    lines
+}
+
 pub fn export(contract: &Contract, table: &Table) -> Export {
     let table = &super::physical::table(contract, table);
     let list = Checklist::new(table);
@@ -160,6 +182,7 @@ pub fn export(contract: &Contract, table: &Table) -> Export {
         left_out.extend(losses.into_iter().filter(|loss| loss.0).map(|loss| format!("`{}`: {}", slot.path, loss.1)));
     }
     left_out.extend(super::export::reading_options(contract, table));
+    left_out.extend(unstated_meaning(contract, table));
     let names = table.columns.iter().map(|column| column.name.clone());
     let mut top = Keys::default();
     top.put("schema_type", "dataframe")

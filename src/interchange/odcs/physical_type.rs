@@ -1,6 +1,6 @@
 //! A `physicalType`, read as the document's servers mean it.
 
-use crate::contract::{Digits, Type};
+use crate::contract::{Digits, TimestampKind, Type};
 
 /// The families of servers that give some type's name a meaning of their own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,8 +42,9 @@ pub struct PhysicalType {
     /// The values of an integer that is narrower than `ty`. An export seldom keeps such a width, so only values count.
     pub range: Option<(i128, i128)>,
     pub is_uuid: bool,
+    pub timestamp_kind: Option<TimestampKind>,
     pub inside: Inside,
-    /// The name says nothing beyond `ty` and `max_length`, so the model need not keep it.
+    /// The name says nothing beyond the type and its length, so the model need not keep it.
     pub is_plain: bool,
     /// The name's meaning varies between databases, so a `logicalType` or a `format` that is more exact overrules it.
     pub is_vague: bool,
@@ -67,8 +68,7 @@ const MOST_BRACKETS_DEEP: usize = 16;
 const VAGUE: [&str; 4] = ["int", "integer", "int8", "float"];
 
 /// Native spellings that say more than the type they load as, so that a change to one must show in a diff.
-const TELLING: &str =
-    "int,int8,char,nchar,timestamptz,timestamp_tz,timestamp_ltz,timestamp_ntz,timestamp with time zone";
+const TELLING: &str = "int,int8,char,nchar";
 
 /// Each native type, with the names for it that a native contract does not take.
 const DATABASE_NAMES: [(&str, &str); 17] = [
@@ -245,7 +245,9 @@ fn anywhere(name: &str, arguments: &[&str]) -> Option<PhysicalType> {
     let (base, _) = Type::parse(native.unwrap_or(name)).ok()?;
     let mut physical = PhysicalType::of(base);
     physical.is_uuid = is_among("uuid,uniqueidentifier");
-    physical.is_plain = native.is_none() && !is_among(TELLING);
+    physical.timestamp_kind = TimestampKind::of_spelling(name);
+    physical.is_plain =
+        native.is_none() && !is_among(TELLING) && physical.timestamp_kind.is_none_or(|kind| kind.type_name() == name);
     match (base, arguments) {
         (_, []) => {}
         (Type::String | Type::Binary, [max]) if max.eq_ignore_ascii_case("max") => {}

@@ -103,7 +103,11 @@ impl<'a> Properties<'a, '_> {
             native.copy(key, given(node, key));
         }
         let type_span = node.get("logicalType").unwrap_or(node.at("physicalType")).span;
-        native.say("type", resolved.ty, type_span);
+        native.say(
+            "type",
+            resolved.timestamp_kind.map_or(resolved.ty.to_string(), |kind| kind.type_name().into()),
+            type_span,
+        );
         if resolved.keep_physical {
             leftover.metadata.insert("physicalType".into(), text(node, "physicalType").into());
         }

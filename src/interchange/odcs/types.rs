@@ -3,7 +3,7 @@
 use super::java_time;
 use super::physical_type::{self, Database, PhysicalType};
 use crate::contract::diagnostics::{Invalid, choose};
-use crate::contract::{ContractDocument, Digits, Type};
+use crate::contract::{ContractDocument, Digits, TimestampKind, Type};
 
 /// The key of a column's place, and of its metadata where the name says more than its type.
 pub const PHYSICAL_TYPE: &str = "physicalType";
@@ -50,6 +50,7 @@ pub struct Resolved {
     /// The bounds of an integer that the physical type or the `format` makes narrower than `ty`.
     pub range: Option<(i128, i128)>,
     pub is_uuid: bool,
+    pub timestamp_kind: Option<TimestampKind>,
     /// The physical type says something that `ty` does not.
     pub keep_physical: bool,
     /// What the property says about its type that goes unchecked, and why.
@@ -120,6 +121,7 @@ pub fn resolve(declared: &Declared) -> Result<Resolved, (&'static str, Invalid)>
         max_length: agreed.and_then(|physical| physical.max_length),
         range: agreed.and_then(|physical| physical.range),
         is_uuid: agreed.is_some_and(|physical| physical.is_uuid),
+        timestamp_kind: agreed.and_then(|physical| physical.timestamp_kind),
         keep_physical: false,
         unchecked: if logical == Some(Logical::Vector) { None } else { unchecked(declared, physical.as_ref(), ty) },
     };

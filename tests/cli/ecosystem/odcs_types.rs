@@ -35,6 +35,8 @@ fn a_physical_type_means_what_its_server_means() {
     let cases = [
         ("local", "physicalType: int", "type: int64"),
         ("postgres", "physicalType: integer", "type: int64, minimum: -2147483648, maximum: 2147483647"),
+        ("postgres", "physicalType: timestamptz", "type: timestamptz"),
+        ("postgres", "physicalType: timestamp(3) without time zone", "type: timestamp_ntz"),
         ("postgres", "physicalType: int8", "type: int64"),
         ("postgres", "physicalType: uuid, logicalType: string", "type: string, format: uuid"),
         ("postgres", "physicalType: jsonb, logicalType: string", "type: string"),

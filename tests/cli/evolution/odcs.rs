@@ -34,7 +34,7 @@ fn a_physical_type_is_decided_or_major() {
         ("integer", "bigint", "integer", "MAJOR no no"),
         ("string", "VARCHAR2(20 BYTE)", "VARCHAR2(10 BYTE)", "MAJOR no yes"),
         ("string", "VARCHAR2(20 BYTE)", "VARCHAR2(20 CHAR)", "MAJOR no no"),
-        ("timestamp", "timestamptz", "timestamp_ntz", "MAJOR no no"),
+        ("timestamp", "timestamptz", "timestamp", "MAJOR no no"),
         ("object", "geography", "variant", "MAJOR no no"),
         ("integer", "integer", "bigint", "MINOR yes no"),
         ("integer", "smallint", "bigint", "MINOR yes no"),
@@ -48,8 +48,10 @@ fn a_physical_type_is_decided_or_major() {
         assert_eq!(verdict(&report), expected, "{old} to {new}");
         assert_eq!(each(&report["changes"], "rule") == ["undecided"], expected == "MAJOR no no", "{old} to {new}");
     }
-    let [signed, unsigned] = ["bigint", "bigint unsigned"].map(|name| property(&format!("physicalType: {name}")));
-    assert_eq!(verdict(&diff(&signed, &unsigned)), "MAJOR no no");
+    for names in [["bigint", "bigint unsigned"], ["timestamptz", "timestamp_ntz"]] {
+        let [before, after] = names.map(|name| property(&format!("physicalType: {name}")));
+        assert_eq!(verdict(&diff(&before, &after)), "MAJOR no no", "{names:?}");
+    }
     let first = diff(&property("logicalType: integer"), &property("logicalType: integer, physicalType: int"));
     assert_eq!(verdict(&first), "PATCH yes yes");
 }

@@ -27,7 +27,7 @@ fn a_field_becomes_its_native_twin() {
         ("type: text, enum: [NO, '007'], maxLength: 3", "type: string, allowed_values: ['NO', '007'], max_length: 3"),
         ("type: varchar, format: email, pii: true", "type: string, format: email, classification: pii"),
         ("type: date, format: dd.MM.yyyy", "type: date, format: '%d.%m.%Y'"),
-        ("type: timestamp_tz, format: date-time, example: soon", "type: timestamp, examples: [soon]"),
+        ("type: timestamp_tz, format: date-time, example: soon", "type: timestamptz, examples: [soon]"),
         ("type: bytes, description: ' Raw '", "type: binary, description: Raw"),
         ("type: variant", "type: any"),
         ("type: array, items: {type: int}, references: u.id", "type: list, items: {type: int64, references: u.id}"),

@@ -95,3 +95,19 @@ fn an_export_comes_back_as_its_source() {
     let changes = &sandbox.cvc(&["diff", "c.yaml", "back.yaml", "--format", "json"]).json()["changes"];
     assert!(changes.as_array().unwrap().iter().all(|change| change["rule"] == "equivalent-rewrite"), "{changes}");
 }
+
+#[test]
+fn the_export_names_the_meaning_that_does_not_come_back() {
+    let source = contract("1.0.0", "owner: sales\nsemantics: {grain: a sale}", &["name: x, type: int64, unit: kg"]);
+    let export = Sandbox::new().write("c.yaml", source).cvc(&["export", "c.yaml", "--to", "pandera"]).exits(0);
+    export.says("the contract's owner, grain").says("`x`: its unit");
+}
+
+#[test]
+fn the_export_lets_nulls_repeat() {
+    let source = contract("1.0.0", "unique: [[x, y]]", &["name: x, type: int64, unique: true", "name: y, type: int64"]);
+    let export = Sandbox::new().write("c.yaml", source).cvc(&["export", "c.yaml", "--to", "pandera"]).exits(0);
+    let schema: Value = serde_yaml::from_str(&export.stdout).unwrap();
+    assert_eq!((&schema["unique"], &schema["columns"]["x"]["unique"]), (&Value::Null, &false.into()));
+    export.says("`x`: field_uniqueness").says("multiple_fields_uniqueness");
+}

@@ -155,6 +155,7 @@ fn set_type(column: &mut Column, node: &Node) {
             column.leave_out(format!("`{}`", physical.unwrap_or("precision")), why);
             continue;
         }
+        column.timestamp_kind = resolved.timestamp_kind;
         column.domain.max_length = resolved.max_length;
         column.domain.format = resolved.is_uuid.then_some(StringFormat::Uuid);
         if let Some((least, most)) = resolved.range {

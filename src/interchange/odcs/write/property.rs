@@ -28,7 +28,7 @@ fn types(column: &Column) -> (&'static str, Option<String>, Option<String>) {
         Type::Boolean => ("boolean", None, None),
         Type::Date => ("date", None, None),
         Type::Time => ("time", None, None),
-        Type::Timestamp => ("timestamp", None, None),
+        Type::Timestamp => ("timestamp", column.timestamp_kind.map(|kind| kind.type_name().into()), None),
         Type::List => ("array", None, None),
         Type::Struct => ("object", None, None),
         Type::Map => ("map", None, None),

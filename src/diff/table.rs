@@ -82,7 +82,9 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
     ] {
         log.differing(if after { added } else { removed }, spot, key, &text(Some(before)), &text(Some(after)));
     }
-    column_order(log, pair);
+    if !moves_a_headerless_column(log, pair) {
+        column_order(log, pair);
+    }
     keys::compare(log, pair, tables);
     checks::compare(log, pair, tables);
     service_levels::compare(log, pair, sla, &new.sla);
@@ -107,6 +109,19 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
 fn every_clock_is_stated(table: &Table) -> bool {
     let mut clocks = table.walk().into_iter().filter(|(_, column)| column.domain.ty.is_temporal()).peekable();
     clocks.peek().is_some() && clocks.all(|(_, column)| column.timezone.is_some())
+}
+
+/// Without a header, a column is known by its position alone, so only the last ones may come or go.
+fn moves_a_headerless_column(log: &mut ChangeSet, pair: &Pair) -> bool {
+    let mut positions = pair.old.columns.iter().zip(&pair.new.columns).enumerate();
+    let moved = positions.find(|(_, (was, now))| pair.renamed(&was.name) != now.name);
+    let (Some((position, (was, now))), false, false) = (moved, pair.old.csv.has_header(), pair.new.csv.has_header()) else {
+        return false;
+    };
+    let list = |table: &Table| Some(table.columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(", "));
+    let detail = format!("column {} is now `{}` and was `{}`, in files that have no header", position + 1, now.name, was.name);
+    log.add(Rule::ColumnsReordered, &pair.spot, "csv.header", list(pair.old), list(pair.new)).says(detail);
+    true
 }
 
 fn column_order(log: &mut ChangeSet, pair: &Pair) {
@@ -140,7 +155,7 @@ fn csv_options(log: &mut ChangeSet, spot: &ChangeTarget, old: &CsvOptions, new: 
         let CsvOptions {
             delimiter,
             quote,
-            escape,
+            escape: _,
             comment,
             header,
             decimal,
@@ -155,7 +170,7 @@ fn csv_options(log: &mut ChangeSet, spot: &ChangeTarget, old: &CsvOptions, new: 
         [
             ("csv.delimiter", quoted(delimiter)),
             ("csv.quote", text(quote.filter(|quote| *quote != Quote::Character(b'"')))),
-            ("csv.escape", mark(escape)),
+            ("csv.escape", mark(&options.escape_character())),
             ("csv.comment", quoted(comment)),
             ("csv.header", text(header.filter(|has_header| !has_header))),
             ("csv.skip_footer", text(skip_footer.filter(|lines| *lines > 0))),

@@ -24,6 +24,9 @@ pub struct Need {
     pub witness: Option<String>,
 }
 
+/// The `csv:` settings that a reader does not work out from the file.
+const UNDETECTED: [&str; 6] = ["csv.null_values", "csv.header", "csv.quote", "csv.escape", "csv.comment", "csv.skip_footer"];
+
 /// The consumer's columns, by table and path.
 type Columns<'a> = HashMap<(&'a str, String), &'a Column>;
 
@@ -107,7 +110,7 @@ fn weigh(change: &Change, column: Option<&Column>) -> Option<(Rule, String)> {
         // It says what the consumer does with failing rows, and a producer that meets its needs sends none.
         _ if key == "quarantine_limit" => None,
         // Without these the consumer misreads a text file, though not a typed one.
-        Rule::CsvChanged if needed.is_none() && key == "csv.null_values" => Some((Rule::NeedUncertain, unshared())),
+        Rule::CsvChanged if needed.is_none() && UNDETECTED.contains(&key) => Some((Rule::NeedUncertain, unshared())),
         Rule::FormatChanged if needed.is_none() && column.is_some_and(|column| column.domain.ty.is_temporal()) => {
             Some((Rule::NeedUncertain, unshared()))
         }

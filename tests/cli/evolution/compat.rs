@@ -116,6 +116,7 @@ fn a_change_of_meaning_breaks_those_who_read_what_it_touches() {
 fn another_dataset_or_an_unshared_spelling_warns() {
     compat("", "quality_checks: [{expr: id > 0, severity: warning}]").exits(0).says("that the consumer warns of");
     compat("namespace: a", "namespace: b").exits(0).says("names the namespace `b`");
+    compat("csv: {header: false}", "").exits(0).says("may misread");
     compat("csv: {null_values: [NA]}", "").exits(0).says("may misread");
     compat("| type: date, format: '%d.%m.%Y'", "| type: date").exits(0).says("may misread");
     let sandbox = pair("", "");

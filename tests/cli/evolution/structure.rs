@@ -186,6 +186,30 @@ fn a_classification_counts_for_all_that_is_inside_its_column() {
 }
 
 #[test]
+fn without_a_header_a_column_is_its_position() {
+    let table = |names: &str| {
+        names.chars().fold("csv: {header: false} ".to_owned(), |text, name| format!("{text}| name: {name}, type: int"))
+    };
+    for (new, expected) in [("abc", "MINOR yes yes"), ("a", "MAJOR yes no"), ("ba", "MAJOR no no"), ("acb", "MAJOR no no"), ("ac", "MAJOR no no")] {
+        assert_eq!(verdict(&diff(&table("ab"), &table(new))), expected, "{new}");
+    }
+}
+
+#[test]
+fn a_csv_setting_is_a_change_unless_it_says_what_was_so() {
+    for (setting, expected) in [
+        ("header: false", "MAJOR no no"),
+        ("quote: none", "MAJOR no no"),
+        (r"escape: '\'", "MAJOR no no"),
+        ("comment: '#'", "MAJOR no no"),
+        ("skip_footer: 1", "MAJOR no no"),
+        ("header: true, skip_footer: 0, escape: '\"'", "PATCH yes yes"),
+    ] {
+        assert_eq!(verdict(&diff("", &format!("csv: {{{setting}}}"))), expected, "{setting}");
+    }
+}
+
+#[test]
 fn examples_of_a_classified_column_are_not_shown() {
     let column = |example: &str| format!("| type: text, classification: pii, examples: [{example}]");
     diff_in(&pair(&column("ada"), &column("grace")), &[])

@@ -134,13 +134,11 @@ impl Facet<'_> {
 
     /// Cells of one version that these rules of the other may refuse: the value that was `found` by the keys alone, and
     /// then some that the checks let through too.
-    fn candidates(&self, cell: Cell, found: Search, avoid: &[String]) -> Vec<String> {
-        let mut values = Vec::from_iter(found.value());
-        if !values.is_empty() && cell.has_checks() {
-            let breaks_one = Claim::any(self.rules.iter().map(|rule| cell.breaks(&cell.column.domain, *rule)));
-            values.extend(cell.rows.examples(breaks_one, cell.path, avoid));
-        }
-        values.iter().filter_map(|value| cell.spell(value)).collect()
+    fn candidates(&self, cell: Cell, found: Search, avoid: &[String]) -> impl Iterator<Item = String> {
+        let found = found.value();
+        let breaks_one = || Claim::any(self.rules.iter().map(|rule| cell.breaks(&cell.column.domain, *rule)));
+        let others = (found.is_some() && cell.has_checks()).then(|| cell.rows.examples(breaks_one(), cell.path, avoid));
+        found.into_iter().chain(others.into_iter().flatten()).filter_map(move |value| cell.spell(&value))
     }
 
     /// A list is told by its difference, which a long one would hide.
@@ -197,7 +195,7 @@ pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -
             let why = if is_tolerant { "where each rule has its own tolerance" } else { "within the search budget" };
             change.adds(format!("undecided {why}, so it counts as MAJOR"));
         }
-        let texts = [after.candidates(old, lost, &avoid), before.candidates(new, gained, &avoid)].concat();
+        let texts = after.candidates(old, lost, &avoid).chain(before.candidates(new, gained, &avoid));
         change.witness = witness::first(old, new, texts);
     }
     let Some((before, after)) = harmless.first() else { return true };

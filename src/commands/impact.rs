@@ -9,7 +9,7 @@ use crate::contract::domain::ValueRule;
 use crate::contract::{Classification, ContractDocument, Table};
 use crate::data::tables::inputs::Inputs;
 use crate::diagnostics::error::Result;
-use crate::diagnostics::rules::{Rule as Edit, RuleGroup};
+use crate::diagnostics::rules::{Rule, RuleGroup};
 use crate::diff::pairing::Pairing;
 use crate::diff::reach::{Hit, Impact};
 use crate::diff::{Change, brief};
@@ -73,9 +73,9 @@ pub fn measure(
 
     let mut by_path: HashMap<&str, Vec<usize>> = HashMap::new();
     let suspects =
-        changes.iter().enumerate().filter(|(_, change)| !change.backward && change.spot.table == guarded.name);
-    suspects.for_each(|(place, change)| by_path.entry(&change.spot.path).or_default().push(place));
-    let (mut all, mut tolls) = (Rows::default(), BTreeMap::<Result<usize, String>, RowImpact>::new());
+        changes.iter().enumerate().filter(|(_, change)| !change.backward && change.target.table == guarded.name);
+    suspects.for_each(|(position, change)| by_path.entry(&change.target.path).or_default().push(position));
+    let (mut all, mut by_cause) = (Rows::default(), BTreeMap::<Result<usize, String>, RowImpact>::new());
     each_failure(&after, &sizes, |rule, case, reach| {
         let spans = match reach {
             Reach::Rows(file, rows) => vec![(file, rows)],
@@ -87,14 +87,14 @@ pub fn measure(
         if rows.peek().is_none() {
             return;
         }
-        let toll = tolls.entry(cause(rule, &case, &lists.1, changes, &by_path).ok_or_else(|| label(rule))).or_default();
+        let hit = by_cause.entry(cause(rule, &case, &lists.1, changes, &by_path).ok_or_else(|| label(rule))).or_default();
         for (file, row) in rows {
-            toll.rows.insert(file, row);
+            hit.rows.insert(file, row);
             all.insert(file, row);
         }
-        toll.checks.insert(label(rule));
-        if toll.examples.len() < EXAMPLES && !matches!(rule.kind, RuleKind::Present | RuleKind::NoUndeclared) {
-            toll.examples.push(example(FailureCase::new(rule, case, &options.terms), &after));
+        hit.checks.insert(label(rule));
+        if hit.examples.len() < EXAMPLES && !matches!(rule.kind, RuleKind::Present | RuleKind::NoUndeclared) {
+            hit.examples.push(example(FailureCase::new(rule, case, &options.terms), &after));
         }
     })?;
 
@@ -107,10 +107,10 @@ pub fn measure(
         unattributed: Vec::new(),
         by_change: changes.iter().map(|change| is_measurable(change, &guarded, &after).then(Hit::default)).collect(),
     };
-    for (cause, RowImpact { rows, checks, examples }) in tolls {
+    for (cause, RowImpact { rows, checks, examples }) in by_cause {
         let hit = Hit { rows: rows.count(), checks: checks.into_iter().collect(), examples };
         match cause {
-            Ok(place) => impact.by_change[place] = Some(hit),
+            Ok(position) => impact.by_change[position] = Some(hit),
             Err(_) => impact.unattributed.push(hit),
         }
     }
@@ -120,10 +120,10 @@ pub fn measure(
 /// Whether "no row would fail" is a finding, and not just the silence of a check that cannot see the change.
 fn is_measurable(change: &Change, table: &Table, after: &ValidatedTable) -> bool {
     let is_about = |rule: &TableRule| {
-        rule.declared.path == change.spot.path
+        rule.declared.path == change.target.path
             && (rule.declared.key.is_empty() || keys(rule).contains(&change.key.as_str()))
     };
-    change.spot.table == table.name
+    change.target.table == table.name
         && change.rule.group() != RuleGroup::Meaning
         && !verdicts(after).any(|(rule, status, _)| status == CheckStatus::NotChecked && is_about(rule))
 }
@@ -135,7 +135,7 @@ fn as_secret_as_before(old: &Table, new: &Table) -> Table {
     let secret: BTreeSet<&str> =
         old.columns.iter().filter(|column| column.holds_sensitive()).map(|column| column.data_name()).collect();
     for (column, source) in guarded.columns.iter_mut().zip(sources) {
-        if secret.contains(column.data_name()) || source.is_some_and(|(place, _)| old.columns[place].holds_sensitive())
+        if secret.contains(column.data_name()) || source.is_some_and(|(position, _)| old.columns[position].holds_sensitive())
         {
             column.classification = Some(Classification::Pii);
         }
@@ -209,9 +209,9 @@ fn each_failure(table: &ValidatedTable, sizes: &[u64], mut visit: impl FnMut(&Ta
             .filter(|tally| judge_rule(&rules[rule], tally, evidence.rows).0 == CheckStatus::Failed)
     };
     let files: HashMap<&String, usize> =
-        evidence.files.iter().enumerate().map(|(place, file)| (&file.file, place)).collect();
-    for (place, rule) in rules.iter().enumerate().filter(|(_, rule)| !rule.kind.is_per_row()) {
-        for case in failed(place).into_iter().flat_map(|tally| &tally.cases) {
+        evidence.files.iter().enumerate().map(|(position, file)| (&file.file, position)).collect();
+    for (position, rule) in rules.iter().enumerate().filter(|(_, rule)| !rule.kind.is_per_row()) {
+        for case in failed(position).into_iter().flat_map(|tally| &tally.cases) {
             let file = case.file.as_ref().and_then(|name| files.get(name));
             visit(rule, case.clone(), file.map_or(Reach::Delivery, |&file| Reach::Rows(file, 0..sizes[file])));
         }
@@ -262,7 +262,7 @@ fn cause(
     by_path: &HashMap<&str, Vec<usize>>,
 ) -> Option<usize> {
     let find = |path: &str, fits: &dyn Fn(&Change) -> bool| {
-        by_path.get(path)?.iter().copied().find(|&place| fits(&changes[place]))
+        by_path.get(path)?.iter().copied().find(|&position| fits(&changes[position]))
     };
     let (path, named) = (rule.declared.path.as_str(), case.value.as_deref().unwrap_or_default());
     let by_key = |path: &str, keys: &[&str]| find(path, &|change| keys.contains(&change.key.as_str()));
@@ -271,7 +271,7 @@ fn cause(
         RuleKind::Present => by_key(named, &["", "name", "optional", "nullable", "default"]),
         RuleKind::NoUndeclared => {
             let renamed = |change: &Change| change.key == "name" && change.old.as_deref() == Some(named);
-            find(named, &|change| change.rule == Edit::ColumnRemoved)
+            find(named, &|change| change.rule == Rule::ColumnRemoved)
                 .or_else(|| changes.iter().position(renamed))
                 .or_else(own)
         }
@@ -288,5 +288,5 @@ fn cause(
         matches!(rule.kind, RuleKind::WellFormed | RuleKind::CellType(_) | RuleKind::Present | RuleKind::NotNull(_));
     particular
         .or_else(|| by_key(path, &["severity", "tolerance", "type", "timezone", "default", ""]))
-        .or_else(|| find("", &|change| is_reading && change.rule == Edit::CsvChanged))
+        .or_else(|| find("", &|change| is_reading && change.rule == Rule::CsvChanged))
 }

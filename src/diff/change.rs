@@ -1,4 +1,4 @@
-//! One change, and the log in which the comparison gathers them.
+//! One change, and the set in which the comparison gathers them.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -14,7 +14,7 @@ use crate::diagnostics::rules::{Bump, Rule};
 #[derive(Debug, Clone)]
 pub struct Change {
     pub rule: Rule,
-    pub spot: ChangeTarget,
+    pub target: ChangeTarget,
     /// The contract key that changed.
     pub key: String,
     pub bump: Bump,
@@ -25,7 +25,7 @@ pub struct Change {
     pub new: Option<String>,
     /// The paths of a key or a reference that spans several columns.
     pub columns: BTreeSet<String>,
-    /// What happened, without naming the spot.
+    /// What happened, without naming the target.
     pub detail: String,
     pub witness: Option<Witness>,
     /// In the new contract.
@@ -67,11 +67,11 @@ impl ChangeTarget {
 impl Change {
     /// The column, table or check, or else the key.
     pub fn path(&self) -> &str {
-        if self.spot.label.is_empty() { &self.key } else { &self.spot.label }
+        if self.target.label.is_empty() { &self.key } else { &self.target.label }
     }
 
     pub fn message(&self) -> String {
-        if self.spot.label.is_empty() { self.detail.clone() } else { format!("`{}`: {}", self.spot.label, self.detail) }
+        if self.target.label.is_empty() { self.detail.clone() } else { format!("`{}`: {}", self.target.label, self.detail) }
     }
 
     pub fn finding(&self, level: Level, rule: Rule, message: String) -> Finding {
@@ -95,7 +95,7 @@ pub struct ChangeSet<'a> {
     pub new: &'a ContractDocument,
     /// Whether columns and tables may be matched across names.
     pub follows_renames: bool,
-    pub changes: Vec<Change>,
+    pub list: Vec<Change>,
     pub warnings: Vec<Finding>,
 }
 
@@ -121,7 +121,7 @@ impl ChangeSet<'_> {
     pub fn add(
         &mut self,
         rule: Rule,
-        spot: &ChangeTarget,
+        target: &ChangeTarget,
         key: &str,
         old: Option<String>,
         new: Option<String>,
@@ -129,9 +129,9 @@ impl ChangeSet<'_> {
         let effect = rule.group().effect();
         // `sla.freshness` is placed as `freshness`, and `csv.delimiter` with its section.
         let placed = key.strip_prefix("sla.").or(key.strip_prefix("semantics.")).or(key.split('.').next());
-        self.changes.push_mut(Change {
+        self.list.push_mut(Change {
             rule,
-            spot: spot.clone(),
+            target: target.clone(),
             key: key.into(),
             bump: effect.map_or(Bump::Major, |effect| effect.bump),
             backward: effect.is_some_and(|effect| effect.backward),
@@ -141,26 +141,26 @@ impl ChangeSet<'_> {
             new,
             columns: BTreeSet::new(),
             witness: None,
-            location: self.new.locate(&spot.table, &spot.path, placed.unwrap_or(key)),
+            location: self.new.locate(&target.table, &target.path, placed.unwrap_or(key)),
             retired: None,
         })
     }
 
-    pub fn equivalent(&mut self, spot: &ChangeTarget, key: &str, old: Option<String>, new: Option<String>) {
-        self.add(Rule::EquivalentRewrite, spot, key, old, new).adds("this says the same as before");
+    pub fn equivalent(&mut self, target: &ChangeTarget, key: &str, old: Option<String>, new: Option<String>) {
+        self.add(Rule::EquivalentRewrite, target, key, old, new).adds("this says the same as before");
     }
 
     /// For a key whose every edit falls under one rule.
     pub fn differing(
         &mut self,
         rule: Rule,
-        spot: &ChangeTarget,
+        target: &ChangeTarget,
         key: &str,
         old: &Option<String>,
         new: &Option<String>,
     ) {
         if old != new {
-            self.add(rule, spot, key, old.clone(), new.clone());
+            self.add(rule, target, key, old.clone(), new.clone());
         }
     }
 
@@ -169,28 +169,28 @@ impl ChangeSet<'_> {
         let warn = |change: &Change| {
             change.finding(Level::Warning, rule, format!("{}: {concern}", change.message())).help(help)
         };
-        self.warnings.extend(self.changes.last().map(warn));
+        self.warnings.extend(self.list.last().map(warn));
     }
 
     /// Words for people, which may all the same give away a change of meaning.
-    pub fn prose(&mut self, rule: Rule, spot: &ChangeTarget, key: &str, old: Option<&str>, new: Option<&str>) {
+    pub fn prose(&mut self, rule: Rule, target: &ChangeTarget, key: &str, old: Option<&str>, new: Option<&str>) {
         match (old, new) {
             _ if old == new => {}
             (Some(before), Some(after)) if before.split_whitespace().eq(after.split_whitespace()) => {
-                self.add(Rule::EquivalentRewrite, spot, key, text(old), text(new)).says(format!("{key} laid out anew"));
+                self.add(Rule::EquivalentRewrite, target, key, text(old), text(new)).says(format!("{key} laid out anew"));
             }
             (Some(before), Some(after)) => {
-                self.add(rule, spot, key, text(old), text(new));
+                self.add(rule, target, key, text(old), text(new));
                 if let Some(shift) = wording::shift_of_meaning(before, after) {
                     let help = "if the data's meaning changed, say so with `unit` or `timezone`, or in a new column: that is a MAJOR change";
                     self.caution(Rule::MeaningReworded, &shift, help);
                 }
             }
-            _ => drop(self.add(rule, spot, key, text(old), text(new))),
+            _ => drop(self.add(rule, target, key, text(old), text(new))),
         }
     }
 
-    pub fn metadata(&mut self, spot: &ChangeTarget, old: &Metadata, new: &Metadata) {
+    pub fn metadata(&mut self, target: &ChangeTarget, old: &Metadata, new: &Metadata) {
         let shown = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         for key in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
             if old.get(key) != new.get(key) {
@@ -204,7 +204,7 @@ impl ChangeSet<'_> {
                 };
                 let (place, before, after) = narrowest(key.clone(), old.get(key), new.get(key));
                 let detail = describe(&place, before.map(shown).as_deref(), after.map(shown).as_deref());
-                self.add(rule, spot, key, old.get(key).map(shown), new.get(key).map(shown)).says(detail);
+                self.add(rule, target, key, old.get(key).map(shown), new.get(key).map(shown)).says(detail);
             }
         }
     }

@@ -53,7 +53,7 @@ impl<'a> Side<'a> {
 }
 
 pub struct Comparison<'c, 'l> {
-    log: &'c mut ChangeSet<'l>,
+    changes: &'c mut ChangeSet<'l>,
     table: &'c ChangeTarget,
     /// The new path of each old column that stays.
     pub paths: HashMap<String, String>,
@@ -65,7 +65,7 @@ pub struct Comparison<'c, 'l> {
 
 impl<'c, 'l> Comparison<'c, 'l> {
     pub fn new(
-        log: &'c mut ChangeSet<'l>,
+        changes: &'c mut ChangeSet<'l>,
         table: &'c ChangeTarget,
         old_rows: &'c RowRules,
         new_rows: &'c RowRules,
@@ -74,15 +74,15 @@ impl<'c, 'l> Comparison<'c, 'l> {
             .into_iter()
             .flat_map(|table| table.unique.iter().chain([&table.primary_key]));
         let keys = keys.filter(|key| key.len() == 1).flatten().cloned().collect();
-        Comparison { log, table, paths: HashMap::new(), keys, old_rows, new_rows }
+        Comparison { changes, table, paths: HashMap::new(), keys, old_rows, new_rows }
     }
 
-    fn spot(&self, side: &Side) -> ChangeTarget {
+    fn target(&self, side: &Side) -> ChangeTarget {
         self.table.inside(&side.path, &side.path)
     }
 
     pub fn fields<'a>(&mut self, around_old: &Side<'a>, old: &'a [Column], around_new: &Side<'a>, new: &'a [Column]) {
-        let pairing = Pairing::new(old, new, self.log.follows_renames);
+        let pairing = Pairing::new(old, new, self.changes.follows_renames);
         let undeclared = UndeclaredColumns::new(&pairing.suspects(old));
         for (column, source) in new.iter().zip(&pairing.sources) {
             let side = around_new.enter(Step::Field, column);
@@ -101,8 +101,8 @@ impl<'c, 'l> Comparison<'c, 'l> {
     /// `strict` says that the new version refuses data that still has the column.
     fn removed<'a>(&mut self, around_old: &Side<'a>, column: &'a Column, around_new: &Side, strict: bool) {
         let side = around_old.enter(Step::Field, column);
-        let location = self.log.new.locate(&self.table.table, &around_new.path, "schema");
-        let change = self.log.add(Rule::ColumnRemoved, &self.spot(&side), "", text(Some(column.domain.ty)), None);
+        let location = self.changes.new.locate(&self.table.table, &around_new.path, "schema");
+        let change = self.changes.add(Rule::ColumnRemoved, &self.target(&side), "", text(Some(column.domain.ty)), None);
         change.says("column removed");
         if strict {
             change.adds("the table is strict, so data that still has it fails");
@@ -123,7 +123,7 @@ impl<'c, 'l> Comparison<'c, 'l> {
             None if column.nullable => (Rule::ColumnAdded, "nullable".into()),
             None => (Rule::ColumnAdded, "optional".into()),
         };
-        let change = self.log.add(rule, &self.spot(side), "", None, text(Some(column.domain.ty)));
+        let change = self.changes.add(rule, &self.target(side), "", None, text(Some(column.domain.ty)));
         change.says(format!("column added ({}, {how})", column.domain.ty)).forward = !old_is_strict;
         if old_is_strict {
             change.adds("the old table is strict, so it refuses the column");
@@ -132,7 +132,7 @@ impl<'c, 'l> Comparison<'c, 'l> {
         {
             let concern = format!("it looks like the removed `{other}`, so validate fails data that has only that one");
             let help = format!("add `renamed_from: {other}` if it is a rename, or `optional: true` if it is not");
-            self.log.caution(Rule::LookalikeColumn, &concern, &help);
+            self.changes.caution(Rule::LookalikeColumn, &concern, &help);
         }
     }
 
@@ -168,30 +168,30 @@ impl<'c, 'l> Comparison<'c, 'l> {
             deprecated,
             metadata,
         } = old;
-        let spot = &self.spot(now);
+        let target = &self.target(now);
         let old_cell = Cell { rows: self.old_rows, path: &was.path, column: old, zone: was.zone, also: None };
         let new_cell = Cell { rows: self.new_rows, path: &now.path, column: new, zone: now.zone, also: None };
-        labels(self.log, spot, (old, new), link, &was.retired);
-        let comparable = values::compare(self.log, spot, old_cell, new_cell);
-        presence::compare(self.log, spot, old_cell, new_cell);
+        labels(self.changes, target, (old, new), link, &was.retired);
+        let comparable = values::compare(self.changes, target, old_cell, new_cell);
+        presence::compare(self.changes, target, old_cell, new_cell);
         let guarantees = (!old.nullable && !new.nullable)
             || (old.references.is_some() && new.references.is_some())
             || (old.domain.unique_items && new.domain.unique_items)
             || ((old.unique || self.keys.contains(&was.path)) && (new.unique || self.keys.contains(&now.path)));
-        enforcement::compare(self.log, spot, (*severity, tolerance), (new.severity, &new.tolerance), guarantees);
-        meaning::stated(self.log, Rule::UnitChanged, (spot, "unit"), (unit, &new.unit), wording::same_unit);
-        meaning::timestamp_kind(self.log, spot, *timestamp_kind, new.timestamp_kind);
+        enforcement::compare(self.changes, target, (*severity, tolerance), (new.severity, &new.tolerance), guarantees);
+        meaning::stated(self.changes, Rule::UnitChanged, (target, "unit"), (unit, &new.unit), wording::same_unit);
+        meaning::timestamp_kind(self.changes, target, *timestamp_kind, new.timestamp_kind);
         let shifts_rules = match (was.timezone, now.timezone) {
-            (None, Some(first)) => meaning::first_timezone(self.log, spot, first, old_cell, new_cell),
+            (None, Some(first)) => meaning::first_timezone(self.changes, target, first, old_cell, new_cell),
             _ => false,
         };
         if *timezone != new.timezone && !shifts_rules {
-            meaning::timezone(self.log, spot, "timezone", was.timezone, now.timezone);
+            meaning::timezone(self.changes, target, "timezone", was.timezone, now.timezone);
         }
-        retirement::compare(self.log, spot, deprecated, &new.deprecated);
-        self.log.prose(
+        retirement::compare(self.changes, target, deprecated, &new.deprecated);
+        self.changes.prose(
             Rule::DescriptionChanged,
-            spot,
+            target,
             "description",
             description.as_deref(),
             new.description.as_deref(),
@@ -205,12 +205,12 @@ impl<'c, 'l> Comparison<'c, 'l> {
                 (!examples.is_empty())
                     .then(|| if hidden { REDACTED.into() } else { serde_json::json!(examples).to_string() })
             };
-            self.log.add(Rule::ExamplesChanged, spot, "examples", shown(examples), shown(&new.examples));
+            self.changes.add(Rule::ExamplesChanged, target, "examples", shown(examples), shown(&new.examples));
         }
-        let first = self.log.changes.len();
-        self.log.metadata(spot, metadata, &new.metadata);
-        classification(self.log, spot, (was, old), (now, new), first);
-        physical::compare(self.log, spot, (&was.table.name, &was.path), (old, new), first);
+        let first = self.changes.list.len();
+        self.changes.metadata(target, metadata, &new.metadata);
+        classification(self.changes, target, (was, old), (now, new), first);
+        physical::compare(self.changes, target, (&was.table.name, &was.path), (old, new), first);
         // `any` still takes the old values, but it promises nothing about what is inside them.
         let is_now_untyped = new.domain.ty == Type::Any;
         if comparable || is_now_untyped {
@@ -236,21 +236,21 @@ impl<'c, 'l> Comparison<'c, 'l> {
 
 /// The column's names, and its notes about its own history.
 fn labels(
-    log: &mut ChangeSet,
-    spot: &ChangeTarget,
+    changes: &mut ChangeSet,
+    target: &ChangeTarget,
     (old, new): (&Column, &Column),
     link: Link,
     retired: &[(Part, Deprecation)],
 ) {
     let (was, now) = (old.data_name(), new.data_name());
     if was == now {
-        log.differing(Rule::AnnotationChanged, spot, "name", &Some(old.name.clone()), &Some(new.name.clone()));
+        changes.differing(Rule::AnnotationChanged, target, "name", &Some(old.name.clone()), &Some(new.name.clone()));
         let sources = |column: &Column| Some(column.renamed_from.join(", ")).filter(|names| !names.is_empty());
-        log.differing(Rule::AnnotationChanged, spot, "renamed_from", &sources(old), &sources(new));
-        log.differing(Rule::AnnotationChanged, spot, "migrate", &old.migrate, &new.migrate);
+        changes.differing(Rule::AnnotationChanged, target, "renamed_from", &sources(old), &sources(new));
+        changes.differing(Rule::AnnotationChanged, target, "migrate", &old.migrate, &new.migrate);
     } else {
         let rule = if link == Link::Guess { Rule::ColumnLikelyRenamed } else { Rule::ColumnRenamed };
-        let change = log.add(rule, spot, "name", Some(was.into()), Some(now.into()));
+        let change = changes.add(rule, target, "name", Some(was.into()), Some(now.into()));
         change.retired = Some(Retired::new(retired.to_vec(), Vec::new()));
         match link {
             Link::Guess => change.says(format!("likely renamed from `{was}`; add `renamed_from: {was}` to confirm it")),
@@ -260,15 +260,15 @@ fn labels(
             change.adds(format!("migrates as {}", wording::brief(expression)));
         }
     }
-    log.differing(Rule::AnnotationChanged, spot, "id", &old.id, &new.id);
-    log.differing(Rule::AnnotationChanged, spot, "added_in", &old.added_in, &new.added_in);
+    changes.differing(Rule::AnnotationChanged, target, "id", &old.id, &new.id);
+    changes.differing(Rule::AnnotationChanged, target, "added_in", &old.added_in, &new.added_in);
 }
 
-/// `first` is the place in the log of the column's changes of metadata, among which is an ODCS word of its own.
+/// The column's changes of metadata start at `first`, and may include an ODCS classification that cvc does not know.
 /// A column is judged by the classification in force, so one that moves to a struct around it stays as it was.
 fn classification(
-    log: &mut ChangeSet,
-    spot: &ChangeTarget,
+    changes: &mut ChangeSet,
+    target: &ChangeTarget,
     (was, old): (&Side, &Column),
     (now, new): (&Side, &Column),
     first: usize,
@@ -283,13 +283,13 @@ fn classification(
         Ordering::Greater => Rule::ClassificationLowered,
         // Every word that cvc does not know is read as this.
         Ordering::Equal if are_confidential && is_reworded => {
-            log.changes.extract_if(first.., |change| change.key == KEY).for_each(drop);
-            let change = log.add(Rule::Undecided, spot, KEY, word(old), word(new));
+            changes.list.extract_if(first.., |change| change.key == KEY).for_each(drop);
+            let change = changes.add(Rule::Undecided, target, KEY, word(old), word(new));
             change.adds("undecided, as cvc cannot tell which is higher, so it counts as MAJOR");
             (change.backward, change.forward) = (true, true);
             return;
         }
         Ordering::Equal => Rule::AnnotationChanged,
     };
-    log.differing(rule, spot, KEY, &name(old), &name(new));
+    changes.differing(rule, target, KEY, &name(old), &name(new));
 }

@@ -5,7 +5,7 @@ use super::table::Pair;
 use crate::contract::{DriftPolicy, Severity};
 use crate::diagnostics::rules::Rule;
 
-pub fn compare(log: &mut ChangeSet, pair: &Pair, stated: &Option<DriftPolicy>, now_stated: &Option<DriftPolicy>) {
+pub fn compare(changes: &mut ChangeSet, pair: &Pair, stated: &Option<DriftPolicy>, now_stated: &Option<DriftPolicy>) {
     let (old, new) = (stated.clone().unwrap_or_default(), now_stated.clone().unwrap_or_default());
     let DriftPolicy { severity, ignore, row_count } = &old;
     let follows_renames = ignore.iter().map(|path| pair.renamed(path)).eq(new.ignore.iter().cloned());
@@ -30,5 +30,5 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, stated: &Option<DriftPolicy>, n
         (.., false, true) => Rule::CheckLoosened,
         (.., true, true) => Rule::CheckChanged,
     };
-    log.add(rule, &pair.spot, "drift", text(stated.as_ref()), text(now_stated.as_ref()));
+    changes.add(rule, &pair.target, "drift", text(stated.as_ref()), text(now_stated.as_ref()));
 }

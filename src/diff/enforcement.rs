@@ -28,7 +28,7 @@ pub fn is_within(strict: Enforcement, lenient: Enforcement) -> bool {
 }
 
 /// `guarantees` says that consumers build on one of the rules that it governs.
-pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: Enforcement, new: Enforcement, guarantees: bool) {
+pub fn compare(changes: &mut ChangeSet, target: &ChangeTarget, old: Enforcement, new: Enforcement, guarantees: bool) {
     let rule = match (is_within(old, new), is_within(new, old)) {
         _ if old == new => return,
         (true, true) => Rule::EquivalentRewrite,
@@ -39,17 +39,17 @@ pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: Enforcement, new: 
     };
     let (before, after) = (text(old.1.as_ref()), text(new.1.as_ref()));
     if old.0 == new.0 {
-        log.add(rule, spot, "tolerance", before, after);
+        changes.add(rule, target, "tolerance", before, after);
         return;
     }
-    let change = log.add(rule, spot, "severity", text(Some(old.0.name())), text(Some(new.0.name())));
+    let change = changes.add(rule, target, "severity", text(Some(old.0.name())), text(Some(new.0.name())));
     if before != after {
         change.adds(describe("tolerance", before.as_deref(), after.as_deref()));
     }
 }
 
 /// A `quarantine_limit` is a tolerance for the whole delivery, and without one any number of rows may fail.
-pub fn quarantine_limit(log: &mut ChangeSet, old: &Option<Tolerance>, new: &Option<Tolerance>) {
+pub fn quarantine_limit(changes: &mut ChangeSet, old: &Option<Tolerance>, new: &Option<Tolerance>) {
     fn as_enforcement(limit: &Option<Tolerance>) -> Enforcement<'_> {
         match limit {
             None => (Severity::Warning, &None),
@@ -64,5 +64,5 @@ pub fn quarantine_limit(log: &mut ChangeSet, old: &Option<Tolerance>, new: &Opti
         (false, true) => Rule::EnforcementTightened,
         (false, false) => Rule::EnforcementChanged,
     };
-    log.differing(rule, &ChangeTarget::default(), "quarantine_limit", &text(old.as_ref()), &text(new.as_ref()));
+    changes.differing(rule, &ChangeTarget::default(), "quarantine_limit", &text(old.as_ref()), &text(new.as_ref()));
 }

@@ -27,7 +27,7 @@ struct Guarantees {
 }
 
 impl Guarantees {
-    fn of(table: &Table, path: impl Fn(&str) -> String, target: impl Fn(&Reference) -> Reference) -> Self {
+    fn of(table: &Table, path: impl Fn(&str) -> String, follow: impl Fn(&Reference) -> Reference) -> Self {
         let columns = table.walk();
         let paths = |names: &[String]| names.iter().map(|name| path(name)).collect::<Vec<_>>();
         let marked = columns.iter().filter(|(_, column)| column.unique).map(|(name, _)| Key::from([path(name)]));
@@ -36,7 +36,7 @@ impl Guarantees {
         let mut references: BTreeMap<Vec<String>, Vec<_>> = BTreeMap::new();
         for (columns, to) in single.chain(composite) {
             // The same pairs in another order are the same reference.
-            let Reference { dataset, columns: targets } = target(to);
+            let Reference { dataset, columns: targets } = follow(to);
             let pairs: BTreeSet<(String, String)> = columns.into_iter().zip(targets).collect();
             let (columns, targets) = pairs.into_iter().unzip();
             references.entry(columns).or_default().push(Reference { dataset, columns: targets });
@@ -63,29 +63,29 @@ impl Guarantees {
     }
 }
 
-pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
+pub fn compare(changes: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
     let old = Guarantees::of(pair.old, |path| pair.renamed(path), |reference| follow(reference, tables));
     let new = Guarantees::of(pair.new, str::to_owned, Reference::clone);
     let kept: HashSet<&String> = pair.paths.values().collect();
     // What one column alone brings or takes with it is part of its arrival or removal.
-    let spot_of = |columns: &[&String]| -> Option<ChangeTarget> {
+    let target_of = |columns: &[&String]| -> Option<ChangeTarget> {
         match columns {
-            [column] => kept.contains(column).then(|| pair.spot.inside(column, column)),
-            _ => Some(pair.spot.clone()),
+            [column] => kept.contains(column).then(|| pair.target.inside(column, column)),
+            _ => Some(pair.target.clone()),
         }
     };
     // Old data has no value in such a column, and a key with a null in it neither repeats nor refers to anything.
     let is_new_and_empty = |path: &String| {
         !kept.contains(path) && pair.new_rows.chain(path).iter().all(|(_, column)| column.default.is_none())
     };
-    primary_key(log, pair, &old, &new);
+    primary_key(changes, pair, &old, &new);
     for (added, keys, other) in [(false, &old.unique, &new), (true, &new.unique, &old)] {
         for key in keys.difference(&other.unique) {
-            let Some(spot) = spot_of(&key.iter().collect::<Vec<_>>()) else { continue };
+            let Some(target) = target_of(&key.iter().collect::<Vec<_>>()) else { continue };
             let shown = if key.len() == 1 { text(Some(true)) } else { listed(key) };
             let (before, after) = if added { (None, shown) } else { (shown, None) };
             if other.makes_unique(key) {
-                log.add(Rule::EquivalentRewrite, &spot, "unique", before, after).adds("another key says the same");
+                changes.add(Rule::EquivalentRewrite, &target, "unique", before, after).adds("another key says the same");
                 continue;
             }
             let subject = listed(key).filter(|_| key.len() > 1).map(|key| key + " ").unwrap_or_default();
@@ -94,14 +94,14 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
                 true => (Rule::UniqueAdded, "must now be unique"),
                 false => (Rule::UniqueRemoved, "is no longer unique"),
             };
-            let change = log.add(rule, &spot, "unique", before, after).says(subject + detail);
+            let change = changes.add(rule, &target, "unique", before, after).says(subject + detail);
             if key.len() > 1 {
                 change.columns.clone_from(key);
             }
         }
     }
     for columns in old.references.keys().chain(new.references.keys()).collect::<BTreeSet<_>>() {
-        let Some(spot) = spot_of(&columns.iter().collect::<Vec<_>>()) else { continue };
+        let Some(target) = target_of(&columns.iter().collect::<Vec<_>>()) else { continue };
         let targets = |side: &Guarantees| -> BTreeSet<String> {
             side.references.get(columns).into_iter().flatten().map(Reference::to_string).collect()
         };
@@ -114,14 +114,14 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
             (false, false) => Rule::ReferenceChanged,
         };
         let shown = |targets: BTreeSet<String>| (!targets.is_empty()).then(|| Vec::from_iter(targets).join(" and "));
-        let change = log.add(rule, &spot, "references", shown(before), shown(after));
+        let change = changes.add(rule, &target, "references", shown(before), shown(after));
         if let Some(list) = listed(columns).filter(|_| columns.len() > 1) {
             change.adds(format!("for {list}")).columns = columns.iter().cloned().collect();
         }
     }
 }
 
-fn primary_key(log: &mut ChangeSet, pair: &Pair, old: &Guarantees, new: &Guarantees) {
+fn primary_key(changes: &mut ChangeSet, pair: &Pair, old: &Guarantees, new: &Guarantees) {
     let rule = match (old.primary.is_empty(), new.primary.is_empty()) {
         _ if old.primary == new.primary => return,
         (true, _) if old.makes_unique(&new.primary) => Rule::MeaningStated,
@@ -130,8 +130,8 @@ fn primary_key(log: &mut ChangeSet, pair: &Pair, old: &Guarantees, new: &Guarant
         _ => Rule::PrimaryKeyChanged,
     };
     // A consumer asks only that its key be unique.
-    if log.follows_renames || !old.makes_unique(&new.primary) {
+    if changes.follows_renames || !old.makes_unique(&new.primary) {
         let (before, after) = (listed(&pair.old.primary_key), listed(&pair.new.primary_key));
-        log.add(rule, &pair.spot, "semantics.primary_key", before, after).columns.clone_from(&new.primary);
+        changes.add(rule, &pair.target, "semantics.primary_key", before, after).columns.clone_from(&new.primary);
     }
 }

@@ -13,18 +13,18 @@ const COMPARED_DAYS: std::ops::Range<i128> = -44_000..33_000;
 
 /// Stating it for the first time documents what was already so. Changing or removing it is `rule`.
 pub fn stated(
-    log: &mut ChangeSet,
+    changes: &mut ChangeSet,
     rule: Rule,
-    (spot, key): (&ChangeTarget, &str),
+    (target, key): (&ChangeTarget, &str),
     (old, new): (&Option<String>, &Option<String>),
     same: fn(&str, &str) -> bool,
 ) {
     match (old, new) {
         (Some(before), Some(after)) if before != after && same(before, after) => {
-            log.equivalent(spot, key, old.clone(), new.clone());
+            changes.equivalent(target, key, old.clone(), new.clone());
         }
-        (None, _) => log.differing(Rule::MeaningStated, spot, key, old, new),
-        _ => log.differing(rule, spot, key, old, new),
+        (None, _) => changes.differing(Rule::MeaningStated, target, key, old, new),
+        _ => changes.differing(rule, target, key, old, new),
     }
 }
 
@@ -51,38 +51,38 @@ fn same_clock(one: Zone, other: Zone) -> bool {
 
 /// A plain `timestamp` may be either kind, so only two stated kinds can differ.
 pub fn timestamp_kind(
-    log: &mut ChangeSet,
-    spot: &ChangeTarget,
+    changes: &mut ChangeSet,
+    target: &ChangeTarget,
     old: Option<TimestampKind>,
     new: Option<TimestampKind>,
 ) {
     if let Some((old, new)) = old.zip(new).filter(|(old, new)| old != new) {
-        let change = log.add(Rule::TypeChanged, spot, "type", text(Some(old.type_name())), text(Some(new.type_name())));
+        let change = changes.add(Rule::TypeChanged, target, "type", text(Some(old.type_name())), text(Some(new.type_name())));
         change.adds("one is an instant, and the other is what a clock reads");
     }
 }
 
 /// Compares the timezones in force, whether declared here or around.
-pub fn timezone(log: &mut ChangeSet, spot: &ChangeTarget, key: &str, old: Option<&Timezone>, new: Option<&Timezone>) {
+pub fn timezone(changes: &mut ChangeSet, target: &ChangeTarget, key: &str, old: Option<&Timezone>, new: Option<&Timezone>) {
     let (before, after) = (text(old.map(|old| &old.text)), text(new.map(|new| &new.text)));
     match (old, new) {
         (None, None) => {}
-        (None, Some(_)) => drop(log.add(Rule::MeaningStated, spot, key, before, after)),
+        (None, Some(_)) => drop(changes.add(Rule::MeaningStated, target, key, before, after)),
         (Some(old), Some(new)) if same_timezone(old, new) => {
             let is_sentence = old.text.contains(' ') || new.text.contains(' ');
             if is_sentence && !wording::same_words(&old.text, &new.text) {
-                log.prose(Rule::ProseChanged, spot, key, before.as_deref(), after.as_deref());
+                changes.prose(Rule::ProseChanged, target, key, before.as_deref(), after.as_deref());
             } else {
-                log.equivalent(spot, key, before, after);
+                changes.equivalent(target, key, before, after);
             }
         }
-        _ => drop(log.add(Rule::TimezoneChanged, spot, key, before, after)),
+        _ => drop(changes.add(Rule::TimezoneChanged, target, key, before, after)),
     }
 }
 
 /// Reports a column whose times without an offset were read as UTC and are now read in `first`, if a rule compares them
 /// with anything. Returns whether it did.
-pub fn first_timezone(log: &mut ChangeSet, spot: &ChangeTarget, first: &Timezone, old: Cell, new: Cell) -> bool {
+pub fn first_timezone(changes: &mut ChangeSet, target: &ChangeTarget, first: &Timezone, old: Cell, new: Cell) -> bool {
     let (table, domain) = (new.rows.table, &new.column.domain);
     if domain.ty != Type::Timestamp || old.column.domain.ty != Type::Timestamp || same_clock(old.zone, new.zone) {
         return false;
@@ -111,7 +111,7 @@ pub fn first_timezone(log: &mut ChangeSet, spot: &ChangeTarget, first: &Timezone
         let with_offset = old.spell(&instant)?;
         Some([with_offset.trim_end_matches('Z').to_owned(), with_offset])
     };
-    let change = log.add(Rule::TimezoneShiftsRules, spot, "timezone", None, Some(first.text.clone()));
+    let change = changes.add(Rule::TimezoneShiftsRules, target, "timezone", None, Some(first.text.clone()));
     change.adds("times without an offset were read as UTC, so its rules now accept other data");
     change.witness = witness::first(old, new, instants.filter_map(spellings).flatten());
     true

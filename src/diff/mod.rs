@@ -87,30 +87,30 @@ impl Options {
 }
 
 fn gather<'a>(old: &'a ContractDocument, new: &'a ContractDocument, follows_renames: bool) -> ChangeSet<'a> {
-    let mut log = ChangeSet { old, new, follows_renames, changes: Vec::new(), warnings: Vec::new() };
-    contract::compare(&mut log, &old.contract, &new.contract);
-    log.changes.sort_by_key(|change| std::cmp::Reverse(change.bump));
-    log
+    let mut changes = ChangeSet { old, new, follows_renames, list: Vec::new(), warnings: Vec::new() };
+    contract::compare(&mut changes, &old.contract, &new.contract);
+    changes.list.sort_by_key(|change| std::cmp::Reverse(change.bump));
+    changes
 }
 
 /// The changes alone, the largest first. Neither contract needs a version.
 pub fn changes(old: &ContractDocument, new: &ContractDocument) -> Vec<Change> {
-    gather(old, new, true).changes
+    gather(old, new, true).list
 }
 
 /// The same between two contracts that share no history, so that only a name makes two columns one.
 pub fn differences(from: &ContractDocument, to: &ContractDocument) -> Vec<Change> {
-    gather(from, to, false).changes
+    gather(from, to, false).list
 }
 
 pub fn compare(old: &ContractDocument, new: &ContractDocument, options: &Options) -> Result<DiffReport> {
     let (old_version, new_version) = (version::declared(old)?, version::declared(new)?);
-    let mut log = gather(old, new, true);
-    if log.changes.is_empty() && version::text_around(old) != version::text_around(new) {
-        log.add(Rule::EquivalentRewrite, &ChangeTarget::default(), "", None, None)
+    let mut changes = gather(old, new, true);
+    if changes.list.is_empty() && version::text_around(old) != version::text_around(new) {
+        changes.add(Rule::EquivalentRewrite, &ChangeTarget::default(), "", None, None)
             .says("the text changed, and says the same as before");
     }
-    let ChangeSet { changes, warnings: cautions, .. } = log;
+    let ChangeSet { list: changes, warnings: cautions, .. } = changes;
     let bump = changes.iter().map(|change| change.bump).max().unwrap_or(Bump::None);
     let real = changes.iter().filter(|change| change.rule != Rule::EquivalentRewrite);
     let needed = real.map(|change| change.bump).max().unwrap_or(Bump::None);

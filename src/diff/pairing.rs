@@ -18,7 +18,7 @@ pub enum Link {
 }
 
 pub struct Pairing {
-    /// For each new column, its place among the old ones.
+    /// For each new column, its position among the old ones.
     pub sources: Vec<Option<(usize, Link)>>,
     taken: Vec<bool>,
 }
@@ -40,17 +40,17 @@ impl Pairing {
 
     /// The places of the old columns that are no new one's source.
     pub fn gone(&self) -> impl Iterator<Item = usize> {
-        (0..self.taken.len()).filter(|&place| !self.taken[place])
+        (0..self.taken.len()).filter(|&position| !self.taken[position])
     }
 
     /// The names of the columns that went, unless they are too many to compare with each one that arrived.
     pub fn suspects(&self, old: &[Column]) -> Vec<String> {
         let affordable = self.gone().count() * self.arrived().count() <= MOST_COMPARISONS;
-        self.gone().filter(|_| affordable).map(|place| old[place].data_name().to_owned()).collect()
+        self.gone().filter(|_| affordable).map(|position| old[position].data_name().to_owned()).collect()
     }
 
     fn arrived(&self) -> impl Iterator<Item = usize> {
-        (0..self.sources.len()).filter(|&place| self.sources[place].is_none())
+        (0..self.sources.len()).filter(|&position| self.sources[position].is_none())
     }
 
     fn link(&mut self, from: usize, to: usize, link: Link) {
@@ -62,11 +62,11 @@ impl Pairing {
     /// Links the columns that are alone, on each side, in having their key.
     fn by_key(&mut self, old: &[Column], new: &[Column], link: Link, key: impl Fn(&Column) -> Option<String>) {
         let mut groups: HashMap<String, (Vec<usize>, Vec<usize>)> = HashMap::new();
-        for (key, place) in self.gone().filter_map(|place| Some((key(&old[place])?, place))) {
-            groups.entry(key).or_default().0.push(place);
+        for (key, position) in self.gone().filter_map(|position| Some((key(&old[position])?, position))) {
+            groups.entry(key).or_default().0.push(position);
         }
-        for (key, place) in self.arrived().filter_map(|place| Some((key(&new[place])?, place))) {
-            groups.entry(key).or_default().1.push(place);
+        for (key, position) in self.arrived().filter_map(|position| Some((key(&new[position])?, position))) {
+            groups.entry(key).or_default().1.push(position);
         }
         for (gone, arrived) in groups.values() {
             if let (&[from], &[to]) = (gone.as_slice(), arrived.as_slice())
@@ -78,27 +78,27 @@ impl Pairing {
     }
 
     fn by_declaration(&mut self, old: &[Column], new: &[Column]) {
-        let places: HashMap<&str, usize> = old
+        let positions: HashMap<&str, usize> = old
             .iter()
             .enumerate()
-            .flat_map(|(place, column)| [(column.data_name(), place), (&column.name, place)])
+            .flat_map(|(position, column)| [(column.data_name(), position), (&column.name, position)])
             .collect();
         // A `renamed_from` that the old version of the column already had is about an earlier rename.
         let claim = |column: &Column| {
-            let known = places.get(column.name.as_str()).map_or(&[][..], |&place| &old[place].renamed_from);
+            let known = positions.get(column.name.as_str()).map_or(&[][..], |&position| &old[position].renamed_from);
             let fresh = column.renamed_from.iter().rev().filter(|name| **name != column.name && !known.contains(name));
-            fresh.filter_map(|name| places.get(name.as_str()).copied()).next()
+            fresh.filter_map(|name| positions.get(name.as_str()).copied()).next()
         };
         // A column that stays under its own name was copied, not renamed.
         let staying: BTreeSet<&str> = self
             .arrived()
-            .map(|place| &new[place])
+            .map(|position| &new[position])
             .filter(|column| claim(column).is_none())
             .map(|column| column.name.as_str())
             .collect();
         // A column that both versions have is itself, unless another takes its place: it ends a dual write.
         let claimed: BTreeSet<usize> = new.iter().filter_map(claim).collect();
-        let is_itself = |column: &Column| places.get(column.name.as_str()).is_some_and(|own| !claimed.contains(own));
+        let is_itself = |column: &Column| positions.get(column.name.as_str()).is_some_and(|own| !claimed.contains(own));
         for (to, column) in new.iter().enumerate().filter(|(_, column)| !is_itself(column)) {
             if let Some(from) = claim(column).filter(|&from| !staying.contains(old[from].name.as_str())) {
                 self.link(from, to, Link::RenamedFrom);

@@ -17,18 +17,18 @@ fn plain(written: &str) -> String {
     }
 }
 
-/// `was` is the old column's table and path, and `first` the place in the log of the column's changes of metadata.
+/// `was` is the old column's table and path. The column's changes of metadata start at `first`.
 /// Only two stated types are compared: a first one documents what was already so.
 pub fn compare(
-    log: &mut ChangeSet,
-    spot: &ChangeTarget,
+    changes: &mut ChangeSet,
+    target: &ChangeTarget,
     was: (&str, &str),
     (old, new): (&Column, &Column),
     first: usize,
 ) {
     let written =
-        written_physical_type(log.old, was.0, was.1).zip(written_physical_type(log.new, &spot.table, &spot.path));
-    let Some((before, after)) = written.filter(|_| log.follows_renames) else { return };
+        written_physical_type(changes.old, was.0, was.1).zip(written_physical_type(changes.new, &target.table, &target.path));
+    let Some((before, after)) = written.filter(|_| changes.follows_renames) else { return };
     let (from, to) = (plain(before), plain(after));
     let is_loaded = |text: &str, column: &Column| stored_type(text) == Some(column.domain.ty);
     let says_more = |name: &str, column: &Column| {
@@ -41,10 +41,10 @@ pub fn compare(
     if from == to || other_type || other_kind || other_length || !(says_more(&from, old) || says_more(&to, new)) {
         return;
     }
-    log.changes.extract_if(first.., |change| change.key == PHYSICAL_TYPE).for_each(drop);
+    changes.list.extract_if(first.., |change| change.key == PHYSICAL_TYPE).for_each(drop);
     let is_wider = matches!((from.as_str(), to.as_str()), ("int", "bigint") | ("float", "double" | "doubleprecision"));
     let rule = if is_wider { Rule::TypeWidened } else { Rule::Undecided };
-    let change = log.add(rule, spot, PHYSICAL_TYPE, Some(before.into()), Some(after.into()));
+    let change = changes.add(rule, target, PHYSICAL_TYPE, Some(before.into()), Some(after.into()));
     if !is_wider {
         change.adds("undecided, as what each holds depends on the database, so it counts as MAJOR");
     }

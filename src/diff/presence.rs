@@ -6,14 +6,14 @@ use super::witness::{self, Cell};
 use crate::contract::Column;
 use crate::diagnostics::rules::Rule;
 
-pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old_cell: Cell, new_cell: Cell) {
+pub fn compare(changes: &mut ChangeSet, target: &ChangeTarget, old_cell: Cell, new_cell: Cell) {
     let (old, new) = (old_cell.column, new_cell.column);
-    let is_reported = old.nullable != new.nullable && nullable(log, spot, old_cell, new_cell);
+    let is_reported = old.nullable != new.nullable && nullable(changes, target, old_cell, new_cell);
     if old.default != new.default {
         let shown = |column: &Column| column.default.as_ref().map(|default| default.text.clone());
         let respelt = shown(old) == shown(new) && old.domain.ty != new.domain.ty;
         if !respelt {
-            log.add(Rule::DefaultChanged, spot, "default", shown(old), shown(new));
+            changes.add(Rule::DefaultChanged, target, "default", shown(old), shown(new));
         }
     }
     let (could, may) = (old.may_be_absent(), new.may_be_absent());
@@ -30,7 +30,7 @@ pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old_cell: Cell, new_cel
         true => (Rule::OptionalAdded, "may now be absent"),
         false => (Rule::OptionalRemoved, "may no longer be absent"),
     };
-    let change = log.add(rule, spot, "optional", text(Some(could)), text(Some(may))).says(detail);
+    let change = changes.add(rule, target, "optional", text(Some(could)), text(Some(may))).says(detail);
     if follows_nullable {
         change.adds(format!(
             "a check does not run on an absent column, so write `optional: {could}` to keep that as it was"
@@ -39,13 +39,13 @@ pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old_cell: Cell, new_cel
 }
 
 /// Returns false if a check says what `nullable` does, so that no value is judged differently.
-fn nullable(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -> bool {
+fn nullable(changes: &mut ChangeSet, target: &ChangeTarget, old: Cell, new: Cell) -> bool {
     let (before, after) = (text(Some(old.column.nullable)), text(Some(new.column.nullable)));
     let lenient = if new.column.nullable { new } else { old };
     let refuses_null = lenient.has_checks() && lenient.rules_out(Claim::null(lenient.path));
     let is_nan = Claim::all([!Claim::null(lenient.path), rows::is_nan(lenient.path, lenient.column)]);
     if refuses_null && lenient.rules_out(is_nan) {
-        log.add(Rule::EquivalentRewrite, spot, "nullable", before, after).adds("a check says the same");
+        changes.add(Rule::EquivalentRewrite, target, "nullable", before, after).adds("a check says the same");
         return false;
     }
     let (rule, how) = match new.column.nullable {
@@ -56,7 +56,7 @@ fn nullable(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -> b
         true => ("NaN, which `IS NOT NULL` lets through", Some("NaN".into())),
         false => ("null", witness::null_text(old, new)),
     };
-    let change = log.add(rule, spot, "nullable", before, after).says(format!("{how} {what}"));
+    let change = changes.add(rule, target, "nullable", before, after).says(format!("{how} {what}"));
     change.witness = witness::first(old, new, example);
     true
 }

@@ -68,15 +68,15 @@ fn summary(deprecation: &Deprecation) -> String {
         .unwrap_or("true".into())
 }
 
-pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: &Option<Deprecation>, new: &Option<Deprecation>) {
+pub fn compare(changes: &mut ChangeSet, target: &ChangeTarget, old: &Option<Deprecation>, new: &Option<Deprecation>) {
     let (before, after) = (old.as_ref().map(summary), new.as_ref().map(summary));
     match (old, new) {
         _ if old == new => {}
         (None, Some(new)) if *new == Deprecation::default() => {
-            log.add(Rule::Deprecated, spot, "deprecated", before, after).says("deprecated");
+            changes.add(Rule::Deprecated, target, "deprecated", before, after).says("deprecated");
         }
         (None, Some(new)) => {
-            log.add(Rule::Deprecated, spot, "deprecated", before, after).says(format!("deprecated: {}", summary(new)));
+            changes.add(Rule::Deprecated, target, "deprecated", before, after).says(format!("deprecated: {}", summary(new)));
         }
         (Some(old), Some(new)) => {
             let backdated = new.since < old.since;
@@ -85,14 +85,14 @@ pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: &Option<Deprecatio
                 .as_ref()
                 .is_some_and(|old| new.removal_version.as_ref().is_none_or(|new| precedence(new, old).is_lt()));
             if backdated || hastened {
-                log.add(Rule::PromiseWeakened, spot, "deprecated", before, after)
+                changes.add(Rule::PromiseWeakened, target, "deprecated", before, after)
                     .adds("it could go sooner than promised");
             } else {
-                log.add(Rule::DeprecationChanged, spot, "deprecated", before, after);
+                changes.add(Rule::DeprecationChanged, target, "deprecated", before, after);
             }
         }
         (_, None) => {
-            log.add(Rule::DeprecationWithdrawn, spot, "deprecated", before, after).says("no longer deprecated");
+            changes.add(Rule::DeprecationWithdrawn, target, "deprecated", before, after).says("no longer deprecated");
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::diagnostics::rules::Rule;
 /// The keys of a server that tell no reader where or how to find the data.
 const DESCRIPTIVE_KEYS: [&str; 6] = ["id", "description", "environment", "roles", "tags", "customProperties"];
 
-pub fn compare(log: &mut ChangeSet, old: &[Server], new: &[Server]) {
+pub fn compare(changes: &mut ChangeSet, old: &[Server], new: &[Server]) {
     let (old_by_name, new_by_name) = (by_name(old), by_name(new));
     for name in old_by_name.keys().chain(new_by_name.keys()).collect::<BTreeSet<_>>() {
         let (before, after) = (old_by_name.get(name), new_by_name.get(name));
@@ -18,12 +18,12 @@ pub fn compare(log: &mut ChangeSet, old: &[Server], new: &[Server]) {
         }
         let (key, texts) = (format!("servers.{name}"), [before, after].map(|servers| servers.map(|all| shown(all))));
         let [old_text, new_text] = texts;
-        log.add(Rule::ServerChanged, &ChangeTarget::default(), &key, old_text, new_text);
+        changes.add(Rule::ServerChanged, &ChangeTarget::default(), &key, old_text, new_text);
         // A server that only has another name still serves its readers.
         let is_gone = |server: &&Server| !new.iter().any(|other| is_same_place(server, other));
         if before.is_some_and(|servers| servers.iter().any(is_gone)) {
             let help = "keep the old server beside the new one until its readers have moved";
-            log.caution(Rule::ServerMoved, "whoever reads the data there will no longer find it as it was", help);
+            changes.caution(Rule::ServerMoved, "whoever reads the data there will no longer find it as it was", help);
         }
     }
 }

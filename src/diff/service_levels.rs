@@ -11,8 +11,8 @@ use super::table::Pair;
 use crate::contract::{Sla, duration};
 use crate::diagnostics::rules::Rule;
 
-pub fn compare(log: &mut ChangeSet, pair: &Pair, old: &Sla, new: &Sla) {
-    let (spot, Sla { freshness, freshness_column, min_rows, max_rows, prose }) = (&pair.spot, old);
+pub fn compare(changes: &mut ChangeSet, pair: &Pair, old: &Sla, new: &Sla) {
+    let (target, Sla { freshness, freshness_column, min_rows, max_rows, prose }) = (&pair.target, old);
     let same_column = freshness_column.as_ref().map(|name| pair.renamed(name)) == new.freshness_column;
     // The column comes and goes with the limit that it serves.
     let with_the_limit = freshness.is_some() != new.freshness.is_some()
@@ -21,16 +21,16 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, old: &Sla, new: &Sla) {
         let tighter = new.freshness.unwrap_or(i128::MAX) < freshness.unwrap_or(i128::MAX);
         let rule = if tighter { Rule::FreshnessTightened } else { Rule::FreshnessLoosened };
         let ages = (freshness.map(duration::display), new.freshness.map(duration::display));
-        let change = log.add(rule, spot, "sla.freshness", ages.0, ages.1);
+        let change = changes.add(rule, target, "sla.freshness", ages.0, ages.1);
         if let Some(column) = freshness_column.as_ref().or(new.freshness_column.as_ref()).filter(|_| with_the_limit) {
             change.adds(format!("measured on `{column}`"));
         }
     }
     if !same_column && !with_the_limit {
         let columns = (freshness_column.clone(), new.freshness_column.clone());
-        log.add(Rule::FreshnessColumnChanged, spot, "sla.freshness_column", columns.0, columns.1);
+        changes.add(Rule::FreshnessColumnChanged, target, "sla.freshness_column", columns.0, columns.1);
     }
-    row_count(log, pair, (*min_rows, *max_rows), (new.min_rows, new.max_rows));
+    row_count(changes, pair, (*min_rows, *max_rows), (new.min_rows, new.max_rows));
     for key in prose.keys().chain(new.prose.keys()).collect::<BTreeSet<_>>() {
         let (before, after) = (prose.get(key).map(String::as_str), new.prose.get(key).map(String::as_str));
         let is_share = SHARES.contains(&key.to_lowercase().as_str());
@@ -38,13 +38,13 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, old: &Sla, new: &Sla) {
         let is_retention = RETENTION.contains(&key.to_lowercase().as_str());
         let key = format!("sla.{key}");
         match shares[0].cmp(&shares[1]) {
-            Ordering::Equal => log.prose(Rule::ProseChanged, spot, &key, before, after),
-            Ordering::Less => drop(log.add(Rule::ServiceLevelTightened, spot, &key, text(before), text(after))),
-            Ordering::Greater => drop(log.add(Rule::ServiceLevelLoosened, spot, &key, text(before), text(after))),
+            Ordering::Equal => changes.prose(Rule::ProseChanged, target, &key, before, after),
+            Ordering::Less => drop(changes.add(Rule::ServiceLevelTightened, target, &key, text(before), text(after))),
+            Ordering::Greater => drop(changes.add(Rule::ServiceLevelLoosened, target, &key, text(before), text(after))),
         }
         if is_retention && before != after && may_be_shorter(before, after) {
             let help = "tell those who read old rows before any are deleted";
-            log.caution(Rule::RetentionShortened, "rows may be deleted sooner than was promised", help);
+            changes.caution(Rule::RetentionShortened, "rows may be deleted sooner than was promised", help);
         }
     }
 }
@@ -73,7 +73,7 @@ fn percentage(words: &str) -> Option<BigDecimal> {
 
 type Range = (Option<u64>, Option<u64>);
 
-fn row_count(log: &mut ChangeSet, pair: &Pair, old: Range, new: Range) {
+fn row_count(changes: &mut ChangeSet, pair: &Pair, old: Range, new: Range) {
     if old == new {
         return;
     }
@@ -88,5 +88,5 @@ fn row_count(log: &mut ChangeSet, pair: &Pair, old: Range, new: Range) {
         (false, true) => Rule::RowCountTightened,
         (false, false) => Rule::RowCountChanged,
     };
-    log.add(rule, &pair.spot, "sla.row_count", shown(old), shown(new));
+    changes.add(rule, &pair.target, "sla.row_count", shown(old), shown(new));
 }

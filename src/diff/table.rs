@@ -12,7 +12,7 @@ use crate::diagnostics::rules::Rule;
 
 /// Two versions of a table, with its columns already compared.
 pub struct Pair<'a> {
-    pub spot: ChangeTarget,
+    pub target: ChangeTarget,
     pub old: &'a Table,
     pub new: &'a Table,
     pub old_rows: RowRules<'a>,
@@ -23,17 +23,17 @@ pub struct Pair<'a> {
 
 impl<'a> Pair<'a> {
     pub fn new(
-        log: &mut ChangeSet,
-        spot: ChangeTarget,
+        changes: &mut ChangeSet,
+        target: ChangeTarget,
         old: &'a Table,
         new: &'a Table,
         retired: Vec<(Part, Deprecation)>,
     ) -> Self {
         let (old_rows, new_rows) = (RowRules::of(old), RowRules::of(new));
-        let mut columns = column::Comparison::new(log, &spot, &old_rows, &new_rows);
+        let mut columns = column::Comparison::new(changes, &target, &old_rows, &new_rows);
         columns.fields(&Side::around(old, retired), &old.columns, &Side::around(new, Vec::new()), &new.columns);
         let paths = columns.paths;
-        Pair { spot, old, new, old_rows, new_rows, paths }
+        Pair { target, old, new, old_rows, new_rows, paths }
     }
 
     /// What an old column is now called. One that went gets a name that no column has.
@@ -44,15 +44,15 @@ impl<'a> Pair<'a> {
 
 /// An old reference in the new names, if it points into this contract.
 pub fn follow(reference: &Reference, tables: &[Pair]) -> Reference {
-    let Some(target) = tables.iter().find(|table| table.old.is_called(&reference.dataset)) else {
+    let Some(table) = tables.iter().find(|table| table.old.is_called(&reference.dataset)) else {
         return reference.clone();
     };
-    let dataset = if target.new.is_called(&reference.dataset) { &reference.dataset } else { &target.new.name };
-    let columns = reference.columns.iter().map(|name| target.paths.get(name).unwrap_or(name).clone());
+    let dataset = if table.new.is_called(&reference.dataset) { &reference.dataset } else { &table.new.name };
+    let columns = reference.columns.iter().map(|name| table.paths.get(name).unwrap_or(name).clone());
     Reference { dataset: dataset.clone(), columns: columns.collect() }
 }
 
-pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
+pub fn compare(changes: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
     let Table {
         // Compared when the tables and their columns were paired.
         name: _,
@@ -75,35 +75,35 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
         deprecated,
         metadata,
     } = pair.old;
-    let (spot, new) = (&pair.spot, pair.new);
+    let (target, new) = (&pair.target, pair.new);
     for (key, before, after, added, removed) in [
         ("strict", *strict, new.strict, Rule::StrictAdded, Rule::StrictRemoved),
         ("ordered", *ordered, new.ordered, Rule::OrderedAdded, Rule::OrderedRemoved),
     ] {
-        log.differing(if after { added } else { removed }, spot, key, &text(Some(before)), &text(Some(after)));
+        changes.differing(if after { added } else { removed }, target, key, &text(Some(before)), &text(Some(after)));
     }
-    if !moves_a_headerless_column(log, pair) {
-        column_order(log, pair);
+    if !moves_a_headerless_column(changes, pair) {
+        column_order(changes, pair);
     }
-    keys::compare(log, pair, tables);
-    checks::compare(log, pair, tables);
-    service_levels::compare(log, pair, sla, &new.sla);
-    meaning::stated(log, Rule::GrainChanged, (spot, "semantics.grain"), (grain, &new.grain), wording::same_words);
+    keys::compare(changes, pair, tables);
+    checks::compare(changes, pair, tables);
+    service_levels::compare(changes, pair, sla, &new.sla);
+    meaning::stated(changes, Rule::GrainChanged, (target, "semantics.grain"), (grain, &new.grain), wording::same_words);
     let late = (late_arrival, &new.late_arrival);
-    meaning::stated(log, Rule::LateArrivalChanged, (spot, "semantics.late_arrival"), late, wording::same_words);
+    meaning::stated(changes, Rule::LateArrivalChanged, (target, "semantics.late_arrival"), late, wording::same_words);
     match (timezone, &new.timezone) {
         (old, new) if old == new => {}
         (Some(old), None) if every_clock_is_stated(new) => {
-            let change = log.add(Rule::EquivalentRewrite, spot, "semantics.timezone", Some(old.text.clone()), None);
+            let change = changes.add(Rule::EquivalentRewrite, target, "semantics.timezone", Some(old.text.clone()), None);
             change.adds("each date and time column states its own");
         }
-        (old, new) => meaning::timezone(log, spot, "semantics.timezone", old.as_ref(), new.as_ref()),
+        (old, new) => meaning::timezone(changes, target, "semantics.timezone", old.as_ref(), new.as_ref()),
     }
-    drift::compare(log, pair, drift, &new.drift);
-    csv_options(log, spot, csv, &new.csv);
-    retirement::compare(log, spot, deprecated, &new.deprecated);
-    log.prose(Rule::DescriptionChanged, spot, "description", description.as_deref(), new.description.as_deref());
-    log.metadata(spot, metadata, &new.metadata);
+    drift::compare(changes, pair, drift, &new.drift);
+    csv_options(changes, target, csv, &new.csv);
+    retirement::compare(changes, target, deprecated, &new.deprecated);
+    changes.prose(Rule::DescriptionChanged, target, "description", description.as_deref(), new.description.as_deref());
+    changes.metadata(target, metadata, &new.metadata);
 }
 
 fn every_clock_is_stated(table: &Table) -> bool {
@@ -112,7 +112,7 @@ fn every_clock_is_stated(table: &Table) -> bool {
 }
 
 /// Without a header, a column is known by its position alone, so only the last ones may come or go.
-fn moves_a_headerless_column(log: &mut ChangeSet, pair: &Pair) -> bool {
+fn moves_a_headerless_column(changes: &mut ChangeSet, pair: &Pair) -> bool {
     let mut positions = pair.old.columns.iter().zip(&pair.new.columns).enumerate();
     let moved = positions.find(|(_, (was, now))| pair.renamed(&was.name) != now.name);
     let (Some((position, (was, now))), false, false) = (moved, pair.old.csv.has_header(), pair.new.csv.has_header()) else {
@@ -120,17 +120,17 @@ fn moves_a_headerless_column(log: &mut ChangeSet, pair: &Pair) -> bool {
     };
     let list = |table: &Table| Some(table.columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(", "));
     let detail = format!("column {} is now `{}` and was `{}`, in files that have no header", position + 1, now.name, was.name);
-    log.add(Rule::ColumnsReordered, &pair.spot, "csv.header", list(pair.old), list(pair.new)).says(detail);
+    changes.add(Rule::ColumnsReordered, &pair.target, "csv.header", list(pair.old), list(pair.new)).says(detail);
     true
 }
 
-fn column_order(log: &mut ChangeSet, pair: &Pair) {
+fn column_order(changes: &mut ChangeSet, pair: &Pair) {
     // Without a header a column is known by its position, so adding or removing one moves those after it.
     if !pair.old.csv.has_header() && !pair.new.csv.has_header() {
         let mut kept = (0..).zip(&pair.old.columns).filter_map(|(at, old)| Some((at, pair.paths.get(&old.name)?)));
         if let Some((_, moved)) = kept.find(|(at, name)| pair.new.columns.get(*at).is_none_or(|new| new.name != **name))
         {
-            let change = log.add(Rule::ColumnsReordered, &pair.spot, "csv.header", None, None);
+            let change = changes.add(Rule::ColumnsReordered, &pair.target, "csv.header", None, None);
             change.says(format!("`{moved}` has another position, and the files have no header"));
             return;
         }
@@ -143,14 +143,14 @@ fn column_order(log: &mut ChangeSet, pair: &Pair) {
     let list = |names: &[&String]| Some(names.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(", "));
     let matters = pair.old.ordered && pair.new.ordered;
     let rule = if matters { Rule::ColumnsReordered } else { Rule::EquivalentRewrite };
-    let change = log.add(rule, &pair.spot, "ordered", list(&before), list(&after));
+    let change = changes.add(rule, &pair.target, "ordered", list(&before), list(&after));
     change.says(format!("`{now}` now comes before `{was}`"));
     if !matters {
         change.adds("order matters only under `ordered`");
     }
 }
 
-fn csv_options(log: &mut ChangeSet, spot: &ChangeTarget, old: &CsvOptions, new: &CsvOptions) {
+fn csv_options(changes: &mut ChangeSet, target: &ChangeTarget, old: &CsvOptions, new: &CsvOptions) {
     let shown = |options: &CsvOptions| {
         let CsvOptions {
             delimiter,
@@ -181,6 +181,6 @@ fn csv_options(log: &mut ChangeSet, spot: &ChangeTarget, old: &CsvOptions, new: 
         ]
     };
     for ((key, before), (_, after)) in shown(old).into_iter().zip(shown(new)) {
-        log.differing(Rule::CsvChanged, spot, key, &before, &after);
+        changes.differing(Rule::CsvChanged, target, key, &before, &after);
     }
 }

@@ -148,6 +148,7 @@ impl Facet<'_> {
                 [ValueRule::Allowed(old) | ValueRule::Forbidden(old)],
                 [ValueRule::Allowed(new) | ValueRule::Forbidden(new)],
             ) => (old, new),
+            _ if self.shown() == new.shown() => return format!("{} is written as before, and is now another value", self.key),
             _ => return describe(self.key, self.shown().as_deref(), new.shown().as_deref()),
         };
         let only_in = |verb: &str, these: &[Literal], those: &[Literal]| {
@@ -164,15 +165,15 @@ impl Facet<'_> {
 }
 
 /// Returns whether the two types are alike enough for what is inside them to be compared.
-pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -> bool {
-    if !types(log, spot, old, new) {
+pub fn compare(changes: &mut ChangeSet, target: &ChangeTarget, old: Cell, new: Cell) -> bool {
+    if !types(changes, target, old, new) {
         return false;
     }
-    date_format(log, spot, old, new);
+    date_format(changes, target, old, new);
     if old.column.domain == new.column.domain {
         return true;
     }
-    let (first, mut harmless) = (log.changes.len(), Vec::new());
+    let (first, mut harmless) = (changes.list.len(), Vec::new());
     let avoid = witness::null_spellings(old, new);
     let pairs = facets(&old.column.domain).into_iter().zip(facets(&new.column.domain));
     for (before, after) in pairs.filter(|(before, after)| before.rules != after.rules) {
@@ -188,7 +189,7 @@ pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -
             (_, Search::Empty) => tighter,
             _ => neither,
         };
-        let change = log.add(rule, spot, after.key, before.shown(), after.shown());
+        let change = changes.add(rule, target, after.key, before.shown(), after.shown());
         change.says(before.edit(&after)).forward = gained == Search::Empty;
         if rule == Rule::Undecided {
             let is_tolerant = old.column.tolerance.is_some() || new.column.tolerance.is_some();
@@ -200,10 +201,10 @@ pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -
     }
     let Some((before, after)) = harmless.first() else { return true };
     let edits = harmless.iter().map(|(before, after)| before.edit(after)).collect::<Vec<_>>().join(", ");
-    match log.changes.get_mut(first) {
+    match changes.list.get_mut(first) {
         Some(change) => change.adds(format!("also {edits}, which alters nothing more")),
-        None => log
-            .add(Rule::EquivalentRewrite, spot, after.key, before.shown(), after.shown())
+        None => changes
+            .add(Rule::EquivalentRewrite, target, after.key, before.shown(), after.shown())
             .says(format!("{edits}; no value is judged differently")),
     };
     true
@@ -211,7 +212,7 @@ pub fn compare(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -
 
 /// Typed files store a type, so a type is wider or narrower whatever the rules beside it admit.
 /// Returns whether the rules of both speak of the same kind of value.
-fn types(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -> bool {
+fn types(changes: &mut ChangeSet, target: &ChangeTarget, old: Cell, new: Cell) -> bool {
     let (before, after) = (old.column.domain.ty, new.column.domain.ty);
     if before == after {
         return true;
@@ -239,7 +240,7 @@ fn types(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -> bool
     if !comparable {
         texts.extend(old.samples().into_iter().chain(new.samples()));
     }
-    let change = log.add(rule, spot, "type", text(Some(before)), text(Some(after)));
+    let change = changes.add(rule, target, "type", text(Some(before)), text(Some(after)));
     change.witness = witness::first(old, new, texts);
     if !comparable {
         let edits = facets(&old.column.domain).into_iter().zip(facets(&new.column.domain));
@@ -250,7 +251,7 @@ fn types(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) -> bool
     comparable
 }
 
-fn date_format(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) {
+fn date_format(changes: &mut ChangeSet, target: &ChangeTarget, old: Cell, new: Cell) {
     let (before, after) = (&old.column.date_format, &new.column.date_format);
     if before == after {
         return;
@@ -281,5 +282,5 @@ fn date_format(log: &mut ChangeSet, spot: &ChangeTarget, old: Cell, new: Cell) {
     // A column with no format may detect other spellings too, so only its own samples are sure to tell.
     let sure = [(old, after), (new, before)].into_iter().filter(|(_, other)| other.is_some());
     let texts = sure.flat_map(|(cell, _)| cell.samples());
-    log.add(rule, spot, "format", shown(before), shown(after)).witness = witness::first(old, new, texts);
+    changes.add(rule, target, "format", shown(before), shown(after)).witness = witness::first(old, new, texts);
 }

@@ -186,7 +186,7 @@ impl Report for DiffReport {
         let change = |(place, change): (usize, &Change)| {
             let witness = change.witness.as_ref();
             let mut json = json!({
-                "rule": change.rule.id(), "table": Some(&change.spot.table).filter(|table| !table.is_empty()),
+                "rule": change.rule.id(), "table": Some(&change.target.table).filter(|table| !table.is_empty()),
                 "path": change.path(), "bump": change.bump, "backward": change.backward, "forward": change.forward,
                 "old": change.old, "new": change.new, "message": change.message(),
                 "witness": witness.map(|witness| &witness.text),

@@ -9,9 +9,9 @@ pub fn shifts<'a>(changes: &'a [Change], new: &ContractDocument, consumer: &Cont
     let readers: Vec<(&Table, &Table)> = diff::pair_tables(theirs, own, false)
         .into_iter()
         .zip(own)
-        .filter_map(|(place, own)| Some((&theirs[place?], own)))
+        .filter_map(|(position, own)| Some((&theirs[position?], own)))
         .collect();
-    let is_shift = |change: &&Change| match readers.iter().find(|(table, _)| table.name == change.spot.table) {
+    let is_shift = |change: &&Change| match readers.iter().find(|(table, _)| table.name == change.target.table) {
         Some(&(table, reader)) => alters_table(change, table, reader),
         None => alters_contract(change, new, consumer),
     };
@@ -37,13 +37,13 @@ fn alters_table(change: &Change, table: &Table, reader: &Table) -> bool {
             .zip(timezone_of(stated, table))
             .is_some_and(|(own, stated)| diff::same_timezone(own, stated))
     };
-    match (change.rule, column_at(&read, &change.spot.path).zip(column_at(&produced, &change.spot.path))) {
+    match (change.rule, column_at(&read, &change.target.path).zip(column_at(&produced, &change.target.path))) {
         (Rule::UnitChanged, Some((own, stated))) => {
             !own.unit.as_ref().zip(stated.unit.as_ref()).is_some_and(|(own, stated)| diff::same_unit(own, stated))
         }
         (Rule::DefaultChanged, Some((own, stated))) => own.default.is_none() || own.default != stated.default,
         (Rule::TimezoneChanged | Rule::TimezoneShiftsRules, Some((own, stated))) => !expects_zone(own, stated),
-        (Rule::TimezoneChanged, None) if change.spot.path.is_empty() => {
+        (Rule::TimezoneChanged, None) if change.target.path.is_empty() => {
             let mut clocks = produced.iter().filter(|(_, it)| it.domain.ty.is_temporal() && it.timezone.is_none());
             clocks.any(|(path, stated)| column_at(&read, path).is_some_and(|own| !expects_zone(own, stated)))
         }

@@ -34,23 +34,23 @@ pub fn add_consumers(
     new: &ContractDocument,
     consumers: &[&ContractDocument],
 ) {
-    let fates: Vec<Consumer> = consumers.iter().map(|consumer| fate(old, new, &report.changes, consumer)).collect();
-    for consumer in fates.iter().filter(|consumer| consumer.status == ConsumerStatus::Broken) {
+    let judged: Vec<Consumer> = consumers.iter().map(|consumer| judge_change(old, new, &report.changes, consumer)).collect();
+    for consumer in judged.iter().filter(|consumer| consumer.status == ConsumerStatus::Broken) {
         let reasons: Vec<&str> = consumer.reasons.iter().map(|reason| reason.message.as_str()).collect();
         let message = format!("this breaks {}: {}", consumer.name(), reasons.join("; "));
         let warning = Finding::new(Level::Warning, Rule::ConsumerBroken, message);
         report.warnings.push(warning.about(&consumer.file).at(report.location.clone()));
     }
-    report.consumers = Some(fates);
+    report.consumers = Some(judged);
 }
 
-fn fate(old: &ContractDocument, new: &ContractDocument, changes: &[Change], consumer: &ContractDocument) -> Consumer {
+fn judge_change(old: &ContractDocument, new: &ContractDocument, changes: &[Change], consumer: &ContractDocument) -> Consumer {
     let (before, after) = (judge(old, consumer), judge(new, consumer));
     let known: HashSet<_> = before.unmet.iter().map(|need| &need.about).collect();
     let mut reasons: Vec<Finding> =
         after.unmet.iter().filter(|need| !known.contains(&need.about)).map(|need| need.finding.clone()).collect();
     let is_told = |change: &&Change| {
-        after.unmet.iter().any(|need| need.about.1 == change.key && need.about.0.ends_with(&change.spot.path))
+        after.unmet.iter().any(|need| need.about.1 == change.key && need.about.0.ends_with(&change.target.path))
     };
     let shifts = meaning::shifts(changes, new, consumer).into_iter().filter(|change| !is_told(change));
     reasons.extend(shifts.map(|change| change.finding(Level::Error, change.rule, change.message())));

@@ -40,7 +40,7 @@ pub fn judge(producer: &ContractDocument, consumer: &ContractDocument) -> Verdic
         .collect();
     verdict.unmet.extend(requirement(producer, consumer));
     for change in diff::differences(producer, consumer) {
-        let column = columns.get(&(change.spot.table.as_str(), change.spot.path.clone())).copied();
+        let column = columns.get(&(change.target.table.as_str(), change.target.path.clone())).copied();
         let Some((rule, message)) = weigh(&change, column) else { continue };
         if rule == Rule::NeedUncertain {
             verdict.warnings.push(change.finding(Level::Warning, rule, message));
@@ -66,7 +66,7 @@ pub fn judge(producer: &ContractDocument, consumer: &ContractDocument) -> Verdic
 /// What a difference means to the consumer, whose side is the change's `new`.
 fn weigh(change: &Change, column: Option<&Column>) -> Option<(Rule, String)> {
     let (path, key) = (change.path(), change.key.as_str());
-    let subject = if change.spot.label.is_empty() { String::new() } else { format!("`{path}`: ") };
+    let subject = if change.target.label.is_empty() { String::new() } else { format!("`{path}`: ") };
     let (promised, needed) = (change.old.as_deref().map(diff::quoted), change.new.as_deref().map(diff::quoted));
     let contrast = || {
         let stated = |value: &Option<String>| value.as_ref().map_or("none".into(), |value| format!("{key} {value}"));
@@ -162,9 +162,9 @@ fn other_dataset(producer: &ContractDocument, consumer: &ContractDocument) -> Op
 /// Where a missing column may have gone.
 fn successor(producer: &ContractDocument, change: &Change) -> Option<String> {
     let columns = || producer.contract.tables.iter().flat_map(|table| &table.columns);
-    match columns().find(|column| column.renamed_from.contains(&change.spot.path)) {
+    match columns().find(|column| column.renamed_from.contains(&change.target.path)) {
         Some(column) => Some(format!("it was renamed to `{}`", column.name)),
-        None => crate::diagnostics::text::nearest(&change.spot.path, columns().map(|column| column.name.as_str()))
+        None => crate::diagnostics::text::nearest(&change.target.path, columns().map(|column| column.name.as_str()))
             .map(|near| format!("the producer has `{near}`")),
     }
 }
@@ -184,7 +184,7 @@ fn deprecations(producer: &ContractDocument, consumer: &ContractDocument, column
     let (theirs, own) = (&producer.contract.tables, &consumer.contract.tables);
     let readers = diff::pair_tables(theirs, own, false).into_iter().zip(own);
     let readers: HashMap<&str, &str> =
-        readers.filter_map(|(place, own)| Some((theirs[place?].name.as_str(), own.name.as_str()))).collect();
+        readers.filter_map(|(position, own)| Some((theirs[position?].name.as_str(), own.name.as_str()))).collect();
     let warn = |(part, deprecation): (diff::Part, &crate::contract::Deprecation)| {
         let (table, kind, name) = match (readers.get(part.table.as_str()), part.path.is_empty()) {
             _ if part.table.is_empty() => ("", "contract", &producer.contract.name),

@@ -48,13 +48,13 @@ pub fn targets(plan: &Plan, found: &Columns, contract: &ContractDocument) -> Res
     let mut dropped: Vec<_> = plan.unread().filter(|(position, _)| present.contains(position)).map(|it| it.1).collect();
     let (mut targets, mut refusals) = (Vec::new(), Vec::new());
     for (root, (column, source)) in plan.new.columns.iter().zip(&plan.sources).enumerate() {
-        let (name, stranger) = (&column.name, undeclared.remove(column.data_name()));
+        let (name, in_data) = (&column.name, undeclared.remove(column.data_name()));
         let has_values = match source {
             Source::Column(place) => present.contains(place),
             Source::Expression(..) | Source::Merged(..) => true,
             Source::New => false,
         };
-        let stays_empty = matches!(source, Source::New) && stranger.is_none() && column.default.is_none();
+        let stays_empty = matches!(source, Source::New) && in_data.is_none() && column.default.is_none();
         if stays_empty && let Some(refusal) = unfilled::of_a_dropped_type(column, name, &mut dropped) {
             refusals.push(refusal);
             continue;
@@ -62,13 +62,13 @@ pub fn targets(plan: &Plan, found: &Columns, contract: &ContractDocument) -> Res
         let mut refuse = |message: String, help: String| {
             refusals.push(Refusal::new(Rule::MandatoryColumnAdded, name, message, help))
         };
-        match stranger {
+        match in_data {
             Some(_) if has_values => refuse(
                 format!("the data already has a column `{name}`, which the old version does not declare"),
                 "declare it in the old version, so that migrating it is a decision and not an accident".into(),
             ),
-            _ if has_values || stranger.is_some() || column.default.is_some() || column.nullable => {
-                targets.push(Target::Declared(root, stranger));
+            _ if has_values || in_data.is_some() || column.default.is_some() || column.nullable => {
+                targets.push(Target::Declared(root, in_data));
             }
             _ if column.may_be_absent() => {}
             _ => refuse(

@@ -71,7 +71,7 @@ pub struct Step {
 impl<'a> Plan<'a> {
     pub fn new(contracts: (&ContractDocument, &ContractDocument), old: &'a Table, new: &'a Table) -> Result<Self> {
         let mut changes = diff::changes(contracts.0, contracts.1);
-        changes.retain(|change| change.spot.table == new.name);
+        changes.retain(|change| change.target.table == new.name);
         let pairing = Pairing::new(&old.columns, &new.columns, true);
         let mut plan = Plan { old, new, sources: Vec::new(), dropped: pairing.gone().collect() };
         let (needs, mut refusals) = (plan.needs(&changes), Vec::new());
@@ -158,15 +158,15 @@ impl<'a> Plan<'a> {
         let (slots, mut needs) = (Checklist::new(self.new).slots, Vec::new());
         for change in changes.iter().filter(|change| change.new.is_some()) {
             let touches = |slot: &&Slot| match change.rule {
-                Rule::TimezoneChanged if change.spot.path.is_empty() => {
+                Rule::TimezoneChanged if change.target.path.is_empty() => {
                     slot.column.domain.ty.is_temporal() && slot.column.timezone.is_none()
                 }
-                Rule::TimezoneChanged | Rule::UnitChanged | Rule::ColumnLikelyRenamed => slot.path == change.spot.path,
+                Rule::TimezoneChanged | Rule::UnitChanged | Rule::ColumnLikelyRenamed => slot.path == change.target.path,
                 _ => false,
             };
             for slot in slots.iter().filter(touches) {
                 let (root, path) = (&self.new.columns[slot.root].name, &slot.path);
-                let rename = changes.iter().find(|other| other.key == "name" && other.spot.path == *root);
+                let rename = changes.iter().find(|other| other.key == "name" && other.target.path == *root);
                 let input = sql_name(rename.and_then(|rename| rename.old.as_deref()).unwrap_or(root));
                 let unconverted = |help: String| {
                     let message = format!("`{path}`: {}, and nothing says how to convert the values", change.detail);
@@ -205,8 +205,8 @@ impl<'a> Plan<'a> {
     pub fn old_with_timezones(&self) -> Table {
         fn inherit(old: &mut [Column], new: &[Column]) {
             let sources = Pairing::new(old, new, true).sources;
-            for (column, (place, _)) in new.iter().zip(sources).filter_map(|(column, source)| Some((column, source?))) {
-                adopt(&mut old[place], column);
+            for (column, (position, _)) in new.iter().zip(sources).filter_map(|(column, source)| Some((column, source?))) {
+                adopt(&mut old[position], column);
             }
         }
         fn adopt(old: &mut Column, new: &Column) {
@@ -251,8 +251,8 @@ impl<'a> Plan<'a> {
                     step("merge", format!("keeps its values, and fills its nulls from `{}`", other.as_sql(self.old)));
                 }
                 Source::New => step("add", filling(root)),
-                Source::Column(place) => {
-                    let before = &self.old.columns[*place];
+                Source::Column(position) => {
+                    let before = &self.old.columns[*position];
                     if before.data_name() != column.data_name() {
                         step("rename", format!("from `{}`", before.data_name()));
                     }
@@ -264,9 +264,9 @@ impl<'a> Plan<'a> {
                 }
             }
         }
-        let drop = |&place: &usize| Step {
+        let drop = |&position: &usize| Step {
             action: "drop",
-            column: self.old.columns[place].name.clone(),
+            column: self.old.columns[position].name.clone(),
             detail: String::new(),
         };
         steps.extend(self.dropped.iter().map(drop));

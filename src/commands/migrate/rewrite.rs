@@ -68,8 +68,8 @@ impl Rewriter<'_> {
         for &target in self.targets {
             let (array, is_json) = match target {
                 Target::Carried(place) => original(file, batch, places[place], self.writes_json)?,
-                Target::Declared(root, stranger) => {
-                    self.declared(file, batch, root, stranger.and_then(|place| places[place]), &mut losses)?
+                Target::Declared(root, undeclared_at) => {
+                    self.declared(file, batch, root, undeclared_at.and_then(|place| places[place]), &mut losses)?
                 }
             };
             let metadata: HashMap<String, String> =
@@ -114,13 +114,13 @@ impl Rewriter<'_> {
         malformed.chain(cells).chain(fields).collect()
     }
 
-    /// The values of a new column, and whether they are JSON text. `stranger` is a place in the file's header.
+    /// The values of a new column, and whether they are JSON text. `undeclared_at` is a place in the file's header.
     fn declared(
         &self,
         file: &BoundFile,
         batch: &Batch,
         root: usize,
-        stranger: Option<HeaderPosition>,
+        undeclared_at: Option<HeaderPosition>,
         losses: &mut Vec<Loss>,
     ) -> Result<(ArrayRef, bool)> {
         let (slots, column) = (&self.list.slots, &self.plan.new.columns[root]);
@@ -132,7 +132,7 @@ impl Rewriter<'_> {
         {
             return original(file, batch, at, self.writes_json);
         }
-        let Cast { array, lost } = self.values(source, file, batch, root, stranger)?;
+        let Cast { array, lost } = self.values(source, file, batch, root, undeclared_at)?;
         let loss = |why: String, row, value| Loss {
             column: Some(column.name.clone()),
             why,
@@ -159,14 +159,14 @@ impl Rewriter<'_> {
         file: &BoundFile,
         batch: &Batch,
         root: usize,
-        stranger: Option<HeaderPosition>,
+        undeclared_at: Option<HeaderPosition>,
     ) -> Result<Cast> {
         let (slots, slot, column) = (&self.list.slots, SlotId::new(root), &self.plan.new.columns[root]);
-        Ok(match (source, stranger) {
+        Ok(match (source, undeclared_at) {
             (Source::Expression(..), _) => cast::cast(&self.compute(root, file, batch)?, slots, slot, true),
             // A file from before the dual write began lacks the column, and its default must not hide the old values.
             (Source::Merged(own, other), _) if file.binding.positions[*own].is_none() => {
-                self.values(other, file, batch, root, stranger)?
+                self.values(other, file, batch, root, undeclared_at)?
             }
             (Source::Merged(own, other), _) => {
                 let own = self.values(&Source::Column(*own), file, batch, root, None)?;
@@ -180,7 +180,7 @@ impl Rewriter<'_> {
                     cast::cast(&cast::rename_inside(array, before, column).map_err(internal)?, slots, slot, false)
                 }
             }
-            (_, Some(_)) => cast::cast(&original(file, batch, stranger, false)?.0, slots, slot, false),
+            (_, Some(_)) => cast::cast(&original(file, batch, undeclared_at, false)?.0, slots, slot, false),
             _ => Cast { array: self.filling(root, batch.rows())?, lost: Vec::new() },
         })
     }

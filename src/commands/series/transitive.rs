@@ -86,7 +86,7 @@ impl Demands {
 type Place = (String, String);
 
 fn place(change: &Change) -> Place {
-    (change.spot.table.clone(), change.spot.path.clone())
+    (change.target.table.clone(), change.target.path.clone())
 }
 
 /// The columns and keys that the steps so far have removed.

@@ -1,6 +1,6 @@
 //! A quality check in terms that both versions share.
 
-use super::measure::{Measure, Scale};
+use super::measure::{Measure, Scale, plain_count};
 use crate::contract::sql::{self, Query};
 use crate::contract::{CheckKind, Condition, QualityCheck, Severity, Table, filter};
 use crate::diff::enforcement;
@@ -34,6 +34,10 @@ pub struct Names<'a> {
 
 impl<'a> Entry<'a> {
     pub fn new(check: &'a QualityCheck, table: &'a Table, names: &Names) -> Self {
+        if let Some((metric, percent, conditions)) = plain_count(check, table) {
+            let substance = Substance::Measure(Measure::of_metric(&metric, percent, conditions, names.path));
+            return Entry { check, substance, paths: metric.columns().to_vec() };
+        }
         let (substance, paths) = match &check.kind {
             CheckKind::Row(expression) => {
                 let check = RowCheck::new(expression, table);

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use bigdecimal::{BigDecimal, RoundingMode};
 
+use crate::contract::sql::{Query, SqlType};
 use crate::contract::{
     CheckKind, Condition, Literal, Metric, MetricDefinition, MetricFunction, QualityCheck, Table, domain,
 };
@@ -62,9 +63,6 @@ impl Measure {
         rename: &dyn Fn(&str) -> String,
     ) -> Self {
         let MetricDefinition { function, column, quantile, group_by, filter } = definition;
-        if let Some((metric, percent)) = as_plain_count(definition, table) {
-            return Measure::of_metric(&metric, percent, conditions, rename);
-        }
         let statistic = match (function, quantile) {
             (MetricFunction::Median, _) => "quantile 0.5".into(),
             (_, Some(share)) => format!("quantile {}", share.normalized().to_plain_string()),
@@ -123,10 +121,29 @@ fn as_plain_count(definition: &MetricDefinition, table: &Table) -> Option<(Metri
     }
 }
 
+/// What a query counts, if its plan is that of the usual way to count the rows, or one column's nulls.
+fn counted_by(query: &Query, table: &Table) -> Option<Metric> {
+    let plan = query.tree().ok()?;
+    let [schema] = plan.tables.as_slice() else { return None };
+    let (metric, filter) = match plan.columns_read(0)[..] {
+        _ if schema.name != table.name => return None,
+        [] => (Metric::Rows, String::new()),
+        // The metric also counts NaN, which `IS NULL` does not.
+        [only] if schema.columns[only].ty != SqlType::Float => {
+            let column = &schema.columns[only];
+            (Metric::Nulls { column: column.name.clone() }, format!("WHERE \"{}\" IS NULL", column.data_name))
+        }
+        _ => return None,
+    };
+    let usual = Query::parse(&format!("SELECT count(*) FROM t {filter}")).ok()?.bind(&|_| Some(schema.clone())).ok()?;
+    (usual.plan == plan.plan).then_some(metric)
+}
+
 /// What a check counts, whether as a percentage, and its conditions, if it is such a count.
-fn plain_count<'a>(check: &'a QualityCheck, table: &Table) -> Option<(Metric, bool, &'a [Condition])> {
+pub fn plain_count<'a>(check: &'a QualityCheck, table: &Table) -> Option<(Metric, bool, &'a [Condition])> {
     match &check.kind {
         CheckKind::Metric { metric, percent, conditions } => Some((metric.clone(), *percent, conditions)),
+        CheckKind::Query { query, conditions } => Some((counted_by(query, table)?, false, conditions)),
         CheckKind::NamedMetric { metric, conditions } => {
             as_plain_count(&metric.definition, table).map(|(metric, percent)| (metric, percent, conditions.as_slice()))
         }

@@ -20,7 +20,7 @@ use crate::contract::diagnostics::check_path;
 use crate::contract::sql::Schema;
 use crate::diagnostics::rules::Rule;
 
-pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
+pub fn compare(changes: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
     if pair.old.checks.is_empty() && pair.new.checks.is_empty() {
         return;
     }
@@ -40,8 +40,8 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
             own_paths: paths().collect(),
         },
     };
-    let spot = |entry: &Entry| {
-        pair.spot.inside(&check_path(&entry.check.name), &format!("quality_checks.{}", brief(&entry.check.name)))
+    let target = |entry: &Entry| {
+        pair.target.inside(&check_path(&entry.check.name), &format!("quality_checks.{}", brief(&entry.check.name)))
     };
     let sources = sources(&old, &new);
     let mut is_kept = vec![false; old.len()];
@@ -49,13 +49,13 @@ pub fn compare(log: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
         match source {
             Some(position) => {
                 is_kept[position] = true;
-                versions.kept(log, &spot(entry), &old[position], entry);
+                versions.kept(changes, &target(entry), &old[position], entry);
             }
-            None => versions.added(log, &spot(entry), entry),
+            None => versions.added(changes, &target(entry), entry),
         }
     }
     for (entry, _) in old.iter().zip(is_kept).filter(|(_, is_kept)| !is_kept) {
-        versions.removed(log, &spot(entry), entry);
+        versions.removed(changes, &target(entry), entry);
     }
 }
 
@@ -99,7 +99,7 @@ struct Versions<'a> {
 }
 
 impl Versions<'_> {
-    fn added(&self, log: &mut ChangeSet, spot: &ChangeTarget, entry: &Entry) {
+    fn added(&self, changes: &mut ChangeSet, target: &ChangeTarget, entry: &Entry) {
         let new_column = self.old.undeclared(entry);
         let (rule, what) = match entry.substance {
             Substance::Prose(_) => (Rule::ProseChanged, "prose check"),
@@ -110,14 +110,14 @@ impl Versions<'_> {
                 _ => (Rule::CheckAdded, "check"),
             },
         };
-        let change = log.add(rule, spot, "expr", None, Some(entry.shown()));
+        let change = changes.add(rule, target, "expr", None, Some(entry.shown()));
         change.says(format!("{what} added{}", text_beside_name(entry)));
         if rule == Rule::CheckAdded {
             change.witness = self.old.witness(entry, &self.new, None, true);
         }
     }
 
-    fn removed(&self, log: &mut ChangeSet, spot: &ChangeTarget, entry: &Entry) {
+    fn removed(&self, changes: &mut ChangeSet, target: &ChangeTarget, entry: &Entry) {
         let lost_not_null = self.old.null_let_through(entry, &self.new, None);
         let goes_with_its_column = || {
             let reads_nothing_else = entry.paths.iter().all(|path| !self.new.own_paths.contains_key(path.as_str()));
@@ -136,7 +136,7 @@ impl Versions<'_> {
             _ if entry.only_warns() => (Rule::WarningCheckChanged, "warning check"),
             _ => (Rule::CheckRemoved, "check"),
         };
-        let change = log.add(rule, spot, "expr", Some(entry.shown()), None);
+        let change = changes.add(rule, target, "expr", Some(entry.shown()), None);
         change.says(format!("{what} removed{}", text_beside_name(entry)));
         if let (Rule::NullableAdded, Some(path)) = (rule, lost_not_null) {
             change.adds(format!("`{path}` may now be null"));
@@ -146,41 +146,41 @@ impl Versions<'_> {
         }
     }
 
-    fn kept(&self, log: &mut ChangeSet, spot: &ChangeTarget, old: &Entry, new: &Entry) {
+    fn kept(&self, changes: &mut ChangeSet, target: &ChangeTarget, old: &Entry, new: &Entry) {
         let QualityCheck { name, kind: _, severity, tolerance, description, metadata } = old.check;
         // An unnamed check goes by its text.
         let is_named = |entry: &Entry| !entry.shown().ends_with(entry.check.name.trim());
         if is_named(old) || is_named(new) {
-            log.differing(Rule::AnnotationChanged, spot, "name", &Some(name.clone()), &Some(new.check.name.clone()));
+            changes.differing(Rule::AnnotationChanged, target, "name", &Some(name.clone()), &Some(new.check.name.clone()));
         }
         let enforcements = ((*severity, tolerance), (new.check.severity, &new.check.tolerance));
         if let (Substance::Prose(before), Substance::Prose(after)) = (&old.substance, &new.substance) {
-            log.prose(Rule::ProseChanged, spot, "description", Some(before), Some(after));
+            changes.prose(Rule::ProseChanged, target, "description", Some(before), Some(after));
             if enforcements.0 != enforcements.1 {
-                log.add(Rule::ProseChanged, spot, "severity", None, None)
+                changes.add(Rule::ProseChanged, target, "severity", None, None)
                     .says("the severity or tolerance of a prose check changed");
             }
         } else {
             if !old.is_same(new) {
-                self.rewritten(log, spot, old, new);
+                self.rewritten(changes, target, old, new);
             }
             if enforcements.0 != enforcements.1 {
                 let guarantees = self.old.null_let_through(old, &self.new, None).is_some();
-                enforcement::compare(log, spot, enforcements.0, enforcements.1, guarantees);
+                enforcement::compare(changes, target, enforcements.0, enforcements.1, guarantees);
             }
         }
-        log.prose(
+        changes.prose(
             Rule::DescriptionChanged,
-            spot,
+            target,
             "description",
             description.as_deref(),
             new.check.description.as_deref(),
         );
-        log.metadata(spot, metadata, &new.check.metadata);
+        changes.metadata(target, metadata, &new.check.metadata);
     }
 
     /// One check, which says something else in each version.
-    fn rewritten(&self, log: &mut ChangeSet, spot: &ChangeTarget, old: &Entry, new: &Entry) {
+    fn rewritten(&self, changes: &mut ChangeSet, target: &ChangeTarget, old: &Entry, new: &Entry) {
         let backward = self.old.imply(new, &self.new, Some(old));
         let forward_where_present = || self.new.imply_where_present(old, &self.old, Some(new));
         let forward = self.new.imply(old, &self.old, Some(new))
@@ -206,7 +206,7 @@ impl Versions<'_> {
         };
         let (before, after) = (old.shown(), new.shown());
         let detail = describe("check", Some(&before), Some(&after));
-        let change = log.add(rule, spot, "expr", Some(before), Some(after)).says(detail);
+        let change = changes.add(rule, target, "expr", Some(before), Some(after)).says(detail);
         if rule == Rule::WarningCheckChanged {
             change.adds("it only warns");
             return;

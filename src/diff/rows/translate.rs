@@ -109,15 +109,17 @@ impl Translator<'_> {
             let is_equal = || self.among(left, std::slice::from_ref(&bound));
             return by_rules(comparison, &bound, |rule| self.keeps(left, rule), is_equal);
         }
-        // The order of any other two values is a subject of its own, which is below, at or above 0.
-        let (first, second) = (self.text(left), self.text(right));
-        let (comparison, text) = match first <= second {
-            true => (comparison, format!("order({first}, {second})")),
-            false => (comparison.swapped(), format!("order({second}, {first})")),
+        // The distance between any other two values is a subject of its own: `a < b + 5` says that `a - b` is below 5.
+        // Of text and floats, only its sign means anything.
+        let ((left, left_offset), (right, right_offset)) = (without_offset(left), without_offset(right));
+        let (first, second, limit) = (self.text(left), self.text(right), right_offset - left_offset);
+        let (comparison, text, limit) = match first <= second {
+            true => (comparison, format!("distance({first}, {second})"), limit),
+            false => (comparison.swapped(), format!("distance({second}, {first})"), -limit),
         };
-        let zero = [literal(Value::Exact(0.into()))];
-        let keeps = |rule: ValueRule| Claim::keeps(Subject::Computed(text.clone()), Type::INT64, rule);
-        by_rules(comparison, &zero[0], keeps, || keeps(ValueRule::Allowed(&zero)))
+        let limit = [literal(Value::Exact(limit))];
+        let keeps = |rule: ValueRule| Claim::keeps(Subject::Computed(text.clone()), Type::Decimal(None), rule);
+        by_rules(comparison, &limit[0], keeps, || keeps(ValueRule::Allowed(&limit)))
     }
 
     fn among(&self, value: &Expr, members: &[Literal]) -> Claim {
@@ -289,6 +291,21 @@ fn pattern_of(function: Function, operands: &[Expr]) -> Option<Pattern> {
         _ => return None,
     };
     Pattern::new(&regex).ok()
+}
+
+/// `b + 5` as `b` and 5, where the sum is exact. Anything else is itself and 0.
+fn without_offset(expr: &Expr) -> (&Expr, BigDecimal) {
+    let is_exact = expr.ty.scale().is_some() || matches!(expr.ty, SqlType::Date | SqlType::Timestamp(_));
+    if let ExprKind::Call(function @ (Function::Add | Function::Subtract), operands) = &expr.kind
+        && let [base, offset] = operands.as_slice()
+        && is_exact
+        && base.ty.is_like(&expr.ty)
+        && offset.ty != SqlType::Months
+        && let Some(offset) = offset.constant().and_then(|offset| offset.as_exact())
+    {
+        return (base, if *function == Function::Add { offset } else { -offset });
+    }
+    (expr, 0.into())
 }
 
 /// The second operand of `%`, if it is a constant above 0.

@@ -79,6 +79,13 @@ fn a_changed_expr_has_its_rule_and_a_witness() {
 }
 
 #[test]
+fn a_window_around_now_is_compared_by_its_length_unless_that_varies() {
+    let within = |length: &str| checked(&format!("x >= now() - INTERVAL '{length}'"), "type: timestamp");
+    assert_eq!(verdict(&diff(&within("36 hours"), &within("2 days"))), "MINOR yes no");
+    assert_eq!(verdict(&diff(&within("30 days"), &within("1 month"))), "MAJOR no no");
+}
+
+#[test]
 fn not_null_is_a_guarantee_however_it_is_written() {
     for expr in ["x IS NOT NULL", "NOT x IS NULL", "(x > 0) IS TRUE", "coalesce(x, 0) > 0", "x IS NOT NULL AND id > 0"]
     {

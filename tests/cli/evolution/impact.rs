@@ -10,9 +10,9 @@ fn impact(old: &str, new: &str, csv: &str) -> Value {
 }
 
 /// Each change's rule and the rows that it would fail.
-fn tolls(report: &Value) -> Vec<String> {
-    let toll = |change: &Value| format!("{} {}", change["rule"].as_str().unwrap(), change["impact"]["rows"]);
-    report["changes"].as_array().unwrap().iter().map(toll).collect()
+fn impacts(report: &Value) -> Vec<String> {
+    let impact = |change: &Value| format!("{} {}", change["rule"].as_str().unwrap(), change["impact"]["rows"]);
+    report["changes"].as_array().unwrap().iter().map(impact).collect()
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn only_rows_that_pass_today_count_and_each_counts_once() {
         "| type: int, minimum: 1 | name: s, type: text, min_length: 2, max_length: 3",
         "id,x,s\n1,0,a\n2,0,ab\n3,-1,a\n,0,a\n5,5,abcd\n6,5,ab\n",
     );
-    assert_eq!(tolls(&report), ["minimum-raised 2", "min-length-raised 1", "max-length-lowered 1"]);
+    assert_eq!(impacts(&report), ["minimum-raised 2", "min-length-raised 1", "max-length-lowered 1"]);
     let totals = ["rows", "passing_rows", "newly_failing_rows"].map(|key| report["impact"][key].as_u64().unwrap());
     assert_eq!(totals, [6, 4, 3]);
     assert_eq!(report["changes"][0]["impact"]["examples"][0], "`0` (line 2)");
@@ -45,14 +45,14 @@ fn every_kind_of_failure_finds_its_change() {
         ("", "sla: {row_count: {max: 3}}", "row-count-tightened 4"),
         ("| type: int", "| type: int, minimum: 0", "minimum-raised 0"),
     ] {
-        assert_eq!(tolls(&impact(old, new, "id,x\n1,5\n1,5\n3,300\n4,\n")), [expected], "{old} to {new}");
+        assert_eq!(impacts(&impact(old, new, "id,x\n1,5\n1,5\n3,300\n4,\n")), [expected], "{old} to {new}");
     }
 }
 
 #[test]
 fn what_validation_cannot_see_is_not_called_harmless() {
     let report = impact("| type: int, unit: a", "| type: int, unit: b, references: u.id", "id,x\n1,5\n");
-    assert_eq!(tolls(&report), ["unit-changed null", "reference-added null"]);
+    assert_eq!(impacts(&report), ["unit-changed null", "reference-added null"]);
     assert!(report["impact"]["not_checked"][0].as_str().unwrap().contains("--ref"));
 }
 

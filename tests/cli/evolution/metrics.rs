@@ -54,6 +54,8 @@ fn a_metric_may_say_what_a_key_or_an_expr_does() {
     for (old, new) in [
         (checked("metric: row_count, minimum: 5"), format!("sla: {{row_count: {{min: 5}}}} {plain}")),
         (no_nulls.clone(), plain.replacen("optional", "nullable", 1)),
+        (no_nulls.clone(), checked("query: SELECT COUNT(*) AS n FROM t WHERE X IS NULL, maximum: 0")),
+        (checked("metric: row_count, minimum: 5"), checked("query: SELECT count(*) FROM t, exclusive_minimum: 4")),
         (no_nulls.clone(), checked("expr: x IS NOT NULL")),
     ] {
         assert_eq!([verdict(&diff(&old, &new)), verdict(&diff(&new, &old))], ["PATCH yes yes"; 2], "{new}");

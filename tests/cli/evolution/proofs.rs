@@ -111,6 +111,8 @@ fn checks_are_compared_by_what_they_imply() {
         ("x IN (1, 2)", "x IN (3, 2, 1)", "MINOR yes no"),
         ("x > id", "x > id OR id = 0", "MINOR yes no"),
         ("x > id", "x > id AND id > 0", "MAJOR no yes"),
+        ("x <= id + 5", "id >= x - 10", "MINOR yes no"),
+        ("x + 1 > id", "x > id + 1", "MAJOR no yes"),
         ("x > id", "x < id", "MAJOR no no"),
         ("x - (id - 1) > 0", "x - id - 1 > 0", "MAJOR no no"),
     ] {

@@ -87,7 +87,8 @@ pub fn measure(
         if rows.peek().is_none() {
             return;
         }
-        let hit = by_cause.entry(cause(rule, &case, &lists.1, changes, &by_path).ok_or_else(|| label(rule))).or_default();
+        let hit =
+            by_cause.entry(cause(rule, &case, &lists.1, changes, &by_path).ok_or_else(|| label(rule))).or_default();
         for (file, row) in rows {
             hit.rows.insert(file, row);
             all.insert(file, row);
@@ -135,7 +136,8 @@ fn as_secret_as_before(old: &Table, new: &Table) -> Table {
     let secret: BTreeSet<&str> =
         old.columns.iter().filter(|column| column.holds_sensitive()).map(|column| column.data_name()).collect();
     for (column, source) in guarded.columns.iter_mut().zip(sources) {
-        if secret.contains(column.data_name()) || source.is_some_and(|(position, _)| old.columns[position].holds_sensitive())
+        if secret.contains(column.data_name())
+            || source.is_some_and(|(position, _)| old.columns[position].holds_sensitive())
         {
             column.classification = Some(Classification::Pii);
         }

@@ -341,7 +341,8 @@ impl<'a> Checklist<'a> {
             self.add(RuleKind::Freshness { max_age, column }, "freshness", "freshness");
         }
         for (key, text) in &sla.prose {
-            self.add(RuleKind::Prose(text), key, "sla");
+            let is_guidance = key == "freshness" && sla.freshness.is_some();
+            self.add(RuleKind::Prose(text), if is_guidance { "freshness_guidance" } else { key }, "sla");
         }
     }
 }

@@ -71,7 +71,11 @@ impl Change {
     }
 
     pub fn message(&self) -> String {
-        if self.target.label.is_empty() { self.detail.clone() } else { format!("`{}`: {}", self.target.label, self.detail) }
+        if self.target.label.is_empty() {
+            self.detail.clone()
+        } else {
+            format!("`{}`: {}", self.target.label, self.detail)
+        }
     }
 
     pub fn finding(&self, level: Level, rule: Rule, message: String) -> Finding {
@@ -177,7 +181,8 @@ impl ChangeSet<'_> {
         match (old, new) {
             _ if old == new => {}
             (Some(before), Some(after)) if before.split_whitespace().eq(after.split_whitespace()) => {
-                self.add(Rule::EquivalentRewrite, target, key, text(old), text(new)).says(format!("{key} laid out anew"));
+                self.add(Rule::EquivalentRewrite, target, key, text(old), text(new))
+                    .says(format!("{key} laid out anew"));
             }
             (Some(before), Some(after)) => {
                 self.add(rule, target, key, text(old), text(new));

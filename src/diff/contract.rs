@@ -53,7 +53,13 @@ pub fn compare(changes: &mut ChangeSet, old: &Contract, new: &Contract) {
         changes.add(rule, target, "deprecation_notice", periods.0, periods.1);
     }
     retirement::compare(changes, target, deprecated, &new.deprecated);
-    changes.differing(Rule::RequiresChanged, target, "requires", &text(requires.as_ref()), &text(new.requires.as_ref()));
+    changes.differing(
+        Rule::RequiresChanged,
+        target,
+        "requires",
+        &text(requires.as_ref()),
+        &text(new.requires.as_ref()),
+    );
     if *owner != new.owner {
         changes.add(Rule::OwnerChanged, target, "owner", owner_text(owner), owner_text(&new.owner));
     }
@@ -124,7 +130,8 @@ pub fn pair_tables(old: &[Table], new: &[Table], follows_renames: bool) -> Vec<O
     let (mut sources, mut taken) = (vec![None; new.len()], vec![false; old.len()]);
     for key in keys {
         let free = old.iter().enumerate().rev().filter(|(position, _)| !taken[*position]);
-        let mut free: HashMap<String, usize> = free.filter_map(|(position, table)| Some((key(table)?, position))).collect();
+        let mut free: HashMap<String, usize> =
+            free.filter_map(|(position, table)| Some((key(table)?, position))).collect();
         for (source, table) in sources.iter_mut().zip(new).filter(|(source, _)| source.is_none()) {
             *source = key(table).and_then(|key| free.remove(&key)).inspect(|&position| taken[position] = true);
         }
@@ -146,7 +153,9 @@ fn tables(changes: &mut ChangeSet, old: &Contract, new: &Contract) {
     let mut kept = Vec::new();
     for (table, source) in new.tables.iter().zip(&sources) {
         let Some(before) = source.map(|source| &old.tables[source]) else {
-            changes.add(Rule::TableAdded, &target_of(table, true), "", None, Some(table.name.clone())).says("table added");
+            changes
+                .add(Rule::TableAdded, &target_of(table, true), "", None, Some(table.name.clone()))
+                .says("table added");
             continue;
         };
         let target = target_of(table, several);

@@ -85,7 +85,9 @@ pub fn compare(changes: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
             let shown = if key.len() == 1 { text(Some(true)) } else { listed(key) };
             let (before, after) = if added { (None, shown) } else { (shown, None) };
             if other.makes_unique(key) {
-                changes.add(Rule::EquivalentRewrite, &target, "unique", before, after).adds("another key says the same");
+                changes
+                    .add(Rule::EquivalentRewrite, &target, "unique", before, after)
+                    .adds("another key says the same");
                 continue;
             }
             let subject = listed(key).filter(|_| key.len() > 1).map(|key| key + " ").unwrap_or_default();

@@ -57,13 +57,20 @@ pub fn timestamp_kind(
     new: Option<TimestampKind>,
 ) {
     if let Some((old, new)) = old.zip(new).filter(|(old, new)| old != new) {
-        let change = changes.add(Rule::TypeChanged, target, "type", text(Some(old.type_name())), text(Some(new.type_name())));
+        let change =
+            changes.add(Rule::TypeChanged, target, "type", text(Some(old.type_name())), text(Some(new.type_name())));
         change.adds("one is an instant, and the other is what a clock reads");
     }
 }
 
 /// Compares the timezones in force, whether declared here or around.
-pub fn timezone(changes: &mut ChangeSet, target: &ChangeTarget, key: &str, old: Option<&Timezone>, new: Option<&Timezone>) {
+pub fn timezone(
+    changes: &mut ChangeSet,
+    target: &ChangeTarget,
+    key: &str,
+    old: Option<&Timezone>,
+    new: Option<&Timezone>,
+) {
     let (before, after) = (text(old.map(|old| &old.text)), text(new.map(|new| &new.text)));
     match (old, new) {
         (None, None) => {}

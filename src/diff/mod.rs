@@ -107,7 +107,8 @@ pub fn compare(old: &ContractDocument, new: &ContractDocument, options: &Options
     let (old_version, new_version) = (version::declared(old)?, version::declared(new)?);
     let mut changes = gather(old, new, true);
     if changes.list.is_empty() && version::text_around(old) != version::text_around(new) {
-        changes.add(Rule::EquivalentRewrite, &ChangeTarget::default(), "", None, None)
+        changes
+            .add(Rule::EquivalentRewrite, &ChangeTarget::default(), "", None, None)
             .says("the text changed, and says the same as before");
     }
     let ChangeSet { list: changes, warnings: cautions, .. } = changes;

@@ -26,8 +26,11 @@ pub fn compare(
     (old, new): (&Column, &Column),
     first: usize,
 ) {
-    let written =
-        written_physical_type(changes.old, was.0, was.1).zip(written_physical_type(changes.new, &target.table, &target.path));
+    let written = written_physical_type(changes.old, was.0, was.1).zip(written_physical_type(
+        changes.new,
+        &target.table,
+        &target.path,
+    ));
     let Some((before, after)) = written.filter(|_| changes.follows_renames) else { return };
     let (from, to) = (plain(before), plain(after));
     let is_loaded = |text: &str, column: &Column| stored_type(text) == Some(column.domain.ty);

@@ -76,7 +76,9 @@ pub fn compare(changes: &mut ChangeSet, target: &ChangeTarget, old: &Option<Depr
             changes.add(Rule::Deprecated, target, "deprecated", before, after).says("deprecated");
         }
         (None, Some(new)) => {
-            changes.add(Rule::Deprecated, target, "deprecated", before, after).says(format!("deprecated: {}", summary(new)));
+            changes
+                .add(Rule::Deprecated, target, "deprecated", before, after)
+                .says(format!("deprecated: {}", summary(new)));
         }
         (Some(old), Some(new)) => {
             let backdated = new.since < old.since;
@@ -85,7 +87,8 @@ pub fn compare(changes: &mut ChangeSet, target: &ChangeTarget, old: &Option<Depr
                 .as_ref()
                 .is_some_and(|old| new.removal_version.as_ref().is_none_or(|new| precedence(new, old).is_lt()));
             if backdated || hastened {
-                changes.add(Rule::PromiseWeakened, target, "deprecated", before, after)
+                changes
+                    .add(Rule::PromiseWeakened, target, "deprecated", before, after)
                     .adds("it could go sooner than promised");
             } else {
                 changes.add(Rule::DeprecationChanged, target, "deprecated", before, after);

@@ -94,7 +94,8 @@ pub fn compare(changes: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
     match (timezone, &new.timezone) {
         (old, new) if old == new => {}
         (Some(old), None) if every_clock_is_stated(new) => {
-            let change = changes.add(Rule::EquivalentRewrite, target, "semantics.timezone", Some(old.text.clone()), None);
+            let change =
+                changes.add(Rule::EquivalentRewrite, target, "semantics.timezone", Some(old.text.clone()), None);
             change.adds("each date and time column states its own");
         }
         (old, new) => meaning::timezone(changes, target, "semantics.timezone", old.as_ref(), new.as_ref()),
@@ -115,11 +116,14 @@ fn every_clock_is_stated(table: &Table) -> bool {
 fn moves_a_headerless_column(changes: &mut ChangeSet, pair: &Pair) -> bool {
     let mut positions = pair.old.columns.iter().zip(&pair.new.columns).enumerate();
     let moved = positions.find(|(_, (was, now))| pair.renamed(&was.name) != now.name);
-    let (Some((position, (was, now))), false, false) = (moved, pair.old.csv.has_header(), pair.new.csv.has_header()) else {
+    let (Some((position, (was, now))), false, false) = (moved, pair.old.csv.has_header(), pair.new.csv.has_header())
+    else {
         return false;
     };
-    let list = |table: &Table| Some(table.columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(", "));
-    let detail = format!("column {} is now `{}` and was `{}`, in files that have no header", position + 1, now.name, was.name);
+    let list =
+        |table: &Table| Some(table.columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>().join(", "));
+    let detail =
+        format!("column {} is now `{}` and was `{}`, in files that have no header", position + 1, now.name, was.name);
     changes.add(Rule::ColumnsReordered, &pair.target, "csv.header", list(pair.old), list(pair.new)).says(detail);
     true
 }

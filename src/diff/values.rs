@@ -148,7 +148,9 @@ impl Facet<'_> {
                 [ValueRule::Allowed(old) | ValueRule::Forbidden(old)],
                 [ValueRule::Allowed(new) | ValueRule::Forbidden(new)],
             ) => (old, new),
-            _ if self.shown() == new.shown() => return format!("{} is written as before, and is now another value", self.key),
+            _ if self.shown() == new.shown() => {
+                return format!("{} is written as before, and is now another value", self.key);
+            }
             _ => return describe(self.key, self.shown().as_deref(), new.shown().as_deref()),
         };
         let only_in = |verb: &str, these: &[Literal], those: &[Literal]| {

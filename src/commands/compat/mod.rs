@@ -34,7 +34,8 @@ pub fn add_consumers(
     new: &ContractDocument,
     consumers: &[&ContractDocument],
 ) {
-    let judged: Vec<Consumer> = consumers.iter().map(|consumer| judge_change(old, new, &report.changes, consumer)).collect();
+    let judged: Vec<Consumer> =
+        consumers.iter().map(|consumer| judge_change(old, new, &report.changes, consumer)).collect();
     for consumer in judged.iter().filter(|consumer| consumer.status == ConsumerStatus::Broken) {
         let reasons: Vec<&str> = consumer.reasons.iter().map(|reason| reason.message.as_str()).collect();
         let message = format!("this breaks {}: {}", consumer.name(), reasons.join("; "));
@@ -44,7 +45,12 @@ pub fn add_consumers(
     report.consumers = Some(judged);
 }
 
-fn judge_change(old: &ContractDocument, new: &ContractDocument, changes: &[Change], consumer: &ContractDocument) -> Consumer {
+fn judge_change(
+    old: &ContractDocument,
+    new: &ContractDocument,
+    changes: &[Change],
+    consumer: &ContractDocument,
+) -> Consumer {
     let (before, after) = (judge(old, consumer), judge(new, consumer));
     let known: HashSet<_> = before.unmet.iter().map(|need| &need.about).collect();
     let mut reasons: Vec<Finding> =

@@ -25,7 +25,8 @@ pub struct Need {
 }
 
 /// The `csv:` settings that a reader does not work out from the file.
-const UNDETECTED: [&str; 6] = ["csv.null_values", "csv.header", "csv.quote", "csv.escape", "csv.comment", "csv.skip_footer"];
+const UNDETECTED: [&str; 6] =
+    ["csv.null_values", "csv.header", "csv.quote", "csv.escape", "csv.comment", "csv.skip_footer"];
 
 /// The consumer's columns, by table and path.
 type Columns<'a> = HashMap<(&'a str, String), &'a Column>;

@@ -161,7 +161,9 @@ impl<'a> Plan<'a> {
                 Rule::TimezoneChanged if change.target.path.is_empty() => {
                     slot.column.domain.ty.is_temporal() && slot.column.timezone.is_none()
                 }
-                Rule::TimezoneChanged | Rule::UnitChanged | Rule::ColumnLikelyRenamed => slot.path == change.target.path,
+                Rule::TimezoneChanged | Rule::UnitChanged | Rule::ColumnLikelyRenamed => {
+                    slot.path == change.target.path
+                }
                 _ => false,
             };
             for slot in slots.iter().filter(touches) {
@@ -205,7 +207,9 @@ impl<'a> Plan<'a> {
     pub fn old_with_timezones(&self) -> Table {
         fn inherit(old: &mut [Column], new: &[Column]) {
             let sources = Pairing::new(old, new, true).sources;
-            for (column, (position, _)) in new.iter().zip(sources).filter_map(|(column, source)| Some((column, source?))) {
+            for (column, (position, _)) in
+                new.iter().zip(sources).filter_map(|(column, source)| Some((column, source?)))
+            {
                 adopt(&mut old[position], column);
             }
         }

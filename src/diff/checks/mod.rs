@@ -151,13 +151,20 @@ impl Versions<'_> {
         // An unnamed check goes by its text.
         let is_named = |entry: &Entry| !entry.shown().ends_with(entry.check.name.trim());
         if is_named(old) || is_named(new) {
-            changes.differing(Rule::AnnotationChanged, target, "name", &Some(name.clone()), &Some(new.check.name.clone()));
+            changes.differing(
+                Rule::AnnotationChanged,
+                target,
+                "name",
+                &Some(name.clone()),
+                &Some(new.check.name.clone()),
+            );
         }
         let enforcements = ((*severity, tolerance), (new.check.severity, &new.check.tolerance));
         if let (Substance::Prose(before), Substance::Prose(after)) = (&old.substance, &new.substance) {
             changes.prose(Rule::ProseChanged, target, "description", Some(before), Some(after));
             if enforcements.0 != enforcements.1 {
-                changes.add(Rule::ProseChanged, target, "severity", None, None)
+                changes
+                    .add(Rule::ProseChanged, target, "severity", None, None)
                     .says("the severity or tolerance of a prose check changed");
             }
         } else {

@@ -110,7 +110,9 @@ fn write_columns(sandbox: &Sandbox, columns: &[Column]) {
         let (mut checks, mut schema) = (String::new(), String::new());
         for (position, column) in columns.iter().enumerate() {
             let name = format!("c{position}");
-            checks.extend(column.exprs[side].map(|expr| format!("{{name: {name}, expr: \"{}\"}}, ", expr.replace('@', &name))));
+            checks.extend(
+                column.exprs[side].map(|expr| format!("{{name: {name}, expr: \"{}\"}}, ", expr.replace('@', &name))),
+            );
             schema += &format!("| name: {name}, {}", column.keys[side]);
         }
         sandbox.write(file, short(version, &format!("quality_checks: [{checks}] {schema}")));
@@ -130,7 +132,8 @@ fn failing(sandbox: &Sandbox, contract: &str) -> HashSet<(String, usize)> {
 /// Two versions of a list of checks, each of them drawn from `exprs`.
 fn checks(exprs: &'static [&'static str]) -> impl Strategy<Value = [Vec<(usize, &'static str)>; 2]> {
     let one = move || prop::option::weighted(0.6, select(exprs));
-    let versions = move || (one(), one(), any::<bool>()).prop_map(|(old, new, same)| [old, if same { old } else { new }]);
+    let versions =
+        move || (one(), one(), any::<bool>()).prop_map(|(old, new, same)| [old, if same { old } else { new }]);
     [versions(), versions()].prop_map(|all| {
         [0, 1].map(|side| all.iter().enumerate().filter_map(|(name, check)| Some((name, check[side]?))).collect())
     })
@@ -226,7 +229,8 @@ fn nested_table() -> impl Strategy<Value = [String; 2]> {
 fn nested_rows(has_b: bool) -> Vec<String> {
     let a = ["", r#""a":null,"#, r#""a":0,"#, r#""a":1,"#, r#""a":2,"#];
     let b: &[&str] = if has_b { &["", r#""b":null,"#, r#""b":1,"#, r#""b":3,"#] } else { &[""] };
-    let structs = a.iter().flat_map(|a| b.iter().map(move |b| format!("{{{}}}", format!("{a}{b}").trim_end_matches(','))));
+    let structs =
+        a.iter().flat_map(|a| b.iter().map(move |b| format!("{{{}}}", format!("{a}{b}").trim_end_matches(','))));
     structs.chain(["null".into()]).map(|x| format!("{{\"id\":1,\"x\":{x}}}\n")).collect()
 }
 

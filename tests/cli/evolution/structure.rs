@@ -190,7 +190,13 @@ fn without_a_header_a_column_is_its_position() {
     let table = |names: &str| {
         names.chars().fold("csv: {header: false} ".to_owned(), |text, name| format!("{text}| name: {name}, type: int"))
     };
-    for (new, expected) in [("abc", "MINOR yes yes"), ("a", "MAJOR yes no"), ("ba", "MAJOR no no"), ("acb", "MAJOR no no"), ("ac", "MAJOR no no")] {
+    for (new, expected) in [
+        ("abc", "MINOR yes yes"),
+        ("a", "MAJOR yes no"),
+        ("ba", "MAJOR no no"),
+        ("acb", "MAJOR no no"),
+        ("ac", "MAJOR no no"),
+    ] {
         assert_eq!(verdict(&diff(&table("ab"), &table(new))), expected, "{new}");
     }
 }

@@ -12,6 +12,9 @@ class _CheckDetails(TypedDict, total=False):
     reason: str
     measure: str
     expected: str
+    description: str
+    common_values: list[dict[str, Any]]
+    distinct_values: int
 
 
 class Check(_CheckDetails):
@@ -24,7 +27,11 @@ class Check(_CheckDetails):
     failures: int
 
 
-class FailureCase(TypedDict):
+class _FailureCaseDetails(TypedDict, total=False):
+    key: dict[str, Any]
+
+
+class FailureCase(_FailureCaseDetails):
     """One failing value: Pandera's six columns, and then its place."""
 
     failure_case: str | None

@@ -1,5 +1,6 @@
 """Google Cloud Storage, on a mock of its XML API that lists two objects to a page."""
 
+import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -7,6 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, write_deltalake
+from pyiceberg.catalog.sql import SqlCatalog
 from support import orders
 
 TOKEN = "a-token-for-the-mock"
@@ -82,6 +84,21 @@ def test_a_delta_table_is_read_to_its_last_commit(cli, lake, key):
     for entry in list((lake / "written").iterdir()):
         entry.rename(lake / key / entry.name)
     assert cli.ids(f"gs://lake/{key}") == [0, 2, 3]
+
+
+@pytest.mark.skipif("CVC_FULL" not in os.environ, reason="CVC_FULL is not set")
+def test_an_iceberg_table_is_read_from_the_bucket_that_it_was_copied_to(cli, lake, tmp_path):
+    catalog = SqlCatalog("test", uri=f"sqlite:///{tmp_path}/catalog.db", warehouse=f"file://{tmp_path}/written")
+    catalog.create_namespace("shop")
+    table = catalog.create_table("shop.orders", orders([1]).schema)
+    table.append(orders([1, 2]))
+    table.delete("id = 1")
+    (tmp_path / "written/shop/orders").rename(lake / "t")
+    current = os.path.basename(table.metadata_location)
+    cli.binary = os.path.abspath(os.environ["CVC_FULL"])
+    assert cli.ids(f"gs://lake/t/metadata/{current}") == [2]
+    (lake / "t/metadata/version-hint.text").write_text(current)
+    assert cli.ids("gs://lake/t") == [2]
 
 
 def test_a_refused_token_is_not_shown(cli, lake):

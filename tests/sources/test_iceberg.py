@@ -109,6 +109,17 @@ def test_a_folder_needs_a_version_hint_and_may_have_been_moved(cli, create, tmp_
     assert cli.ids(moved) == [1, 2]
 
 
+def test_infer_and_ref_take_the_location_that_the_catalog_gives(cli, create, tmp_path):
+    table = create(orders([1, 2]), ["day"])
+    table.delete("id = 2")
+    (tmp_path / "drafted.yaml").write_text(cli.run("infer", table.metadata_location).stdout)
+    assert "in 1 row" in cli.run("validate", "drafted.yaml", table.metadata_location).stdout
+    (tmp_path / "lines.csv").write_text("order\n1\n2\n")
+    column = {"name": "order", "type": "int64", "references": "orders.id"}
+    report = cli.validate([column], "lines.csv", "--ref", f"orders={table.metadata_location}", code=1)
+    assert [case["failure_case"] for case in report["failure_cases"]] == ["2"]
+
+
 def test_position_deletes_are_applied_as_pyiceberg_applies_them(cli, create):
     table = create(orders([1, 2, 3, 4]))
     [first] = data_files(table)

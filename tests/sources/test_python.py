@@ -77,7 +77,8 @@ def test_a_pandas_index_is_a_column_only_if_it_has_a_name(contract):
     assert cvc.validate(contract, frame.set_index("id")).status == "passed"
 
 
-def test_failure_cases_make_a_dataframe_with_panderas_columns(contract):
+def test_failure_cases_make_a_dataframe_with_panderas_columns(tmp_path):
+    contract = write_contract(tmp_path, [ID, CITY], semantics={"primary_key": ["id"]}, sla={"row_count": {"max": 1}})
     cases = cvc.validate(contract, ROWS).failure_cases
     pandera = ["failure_case", "schema_context", "column", "check", "check_number", "index"]
     assert list(pd.DataFrame(cases).columns[:6]) == pl.DataFrame(cases).columns[:6] == pandera

@@ -57,9 +57,11 @@ impl Distinct {
     /// For keys that are small numbers, which need no hashing.
     fn by_number(chosen: &BooleanBuffer, numbers: usize, number: impl Fn(usize) -> usize) -> Self {
         let mut found = vec![(0, 0); numbers];
-        for position in chosen.set_indices() {
-            let entry = &mut found[number(position)];
-            *entry = (position, entry.1 + 1);
+        for (start, end) in chosen.set_slices() {
+            for position in start..end {
+                let entry = &mut found[number(position)];
+                *entry = (position, entry.1 + 1);
+            }
         }
         found.retain(|(_, count)| *count > 0);
         Distinct { found, incomplete: false }

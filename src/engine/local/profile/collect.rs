@@ -100,7 +100,7 @@ fn numbers(cells: &SlotValues) -> Histogram {
     let Ok(floats) = arrow_cast::cast(&cells.array, &DataType::Float64) else { return Histogram::default() };
     let floats = floats.as_primitive::<Float64Type>().values();
     match cells.present() {
-        Some(present) => Histogram::of(present.set_indices().map(|at| floats[at])),
+        Some(present) => Histogram::of(present.set_slices().flat_map(|(start, end)| &floats[start..end]).copied()),
         None => Histogram::of(floats.iter().copied()),
     }
 }

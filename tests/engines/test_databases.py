@@ -152,6 +152,18 @@ def test_where_skips_the_partitions_that_it_rules_out(database, condition, tmp_p
     assert scanned == [("chosen",)]
 
 
+@both_engines
+def test_failures_come_with_their_keys_and_their_commonest_values(either, engine, tmp_path):
+    remote = either("CREATE TABLE t AS SELECT id, -(id % 3) AS n FROM generate_series(1, 10) AS numbers(id)")
+    contract = write_contract(tmp_path, [rules("id", "int64", unique=True), *POSITIVE])
+    found = report(in_database(contract, "t", remote, "--max-cases", 1, *engine), 1)
+    assert [(case["failure_case"], case["key"]) for case in found["failure_cases"]] == [("-1", {"id": "1"})]
+    common = [{"value": "-1", "count": 4}, {"value": "-2", "count": 3}]
+    assert [(check["distinct_values"], check["common_values"]) for check in found["checks"] if check["failures"]] == [
+        (2, common)
+    ]
+
+
 def test_the_groups_of_a_metric_are_counted_in_the_database(either, tmp_path):
     remote = either("CREATE TABLE t AS SELECT n, 'user ' || n AS email FROM generate_series(1, 500) AS numbers(n)")
     columns = [rules("n", "int64"), rules("email", "string", classification="pii")]

@@ -52,6 +52,14 @@ def test_the_schema_is_judged_as_on_this_machine(tmp_path):
     assert len(remote["warnings"]) == len(local["warnings"]) == 2
 
 
+def test_where_and_the_commonest_values(tmp_path):
+    contract = write_contract(tmp_path, [*POSITIVE, rules("shop", "string")])
+    data = parquet(tmp_path / "t.parquet", n=[-1, -2, -2, -3], shop=["a", "a", "a", "b"])
+    result = report(on_spark(contract, data, "--where", "shop = 'a'", "--max-cases", 1), 1)
+    [common] = [check["common_values"] for check in result["checks"] if check["failures"]]
+    assert (result["rows"], common) == (3, [{"value": "-2", "count": 2}, {"value": "-1", "count": 1}])
+
+
 def test_sensitive_values_are_redacted(tmp_path):
     columns = [rules("email", "string", format="email", classification="pii")]
     contract, data = write_contract(tmp_path, columns), parquet(tmp_path / "t.parquet", email=["hush"])

@@ -39,7 +39,7 @@ impl Run<'_> {
         // An element of a list is counted apart from its row.
         let key = if count.lists.is_empty() { self.row_key() } else { Vec::new() };
         let cases = self.cases(&shown, &key, wanted)?;
-        let failing_values = if failures > 1 { self.commonest(&shown)? } else { FailingValues::default() };
+        let failing_values = self.commonest(&shown, (wanted == failures).then_some(&cases))?;
         Ok(Tally { failures, cases, failing_values, ..Tally::default() })
     }
 
@@ -83,7 +83,8 @@ impl Run<'_> {
     }
 
     /// For the rules whose failures are values, and not combinations of them.
-    fn commonest(&self, shown: &Shown) -> Result<FailingValues> {
+    /// If every failure has been fetched as a case, no query is needed.
+    fn commonest(&self, shown: &Shown, every_case: Option<&[Case]>) -> Result<FailingValues> {
         let is_counted = match &shown.rule.kind {
             RuleKind::NotNull(_) => false,
             RuleKind::Row(_, slots) => slots.len() == 1,
@@ -92,6 +93,14 @@ impl Run<'_> {
         if !is_counted || shown.values.is_empty() {
             return Ok(FailingValues::default());
         }
+        let mut found = every_case.map_or_else(|| self.count_values(shown), |cases| Ok(count_cases(cases)))?;
+        for counted in &mut found.commonest {
+            counted.value = shortened(&counted.value, FailingValues::LONGEST_VALUE);
+        }
+        Ok(if found.commonest.iter().any(|value| value.count > 1) { found } else { FailingValues::default() })
+    }
+
+    fn count_values(&self, shown: &Shown) -> Result<FailingValues> {
         let (dialect, Texts { items, names, order }) = (self.compiler.dialect, Texts::of(self.compiler, &shown.values));
         let query = format!(
             "SELECT {names}, {} AS cvc_copies, {} AS cvc_distinct FROM (SELECT {items} {}) AS cvc_failing \
@@ -105,10 +114,10 @@ impl Run<'_> {
         for mut cells in self.rows_for(shown.rule, &query)? {
             let counts = cells.split_off(shown.values.len());
             found.distinct = Some(self.number(&counts[1..])? as usize);
-            let value = shortened(&self.spell(shown, cells).unwrap_or_default(), FailingValues::LONGEST_VALUE);
+            let value = self.spell(shown, cells).unwrap_or_default();
             found.commonest.push(CountedValue { value, count: self.number(&counts)? });
         }
-        Ok(if found.commonest.iter().any(|value| value.count > 1) { found } else { FailingValues::default() })
+        Ok(found)
     }
 
     fn rows_for(&self, rule: &TableRule, query: &str) -> Result<Vec<Row>> {
@@ -133,6 +142,17 @@ impl Run<'_> {
         let entries: Vec<String> = paths.zip(values).map(|(path, value)| format!("{path}:{}", json(value))).collect();
         Some(format!("{{{}}}", entries.join(",")))
     }
+}
+
+/// Equal values are next to each other, since the cases are sorted.
+fn count_cases(cases: &[Case]) -> FailingValues {
+    let counted =
+        |same: &[Case]| CountedValue { value: same[0].value.clone().unwrap_or_default(), count: same.len() as u64 };
+    let mut commonest: Vec<CountedValue> = cases.chunk_by(|one, other| one.value == other.value).map(counted).collect();
+    let distinct = Some(commonest.len());
+    commonest.sort_by_key(|value| std::cmp::Reverse(value.count));
+    commonest.truncate(FailingValues::MOST_VALUES);
+    FailingValues { commonest, distinct }
 }
 
 /// Values as named columns of text, in the three forms that a query needs.

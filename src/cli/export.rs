@@ -67,11 +67,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<bool> {
-    refuse_idle_flags(&args)?;
+    refuse_unused_flags(&args)?;
     let document = crate::commands::git::load_argument(&args.contract)?;
     let (contract, file) = (&document.contract, document.source.name.as_str());
     let tables = chosen(contract, args.table.as_deref(), file)?;
-    let one = || match tables.as_slice() {
+    let only_table = || match tables.as_slice() {
         [table] if !table.columns.is_empty() || matches!(args.to, Target::Openlineage | Target::Sql) => Ok(*table),
         [table] => {
             Err(Error::usage(format!("{file}: `{}` has no columns to export", table.name)).help("add `properties`"))
@@ -88,13 +88,13 @@ pub fn run(args: Args) -> Result<bool> {
             tables: tables.into_iter().cloned().collect(),
             ..contract.clone()
         }),
-        Target::Native => interchange::native::write::export(contract, one()?),
-        Target::Pandera => interchange::pandera::export(contract, one()?),
-        Target::Dbt => interchange::dbt::export(contract, one()?, dialect),
+        Target::Native => interchange::native::write::export(contract, only_table()?),
+        Target::Pandera => interchange::pandera::export(contract, only_table()?),
+        Target::Dbt => interchange::dbt::export(contract, only_table()?, dialect),
         Target::Markdown => crate::report::contract_page::export(contract, &tables),
-        Target::Openlineage => interchange::openlineage::export(contract, one()?, args.now),
-        Target::Sql => script(sql::checks(contract, one()?, dialect, relation)?),
-        Target::Ddl => script(sql::ddl(contract, one()?, dialect, relation)?),
+        Target::Openlineage => interchange::openlineage::export(contract, only_table()?, args.now),
+        Target::Sql => script(sql::checks(contract, only_table()?, dialect, relation)?),
+        Target::Ddl => script(sql::ddl(contract, only_table()?, dialect, relation)?),
     };
     output::print(&text)?;
     let lead = match args.to {
@@ -106,14 +106,14 @@ pub fn run(args: Args) -> Result<bool> {
     Ok(true)
 }
 
-fn refuse_idle_flags(args: &Args) -> Result<()> {
+fn refuse_unused_flags(args: &Args) -> Result<()> {
     let is_sql = matches!(args.to, Target::Sql | Target::Ddl);
     let flags = [
         ("--dialect", args.dialect.is_some() && !is_sql && args.to != Target::Dbt, "sql, ddl and dbt"),
         ("--relation", args.relation.is_some() && !is_sql, "sql and ddl"),
         ("--now", args.now.is_some() && args.to != Target::Openlineage, "openlineage"),
     ];
-    match flags.into_iter().find(|flag| flag.1) {
+    match flags.into_iter().find(|(_, is_unused, _)| *is_unused) {
         Some((flag, _, targets)) => Err(Error::usage(format!("`{flag}` is only for {targets}")).help("remove it")),
         None => Ok(()),
     }

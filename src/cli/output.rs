@@ -135,7 +135,7 @@ impl OutputArgs {
 
     fn render(&self, report: &dyn Report) -> Result<String> {
         Ok(match self.format {
-            Format::Text => for_log(&anstream::adapter::strip_str(&report.text()).to_string()),
+            Format::Text => escape_for_log(&anstream::adapter::strip_str(&report.text()).to_string()),
             Format::Json => {
                 let mut json = serde_json::Map::from_iter([("schema_version".into(), 1.into())]);
                 if let serde_json::Value::Object(keys) = report.json() {
@@ -151,7 +151,7 @@ impl OutputArgs {
         })
     }
 
-    /// For a command that changes files, and so cannot wait for [`Self::emit`] to refuse.
+    /// Refuses `--format html` early, for a command that would change files before [`Self::emit`] refuses it.
     pub fn refuse_html(&self) -> Result<()> {
         if self.format == Format::Html { Err(no_html()) } else { Ok(()) }
     }
@@ -176,7 +176,7 @@ fn no_html() -> Error {
     Error::usage("only `cvc validate` has an HTML report, as `cvc run` does").help("use `--format markdown`")
 }
 
-/// The terminal's share of a report, which `--quiet` cuts down.
+/// Prints a report for the terminal. Under `--quiet` that is only the verdict of a failure.
 fn show(report: &dyn Report, text: impl FnOnce() -> String) -> Result<()> {
     let text = if is_quiet() {
         let unchecked = report.unchecked().into_iter().map(|line| format!("not checked: {line}"));
@@ -186,11 +186,11 @@ fn show(report: &dyn Report, text: impl FnOnce() -> String) -> Result<()> {
         text()
     };
     let mut out = anstream::stdout().lock();
-    ignore_closed_pipe(out.write_all(for_log(&text).as_bytes()).and_then(|()| out.flush()))
+    ignore_closed_pipe(out.write_all(escape_for_log(&text).as_bytes()).and_then(|()| out.flush()))
 }
 
-/// Under GitHub Actions, the terminal is a log that takes commands.
-fn for_log(text: &str) -> String {
+/// Escapes workflow commands under GitHub Actions, where the terminal is a log that obeys them.
+fn escape_for_log(text: &str) -> String {
     if std::env::var_os("GITHUB_ACTIONS").is_some() { github::defuse(text) } else { text.into() }
 }
 
@@ -209,7 +209,7 @@ fn ignore_closed_pipe(written: io::Result<()>) -> Result<()> {
 
 /// Writes a line to standard error. `text` may be coloured, and must already be printable.
 pub fn tell(text: &str) {
-    let _ = writeln!(anstream::stderr(), "{}", for_log(text));
+    let _ = writeln!(anstream::stderr(), "{}", escape_for_log(text));
 }
 
 /// Whether `--quiet` was given.

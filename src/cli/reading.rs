@@ -34,16 +34,16 @@ pub struct ReadArgs {
     #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
     /// What stands between cells: one or more characters, or `tab`
-    #[arg(long, value_name = "TEXT", value_parser = |text: &str| explained(CsvOptions::parse_delimiter(text)))]
+    #[arg(long, value_name = "TEXT", value_parser = |text: &str| or_help(CsvOptions::parse_delimiter(text)))]
     pub delimiter: Option<String>,
     /// The character around cells, or `none` [default: "]
-    #[arg(long, value_name = "CHAR", value_parser = |text: &str| explained(CsvOptions::parse_quote(text)))]
+    #[arg(long, value_name = "CHAR", value_parser = |text: &str| or_help(CsvOptions::parse_quote(text)))]
     pub quote: Option<Quote>,
     /// The character that makes the next one literal, such as a backslash
-    #[arg(long, value_name = "CHAR", value_parser = |text: &str| explained(CsvOptions::parse_escape(text)))]
+    #[arg(long, value_name = "CHAR", value_parser = |text: &str| or_help(CsvOptions::parse_escape(text)))]
     pub escape: Option<u8>,
     /// Skip the lines that start with this, such as #
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = |text: &str| explained(CsvOptions::parse_comment(text)))]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = |text: &str| or_help(CsvOptions::parse_comment(text)))]
     pub comment: Option<String>,
     /// The file has no header: its columns come in the contract's order
     #[arg(long)]
@@ -52,10 +52,10 @@ pub struct ReadArgs {
     #[arg(long, conflicts_with = "no_header")]
     pub header: bool,
     /// The decimal mark: . or ,
-    #[arg(long, value_name = "CHAR", value_parser = |text: &str| explained(CsvOptions::parse_decimal(text)))]
+    #[arg(long, value_name = "CHAR", value_parser = |text: &str| or_help(CsvOptions::parse_decimal(text)))]
     pub decimal: Option<u8>,
     /// The text's encoding, such as utf-8 or windows-1252
-    #[arg(long, value_name = "NAME", value_parser = |text: &str| explained(CsvOptions::parse_encoding(text)))]
+    #[arg(long, value_name = "NAME", value_parser = |text: &str| or_help(CsvOptions::parse_encoding(text)))]
     pub encoding: Option<String>,
     /// The number of lines above the header
     #[arg(long, value_name = "N")]
@@ -172,17 +172,18 @@ impl ReadArgs {
     }
 }
 
-fn explained<T>(parsed: Result<T, Invalid>) -> Result<T, String> {
+fn or_help<T>(parsed: Result<T, Invalid>) -> Result<T, String> {
     parsed.map_err(|invalid| invalid.help)
 }
 
+/// A clap value parser for `NAME=FILE`.
 pub fn named_source(text: &str) -> Result<(String, String), String> {
     let pair = text.split_once('=').filter(|(name, source)| !name.is_empty() && !source.is_empty());
     pair.map(|(name, source)| (name.into(), source.into()))
         .ok_or_else(|| "write NAME=FILE, such as users=users.csv".into())
 }
 
-/// An argument names something that the contract in `file` lacks.
+/// The error for an argument that names something which the contract in `file` lacks.
 pub fn unknown(file: &str, what: &str, name: &str, known: &[&str]) -> Error {
     let invalid = Invalid::not_among(what, name, known);
     let help = if known.is_empty() { format!("the contract has no {what}") } else { invalid.help };
@@ -199,7 +200,7 @@ pub fn table_called(document: &ContractDocument, name: &str) -> Result<usize> {
     })
 }
 
-/// A misspelt `--ref` would otherwise leave its rule unchecked with only a warning.
+/// Refuses a `--ref` that no rule reads. A misspelt one would otherwise leave its rule unchecked with only a warning.
 pub fn refuse_unused_references(given: &[(String, String)], contracts: &[&ContractDocument]) -> Result<()> {
     let (mut references, mut queried) = (Vec::new(), Vec::<&String>::new());
     for table in contracts.iter().flat_map(|document| &document.contract.tables) {

@@ -20,7 +20,7 @@ pub struct Column {
     pub domain: Domain,
     /// The loaders make this false for a column of the primary key.
     pub nullable: bool,
-    /// What the contract says, if anything. [`Column::may_be_absent`] gives the answer.
+    /// The `optional` key, if it is written. [`Column::may_be_absent`] applies its default.
     pub optional: Option<bool>,
     pub default: Option<Literal>,
     pub unique: bool,
@@ -80,7 +80,7 @@ pub enum Step {
 }
 
 impl Step {
-    /// `address.city`, `lines[]` or `labels{}`.
+    /// The path of a nested column in reports: `address.city`, `lines[]` or `labels{}`.
     pub fn path(self, parent: &str, name: &str) -> String {
         match self {
             Step::Field if parent.is_empty() => name.into(),
@@ -103,7 +103,7 @@ impl Column {
         self.optional.unwrap_or(self.nullable || self.default.is_some())
     }
 
-    /// The clock of this column's timestamps, given that of what surrounds it.
+    /// The timezone of this column's timestamps. `outer` is that of the table or column around it.
     pub fn zone(&self, outer: Zone) -> Zone {
         self.timezone.as_ref().and_then(|timezone| timezone.zone).unwrap_or(outer)
     }

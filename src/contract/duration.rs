@@ -18,7 +18,7 @@ const UNITS: &[(i128, &[&str])] = &[
     (7 * DAY, &["w", "week", "weeks"]),
 ];
 
-/// `90m`, `2 days`, `1h 30m`, `1 day 02:00:00` or `PT1H30M`. Months and years have no fixed length.
+/// Reads `90m`, `2 days`, `1h 30m`, `1 day 02:00:00` or `PT1H30M`. Months and years have no fixed length.
 ///
 /// A leading minus applies to the whole, as in `-1d 2h`. Where a later part has a sign too, each has its own, as in
 /// pandas' `-1 days +23:00:00`, which is minus one hour. Python writes that as `-1 day, 23:00:00`.
@@ -76,7 +76,7 @@ pub fn scaled(number: &str, unit: i128) -> Option<i128> {
     nanos.to_i128().filter(|whole| nanos.is_integer() && whole.unsigned_abs() < 10u128.pow(27))
 }
 
-/// `1d 2h`, which [`parse`] reads back.
+/// A duration as text, such as `1d 2h`, which [`parse`] reads back.
 pub fn display(nanos: i128) -> String {
     let (mut rest, mut parts) = (nanos.abs(), Vec::new());
     for (unit, names) in UNITS {

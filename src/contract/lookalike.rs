@@ -47,7 +47,7 @@ impl Name {
         [format!("{digits} {}", self.squashed), format!("{digits} {}", self.squashed.chars().rev().collect::<String>())]
     }
 
-    /// `adress` and `address`, but not `line_1` and `line_2`.
+    /// True for `adress` and `address`, but not `line_1` and `line_2`.
     fn differs_by_a_typo(&self, other: &Name) -> bool {
         let (own, other) = (&self.squashed, &other.squashed);
         let allowed_edits = (own.len().min(other.len()) / 5).min(2);

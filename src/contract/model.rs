@@ -57,7 +57,7 @@ pub struct Table {
     pub primary_key: Vec<String>,
     /// The unique keys beside the primary one.
     pub unique: Vec<Vec<String>>,
-    /// References from several columns at once; one column's is on the column.
+    /// The composite references. A reference from a single column is [`Column::references`].
     pub foreign_keys: Vec<ForeignKey>,
     pub late_arrival: Option<String>,
     pub timezone: Option<Timezone>,

@@ -124,7 +124,7 @@ pub fn parse_boolean(text: &str) -> Option<bool> {
     }
 }
 
-/// Digits with an optional sign, point and exponent, within a size that keeps arithmetic cheap.
+/// Reads digits with an optional sign, point and exponent, within a size that keeps arithmetic cheap.
 pub fn parse_exact(text: &str) -> Option<BigDecimal> {
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let unsigned = mantissa.strip_prefix(['+', '-']).unwrap_or(mantissa);
@@ -194,6 +194,7 @@ impl Literal {
     }
 }
 
+/// The help for a literal that is not of its type.
 fn example_of(ty: Type) -> String {
     match (ty, ty.integer_range()) {
         (_, Some((least, greatest))) => format!("write a whole number from {least} to {greatest}"),

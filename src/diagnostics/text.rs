@@ -10,15 +10,21 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         let candidate = squash(candidate);
         let (short, long) = (word.len().min(candidate.len()), word.len().max(candidate.len()));
         let allowed = (long / 3).clamp(1, 3);
-        let edits = (long - short <= allowed && long < 200).then(|| strsim::osa_distance(&word, &candidate));
-        let abbreviated = short >= 3 && (candidate.starts_with(&word) || word.starts_with(&candidate));
-        edits.filter(|&edits| edits <= allowed).or(abbreviated.then_some(4 + long - short))
+        if long - short <= allowed && long < 200 {
+            let edits = strsim::osa_distance(&word, &candidate);
+            if edits <= allowed {
+                return Some(edits);
+            }
+        }
+        // An abbreviation counts too, but ranks after every typo.
+        let is_abbreviation = short >= 3 && (candidate.starts_with(&word) || word.starts_with(&candidate));
+        is_abbreviation.then_some(4 + long - short)
     };
     candidates
         .into_iter()
         .filter_map(|candidate| Some((distance(candidate)?, candidate)))
-        .min_by_key(|pair| pair.0)
-        .map(|pair| pair.1)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
 }
 
 /// Lower case letters and digits only, so that `unitPrice` equals `Unit price`.
@@ -26,7 +32,7 @@ pub fn squash(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// `1,234,567`.
+/// A number with thousands separators: `1,234,567`.
 pub fn grouped(number: u64) -> String {
     let digits = number.to_string();
     let mut out = String::new();
@@ -39,7 +45,7 @@ pub fn grouped(number: u64) -> String {
     out
 }
 
-/// `1 row`, `2,000 rows`.
+/// A number with its noun, in the singular or the plural: `1 row`, `2,000 rows`.
 pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
@@ -83,11 +89,13 @@ pub fn is_unprintable(c: char) -> bool {
         || matches!(c, '\u{200b}' | '\u{feff}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// `netAmount` and `net_amount` are both `net`, `amount`.
+/// Splits a name into lower-case words, so that `netAmount` and `net_amount` are both `net`, `amount`.
 pub fn words(name: &str) -> Vec<String> {
     let (mut spaced, mut after_lower) = (String::new(), false);
     for c in name.chars() {
-        spaced.extend((after_lower && c.is_uppercase()).then_some(' '));
+        if after_lower && c.is_uppercase() {
+            spaced.push(' ');
+        }
         spaced.push(c);
         after_lower = c.is_lowercase();
     }

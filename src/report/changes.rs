@@ -10,8 +10,9 @@ use crate::diff::Bump;
 /// Where the text beside a label starts.
 pub const INDENT: usize = 11;
 
-pub fn verdict(holds: bool, doubts: bool) -> (&'static str, Style) {
-    match (holds, doubts) {
+/// The word for a verdict, and its colour.
+pub fn verdict(holds: bool, has_warnings: bool) -> (&'static str, Style) {
+    match (holds, has_warnings) {
         (false, _) => ("failed", BAD),
         (true, true) => ("warned", DOUBT),
         (true, false) => ("passed", GOOD),
@@ -51,7 +52,7 @@ pub fn finding(finding: &Finding) -> String {
         + &beneath(FAINT, &format!("{}{}", finding.id(), place.unwrap_or_default()))
 }
 
-/// Set off by an empty line, unless there is nothing in it.
+/// Joins lines into a paragraph with an empty line above it. No lines give no text at all.
 pub fn section(lines: impl IntoIterator<Item = String>) -> String {
     let body: String = lines.into_iter().collect();
     if body.is_empty() { body } else { format!("\n{body}") }

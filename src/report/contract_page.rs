@@ -36,7 +36,10 @@ pub fn export(contract: &Contract, tables: &[&Table]) -> Export {
             !table.metadata.is_empty() || table.walk().iter().any(|(_, column)| !column.metadata.is_empty())
         });
     let losses = [(has_metadata, "free-form metadata"), (!contract.servers.is_empty(), "servers")];
-    Export { text: out, left_out: losses.into_iter().filter(|loss| loss.0).map(|loss| loss.1.into()).collect() }
+    Export {
+        text: out,
+        left_out: losses.into_iter().filter(|(is_lost, _)| *is_lost).map(|(_, what)| what.into()).collect(),
+    }
 }
 
 /// Prose as one line of Markdown. It goes in chunks because a report clips long text, and this page must not.
@@ -50,7 +53,7 @@ fn long_code(value: &str) -> String {
     chars.chunks(150).map(|chunk| code(&String::from_iter(chunk))).collect::<Vec<_>>().join("<wbr>")
 }
 
-/// A zero-width space keeps a first `-`, `>` or `1.` from starting a list or a quote.
+/// Prose as a paragraph. A zero-width space keeps a first `-`, `>` or `1.` from starting a list or a quote.
 fn paragraph(prose: &str) -> String {
     let guard = if prose.starts_with(char::is_alphabetic) { "" } else { "&#8203;" };
     format!("\n{guard}{}\n", text(prose))

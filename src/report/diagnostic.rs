@@ -10,9 +10,10 @@ use super::style::WIDTH;
 use crate::diagnostics::finding::{Finding, Level, Location};
 use crate::diagnostics::text::{is_unprintable, printable};
 
-/// The columns left for a line beside its number, and how many of them may come before the pointer.
-const ROOM: usize = WIDTH - 12;
-const LEAD: usize = 50;
+/// The columns that are left for a line of the contract, beside its number.
+const LINE_WIDTH: usize = WIDTH - 12;
+/// How many of those columns may come before the pointer, when the line must be cut.
+const WIDTH_BEFORE_POINTER: usize = 50;
 
 pub fn render(finding: &Finding) -> String {
     let severity = match finding.level {
@@ -69,18 +70,19 @@ fn excerpt(Location { source, span }: &Location) -> Option<(Excerpt, LabeledSpan
     let (before, after) = source.text.split_at_checked(span.start)?;
     let (before, after) = (before.rsplit(['\n', '\r']).next()?, after.split(['\n', '\r']).next()?);
     let (marked, after) = after.split_at_checked(span.end - span.start).unwrap_or((after, ""));
-    let fits = before.len() + marked.len() + after.len() <= ROOM;
-    let mut room = if fits { ROOM } else { LEAD };
-    let before: String = take(before.chars().rev(), &mut room).chars().rev().collect();
-    room += if fits { 0 } else { ROOM - LEAD };
-    let marked = take(marked.chars(), &mut room);
-    let after = if marked.ends_with('…') { String::new() } else { take(after.chars(), &mut room) };
+    let fits = before.len() + marked.len() + after.len() <= LINE_WIDTH;
+    let mut room = if fits { LINE_WIDTH } else { WIDTH_BEFORE_POINTER };
+    let before: String = take_fitting(before.chars().rev(), &mut room).chars().rev().collect();
+    room += if fits { 0 } else { LINE_WIDTH - WIDTH_BEFORE_POINTER };
+    let marked = take_fitting(marked.chars(), &mut room);
+    let after = if marked.ends_with('…') { String::new() } else { take_fitting(after.chars(), &mut room) };
     let label = LabeledSpan::underline(before.len()..before.len() + marked.len());
     let (name, text) = (printable(&source.name), format!("{before}{marked}{after}\n"));
     Some((Excerpt { name, text, line: span.line - 1, column: span.column - 1 }, label))
 }
 
-fn take(characters: impl Iterator<Item = char>, room: &mut usize) -> String {
+/// As many characters as fit in `room` columns, with `…` if there are more. It lowers `room` by what it takes.
+fn take_fitting(characters: impl Iterator<Item = char>, room: &mut usize) -> String {
     let mut out = String::new();
     for c in characters.map(|c| if is_unprintable(c) { ' ' } else { c }) {
         let Some(left) = room.checked_sub(c.width().unwrap_or(0)) else { return out + "…" };

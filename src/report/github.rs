@@ -13,7 +13,8 @@ pub fn render(report: &dyn Report) -> String {
     format!("{annotations}{}\n", defuse(&printable(&report.summary())))
 }
 
-/// For text that goes to a job's log. The runner obeys `::command` at the start of a line, and `##[command]` anywhere.
+/// Escapes the workflow commands in text that goes to a job's log. The runner obeys `::command` at the start of a line,
+/// and `##[command]` anywhere.
 pub fn defuse(text: &str) -> String {
     let line =
         |line: &str| if line.trim_start().starts_with("::") { line.replacen("::", "\\::", 1) } else { line.into() };
@@ -38,17 +39,23 @@ fn annotation(finding: &Finding) -> Option<String> {
         Level::Pass => return None,
     };
     let place = finding.location.as_ref().map(|at| {
-        format!("file={},line={},col={},", property(&checkout_path(&at.source.name)), at.span.line, at.span.column)
+        format!(
+            "file={},line={},col={},",
+            escape_property(&checkout_path(&at.source.name)),
+            at.span.line,
+            at.span.column
+        )
     });
-    let help = finding.help.as_ref().map(|help| format!("%0A{}", data(help)));
-    let (title, message) = (property(&title(finding)), data(&finding.message));
+    let help = finding.help.as_ref().map(|help| format!("%0A{}", escape_message(help)));
+    let (title, message) = (escape_property(&title(finding)), escape_message(&finding.message));
     Some(format!("::{command} {}title={title}::{message}{}\n", place.unwrap_or_default(), help.unwrap_or_default()))
 }
 
-fn data(text: &str) -> String {
+/// Escapes the message of a workflow command.
+fn escape_message(text: &str) -> String {
     printable(text).replace('%', "%25").replace("##[", "## [")
 }
 
-fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+fn escape_property(text: &str) -> String {
+    escape_message(text).replace(':', "%3A").replace(',', "%2C")
 }

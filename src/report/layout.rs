@@ -64,7 +64,7 @@ pub fn hanging(lead: &str, indent: usize, text: &str) -> String {
     format!("{lead}{}\n", wrap(text, WIDTH - indent).join(&format!("\n{:indent$}", "")))
 }
 
-/// `a, b, c and 1,997 more`, in about `room` columns.
+/// Lists names, as in `a, b, c and 1,997 more`, in about `room` columns.
 pub fn some_of<T: AsRef<str>>(names: &[T], room: usize) -> String {
     let mut shown = Vec::new();
     let mut used = 0;

@@ -72,7 +72,7 @@ pub fn table(header: &[&str], mut rows: impl ExactSizeIterator<Item = Vec<String
     out
 }
 
-/// A message, for anywhere but the start of a line. What it has between backticks stays code.
+/// Escapes a message, for use anywhere but at the start of a line. What it has between backticks stays code.
 pub fn text(message: &str) -> String {
     let message = clip(message, 600);
     let paired = message.matches('`').count().is_multiple_of(2) && !message.contains("``");
@@ -83,7 +83,7 @@ pub fn text(message: &str) -> String {
     parts.map(|(position, part)| if position % 2 == 1 { code(part) } else { prose(part) }).collect()
 }
 
-/// A name or a value, exactly as it is.
+/// Formats a name or a value as code, so that it shows exactly as it is.
 pub fn code(value: &str) -> String {
     let value = clip(value, 200);
     // Renderers disagree on what these mean inside a code span that is inside a table. `##[` must be escaped
@@ -97,7 +97,7 @@ pub fn code(value: &str) -> String {
     }
 }
 
-/// No escape keeps a code host from linking an address or notifying a name, but code does.
+/// Escapes plain text. A URL or an @name becomes code, since no escape keeps a code host from linking or notifying it.
 fn prose(text: &str) -> String {
     let would_link = |word: &str| ["@", "://", "www.", "#"].iter().any(|mark| word.contains(mark));
     let words = text

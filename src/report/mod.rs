@@ -43,7 +43,7 @@ pub trait Report {
     /// The JSON report, as an object. `schema_version` is added when it is written.
     fn json(&self) -> serde_json::Value;
 
-    /// What JUnit, SARIF, GitHub annotations and Markdown are made of. Passes are included.
+    /// The findings that JUnit, SARIF, GitHub annotations and Markdown are written from. Passes are included.
     fn findings(&self) -> Vec<Finding>;
 
     /// The report's own Markdown, where it has a better shape than a table of its findings.
@@ -68,7 +68,7 @@ fn decisive_findings(report: &dyn Report) -> Vec<Finding> {
     findings
 }
 
-/// `quantity: greater_than(0)`.
+/// A finding's subject and rule, as in `quantity: greater_than(0)`.
 fn title(finding: &Finding) -> String {
     match &finding.subject {
         Some(subject) if !subject.is_empty() => format!("{subject}: {}", finding.id()),

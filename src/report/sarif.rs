@@ -55,7 +55,7 @@ fn descriptor(id: &str, rule: Rule) -> Value {
     })
 }
 
-/// Even in a plain message, viewers make a link of `[text](target)`.
+/// Breaks up `[text](target)`, which viewers make a link of even in a plain message.
 fn plain(text: &str) -> String {
     printable(text).replace("](", "] (")
 }

@@ -27,7 +27,7 @@ static RESERVE_IN_SMALL_STEPS: extern "C" fn() = {
 };
 
 #[inline]
-fn granted(memory: *mut u8) -> *mut u8 {
+fn exit_if_null(memory: *mut u8) -> *mut u8 {
     if memory.is_null() { out_of_memory() } else { memory }
 }
 
@@ -45,15 +45,15 @@ fn out_of_memory() -> ! {
 // SAFETY: each method hands its arguments to mimalloc, and returns its answer or not at all.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        granted(unsafe { MiMalloc.alloc(layout) })
+        exit_if_null(unsafe { MiMalloc.alloc(layout) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        granted(unsafe { MiMalloc.alloc_zeroed(layout) })
+        exit_if_null(unsafe { MiMalloc.alloc_zeroed(layout) })
     }
 
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        granted(unsafe { MiMalloc.realloc(memory, layout, size) })
+        exit_if_null(unsafe { MiMalloc.realloc(memory, layout, size) })
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {

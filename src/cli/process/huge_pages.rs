@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const WORTHWHILE_BYTES: u64 = 16 << 20;
 
-/// They were on until [`postpone`], so that a user's own setting is left alone.
+/// Whether [`postpone`] turned huge pages off. If the user had done so, they are never turned on.
 static POSTPONED: AtomicBool = AtomicBool::new(false);
 
 pub fn postpone() {
@@ -18,7 +18,7 @@ pub fn allow_for(input_bytes: u64) {
     }
 }
 
-/// Returns whether they were disabled before.
+/// Returns whether huge pages were disabled before.
 #[cfg(target_os = "linux")]
 fn set_disabled(disabled: bool) -> bool {
     let unused: libc::c_ulong = 0;

@@ -35,7 +35,8 @@ impl Baseline {
         }
         let Some((head, merging)) = heads.split_first() else { return Ok(None) };
         if let Some(base) = &scope.policy.config.base {
-            let baseline = Self::at_branch_point(scope, &base.name, &heads).map_err(|error| blame(error, base))?;
+            let baseline =
+                Self::at_branch_point(scope, &base.name, &heads).map_err(|error| point_at_config(error, base))?;
             // A push of the base itself would be compared with nothing earlier.
             if baseline.commit != *head || settings.fallback_base.is_none() {
                 return Ok(Some(baseline));
@@ -64,7 +65,8 @@ impl Baseline {
         Ok(Baseline { tip: Some(tip).filter(|tip| *tip != baseline.commit), ..baseline })
     }
 
-    /// During a merge, what only the other branch changed was judged there, one commit at a time.
+    /// `HEAD` as the baseline. During a merge, a file that only the other branch changed is taken from that branch,
+    /// where it was judged already.
     fn at_head(scope: &Scope, head: &str, merging: &[String]) -> Result<Baseline> {
         let mut ours = Self::at(scope, "HEAD", head)?;
         let tree = |commit: &str| scope.repository.tree(commit, &|path| scope.reads(path));
@@ -83,8 +85,8 @@ impl Baseline {
     }
 }
 
-/// Shows where the base was set, since no argument names it.
-fn blame(error: Error, base: &Base) -> Error {
+/// Adds the line of cvc.toml that sets the base to an error about it, since no argument names it.
+fn point_at_config(error: Error, base: &Base) -> Error {
     let finding = Finding::new(Level::Error, Rule::InvalidConfig, format!("cannot compare with `{}`", base.name));
     let finding = finding.help("`--base HEAD` does without it").at(base.location.clone());
     Error { findings: vec![finding], ..error }

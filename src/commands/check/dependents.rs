@@ -112,7 +112,8 @@ impl<'a> Dependents<'a> {
         present.any(|file| reads(consumer, file) && accepts(consumer, file) && self.may_stand_in(file, old))
     }
 
-    /// A copy that another folder already had, such as that of another environment, does not.
+    /// Whether `present` can replace `old` for those who read it. A copy that another folder already had, such as that
+    /// of another environment, cannot.
     fn may_stand_in(&self, present: &ContractFile, old: &ContractFile) -> bool {
         present.home() == old.home() || self.snapshot.has_arrived(present)
     }
@@ -149,7 +150,7 @@ fn has_columns(contract: &Contract, reference: &Reference) -> bool {
     contract.requires.is_none() && tables.any(|table| reference.columns.iter().all(|name| table.column(name).is_some()))
 }
 
-/// `finance/orders.yaml (finance)`.
+/// A contract's file with its owner, as in `finance/orders.yaml (finance)`.
 fn with_owner(file: &ContractFile) -> String {
     match file.contract().and_then(|contract| contract.owner.contact()) {
         Some(owner) => format!("{} ({owner})", file.name),

@@ -64,7 +64,7 @@ fn published_obstacle(snapshot: &Snapshot, file: &ContractFile, needed: &Version
     }
 }
 
-/// `None` unless the result reads as the same contract with the new version, as it does not where an alias shares it.
+/// The file's bytes with the new version. `None` if that would change anything else, as where an alias shares it.
 fn rewrite(bytes: &[u8], document: &ContractDocument, needed: &Version) -> Option<Vec<u8>> {
     let text = &document.source.text;
     let edits = match &document.contract.version {

@@ -76,7 +76,7 @@ fn files_read(scope: &Scope, snapshot: &Snapshot) -> Vec<PathBuf> {
     files
 }
 
-/// A check of some PATHs says nothing about the waivers of other contracts.
+/// The warnings for unused waivers. A check of some PATHs says nothing about the waivers of other contracts.
 fn unused_waivers(scope: &Scope, snapshot: &Snapshot) -> Vec<Finding> {
     if scope.paths.is_empty() {
         return scope.policy.unused_waivers(None);
@@ -86,7 +86,8 @@ fn unused_waivers(scope: &Scope, snapshot: &Snapshot) -> Vec<Finding> {
     scope.policy.unused_waivers(Some(&contracts))
 }
 
-/// A mistyped PATH must not pass as a folder in which nothing changed. Other YAML may be among the PATHs, as from a glob.
+/// Refuses PATHs that hold no contract, so that a mistyped one does not pass as unchanged. Some of them may be other
+/// YAML, as from a glob.
 fn require_matches(scope: &Scope, snapshot: &Snapshot) -> Result<()> {
     let files = || snapshot.before.iter().chain(&snapshot.after);
     let empty = scope.paths.iter().filter(|path| !files().any(|file| path.covers(file)));

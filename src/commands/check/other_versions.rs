@@ -13,7 +13,7 @@ use crate::diagnostics::rules::Rule;
 use crate::diff::{self, Options};
 
 impl Judge<'_> {
-    /// Whoever takes a version that arrives between two others will later step from it to the next.
+    /// Judges the step from `new` to the next published version, since whoever takes `new` will later take that step.
     pub(super) fn before_successor(
         &self,
         predecessor: Option<&ContractFile>,
@@ -44,7 +44,7 @@ impl Judge<'_> {
         Ok(step.violations.into_iter().map(restate).collect())
     }
 
-    /// Two branches that raise one contract to the same version can merge without a conflict.
+    /// Warns if the base has since given this version to other content. Git could merge the two without a conflict.
     pub(super) fn taken_on_base(&self, new: &ContractFile, document: &ContractDocument) -> Option<Finding> {
         let is_same_contract = |other: &ContractFile| {
             other.path == new.path
@@ -105,7 +105,7 @@ impl Judge<'_> {
         series::judge_latest(&earlier, document, options)
     }
 
-    /// The file of a superseded version has no next number, so this is the one edit that it may take.
+    /// Whether the edit only deprecates a superseded version. Its file has no next number, so no other edit is allowed.
     pub(super) fn only_retires(&self, earlier: &Contract, new: &ContractFile) -> bool {
         let Some(contract) = new.contract().filter(|contract| contract.deprecated.is_some()) else { return false };
         earlier.deprecated.is_none()

@@ -7,7 +7,7 @@ use super::snapshot::Snapshot;
 use crate::commands::git::{ContractFile, same_text};
 use crate::contract::Version;
 
-/// At least one side is there.
+/// A contract before and after the change. A new one lacks `old`, and a deleted one lacks `new`.
 #[derive(Clone, Copy)]
 pub struct Pair<'a> {
     pub old: Option<&'a ContractFile>,

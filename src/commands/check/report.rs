@@ -25,7 +25,7 @@ impl CheckedContract {
         self.findings.iter().cloned().chain(changes).collect()
     }
 
-    /// `changed, and moved from old/orders.yaml`.
+    /// What happened to the file, as in `changed, and moved from old/orders.yaml`.
     fn event(&self) -> String {
         match (self.state, &self.moved_from) {
             (State::Moved, Some(from)) => format!("moved from `{from}`"),
@@ -154,7 +154,7 @@ impl CheckReport {
         line
     }
 
-    /// Empty, or a paragraph.
+    /// A paragraph that points to `--fix`, if that would help.
     fn advice(&self) -> &'static str {
         let is_fix = |finding: &Finding| finding.rule == Rule::VersionFixed || finding.rule == Rule::NotFixed;
         let fixable = self.count(|checked| checked.needed_version.is_some() && !checked.findings.iter().any(is_fix));

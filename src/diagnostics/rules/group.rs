@@ -51,6 +51,7 @@ pub enum RuleGroup {
     Summary,
 }
 
+/// What a change does: the bump that it needs, and the directions in which it is compatible.
 #[derive(Debug, Clone, Copy)]
 pub struct Effect {
     pub bump: Bump,
@@ -66,7 +67,7 @@ pub struct Advice {
 }
 
 impl RuleGroup {
-    /// `None` for what is not a change. A `strict` table can take a direction away.
+    /// `None` for a group whose rules are not changes. In a `strict` table, a change may be less compatible than this.
     pub fn effect(self) -> Option<Effect> {
         let (bump, backward, forward) = match self {
             Self::Equivalent | Self::Documentation => (Bump::Patch, true, true),

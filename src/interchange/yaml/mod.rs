@@ -74,7 +74,7 @@ impl Node {
         self.items().get(index).unwrap_or(self)
     }
 
-    /// Free-form content. A plain scalar is a number or boolean only where that keeps its text.
+    /// The node as JSON, for free-form content. A plain scalar is a number or boolean only where that keeps its text.
     pub fn to_json(&self) -> serde_json::Value {
         use serde_json::Value;
         match &self.kind {

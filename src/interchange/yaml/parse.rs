@@ -17,7 +17,7 @@ const MAX_ALIASED_BYTES: usize = 64 << 20;
 /// `None` after a syntax error, which is in `diagnostics`. A limit is an `Error`: nothing was checked.
 pub fn parse(diagnostics: &mut Diagnostics) -> Result<Option<Node>> {
     let source = diagnostics.source.clone();
-    let mut builder = Builder {
+    let mut builder = TreeBuilder {
         events: Parser::new_from_str(&source.text),
         text: &source.text,
         cursor: (0, 0),
@@ -27,24 +27,30 @@ pub fn parse(diagnostics: &mut Diagnostics) -> Result<Option<Node>> {
     };
     match builder.document() {
         Ok(node) => Ok(Some(node)),
-        Err(Stop::Syntax(span, message, help)) => {
+        Err(ParseError::Syntax(span, message, help)) => {
             diagnostics.error(Rule::YamlSyntax, span, message, help);
             Ok(None)
         }
-        Err(Stop::Limit(span, limit)) => {
+        Err(ParseError::Limit(span, limit)) => {
             Err(Error::contract(format!("{}:{}: the contract {limit}", source.name, span.line))
                 .help("flatten the contract, or split it into several"))
         }
     }
 }
 
-enum Stop {
+enum ParseError {
+    /// The place, the message and the help.
     Syntax(Span, String, &'static str),
+    /// The place, and the end of a sentence that starts "the contract".
     Limit(Span, &'static str),
 }
 
 const TOO_DEEP: &str = "is nested deeper than the limit of 64 levels";
+const ESCAPE_HELP: &str = "put a value that has `\\` in it, such as a pattern, in 'single quotes'";
+const SYNTAX_HELP: &str =
+    "check the indentation (spaces, not tabs), and quote any value that has `:`, `#`, `*`, `[` or `{` in it";
 
+/// How much a node adds to the tree each time that an alias repeats it.
 #[derive(Default, Clone, Copy)]
 struct Size {
     nodes: usize,
@@ -64,18 +70,19 @@ impl Size {
     }
 }
 
-struct Builder<'a> {
+struct TreeBuilder<'a> {
     events: Parser<'a, StrInput<'a>>,
     text: &'a str,
     /// The last position converted, in characters and in bytes.
     cursor: (usize, usize),
     anchors: HashMap<usize, (Node, Size)>,
+    /// What all the aliases so far have added.
     aliased: Size,
     diagnostics: &'a mut Diagnostics,
 }
 
-impl<'a> Builder<'a> {
-    fn document(&mut self) -> Result<Node, Stop> {
+impl<'a> TreeBuilder<'a> {
+    fn document(&mut self) -> Result<Node, ParseError> {
         let mut root: Option<Node> = None;
         loop {
             match self.next()? {
@@ -86,7 +93,7 @@ impl<'a> Builder<'a> {
                 (event, span) => {
                     let node = self.node(event, span, 0)?;
                     if !matches!(node.kind, Kind::Null { .. }) && root.replace(node).is_some() {
-                        return Err(Stop::Syntax(
+                        return Err(ParseError::Syntax(
                             span,
                             "a second YAML document starts here".into(),
                             "keep one contract in each file",
@@ -97,21 +104,17 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn next(&mut self) -> Result<(Event<'a>, Span), Stop> {
+    fn next(&mut self) -> Result<(Event<'a>, Span), ParseError> {
         match self.events.next_event() {
             Some(Ok((event, span))) => Ok((event, self.span(span.start, span.end))),
             Some(Err(error)) => {
                 let span = self.span(*error.marker(), *error.marker());
+                // saphyr's error has no kind, only this text.
                 if error.info().contains("recursion limit") {
-                    return Err(Stop::Limit(span, TOO_DEEP));
+                    return Err(ParseError::Limit(span, TOO_DEEP));
                 }
-                let help = match error.info().contains("escape") {
-                    true => "put a value that has `\\` in it, such as a pattern, in 'single quotes'",
-                    false => {
-                        "check the indentation (spaces, not tabs), and quote any value that has `:`, `#`, `*`, `[` or `{` in it"
-                    }
-                };
-                Err(Stop::Syntax(span, format!("not valid YAML: {}", error.info()), help))
+                let help = if error.info().contains("escape") { ESCAPE_HELP } else { SYNTAX_HELP };
+                Err(ParseError::Syntax(span, format!("not valid YAML: {}", error.info()), help))
             }
             None => Ok((Event::StreamEnd, Span::START)),
         }
@@ -127,20 +130,24 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// The parser counts characters. Events come almost in order, so the cursor moves little.
+    /// Converts the parser's position, which counts characters, to bytes. Events come almost in order, so the cursor moves little.
     fn byte_offset(&mut self, characters: usize) -> usize {
         let (mut at, mut byte) = self.cursor;
-        while let Some(c) = self.text[byte..].chars().next().filter(|_| at < characters) {
+        while at < characters
+            && let Some(c) = self.text[byte..].chars().next()
+        {
             (at, byte) = (at + 1, byte + c.len_utf8());
         }
-        while let Some(c) = self.text[..byte].chars().next_back().filter(|_| at > characters) {
+        while at > characters
+            && let Some(c) = self.text[..byte].chars().next_back()
+        {
             (at, byte) = (at - 1, byte - c.len_utf8());
         }
         self.cursor = (at, byte);
         byte
     }
 
-    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node, Stop> {
+    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<Node, ParseError> {
         let (kind, anchor) = match event {
             Event::Alias(anchor) => return self.alias(anchor, span, depth),
             Event::Scalar(text, style, anchor, tag) => {
@@ -154,11 +161,13 @@ impl<'a> Builder<'a> {
                 (kind, anchor)
             }
             Event::SequenceStart(..) | Event::MappingStart(..) if depth >= MAX_DEPTH => {
-                return Err(Stop::Limit(span, TOO_DEEP));
+                return Err(ParseError::Limit(span, TOO_DEEP));
             }
             Event::SequenceStart(anchor, _) => (self.list(depth + 1)?, anchor),
             Event::MappingStart(anchor, _) => (self.map(depth + 1)?, anchor),
-            _ => return Err(Stop::Syntax(span, "the YAML ends too early".into(), "close each bracket and quote")),
+            _ => {
+                return Err(ParseError::Syntax(span, "the YAML ends too early".into(), "close each bracket and quote"));
+            }
         };
         let node = Node { kind, span };
         if anchor != 0 {
@@ -167,9 +176,9 @@ impl<'a> Builder<'a> {
         Ok(node)
     }
 
-    fn alias(&mut self, anchor: usize, span: Span, depth: usize) -> Result<Node, Stop> {
+    fn alias(&mut self, anchor: usize, span: Span, depth: usize) -> Result<Node, ParseError> {
         let Some((node, size)) = self.anchors.get(&anchor) else {
-            return Err(Stop::Syntax(
+            return Err(ParseError::Syntax(
                 span,
                 "this alias is inside its own anchor".into(),
                 "an alias must come after the value it repeats",
@@ -178,15 +187,15 @@ impl<'a> Builder<'a> {
         self.aliased.nodes += size.nodes;
         self.aliased.bytes += size.bytes;
         if self.aliased.nodes > MAX_ALIASED_NODES || self.aliased.bytes > MAX_ALIASED_BYTES {
-            return Err(Stop::Limit(span, "has aliases that expand past the limit of a million nodes or 64 MiB"));
+            return Err(ParseError::Limit(span, "has aliases that expand past the limit of a million nodes or 64 MiB"));
         }
         if depth + size.depth > MAX_DEPTH {
-            return Err(Stop::Limit(span, TOO_DEEP));
+            return Err(ParseError::Limit(span, TOO_DEEP));
         }
         Ok(Node { kind: node.kind.clone(), span })
     }
 
-    fn list(&mut self, depth: usize) -> Result<Kind, Stop> {
+    fn list(&mut self, depth: usize) -> Result<Kind, ParseError> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
@@ -196,7 +205,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn map(&mut self, depth: usize) -> Result<Kind, Stop> {
+    fn map(&mut self, depth: usize) -> Result<Kind, ParseError> {
         let (mut entries, mut merged, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         loop {
             let key = match self.next()? {
@@ -216,7 +225,7 @@ impl<'a> Builder<'a> {
                 Kind::Scalar { text, .. } => text,
                 Kind::Null { .. } => "null".into(),
                 _ => {
-                    return Err(Stop::Syntax(
+                    return Err(ParseError::Syntax(
                         key.span,
                         "a key must be plain text".into(),
                         "quote a value that starts with `{` or `[`",
@@ -239,10 +248,11 @@ impl<'a> Builder<'a> {
     }
 }
 
-fn merged_entries(value: Node) -> Result<Vec<Entry>, Stop> {
+/// The entries that `<<: value` brings into a map.
+fn merged_entries(value: Node) -> Result<Vec<Entry>, ParseError> {
     match value.kind {
         Kind::Map(entries) => Ok(entries),
         Kind::List(maps) => Ok(maps.into_iter().map(merged_entries).collect::<Result<Vec<_>, _>>()?.concat()),
-        _ => Err(Stop::Syntax(value.span, "`<<` merges maps, and this is not one".into(), "write `<<: *anchor`")),
+        _ => Err(ParseError::Syntax(value.span, "`<<` merges maps, and this is not one".into(), "write `<<: *anchor`")),
     }
 }

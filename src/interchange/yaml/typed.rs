@@ -22,6 +22,7 @@ pub fn deserialize<T: DeserializeOwned>(root: &Node, diagnostics: &mut Diagnosti
             Segment::Enum { .. } | Segment::Unknown => {}
         }
     }
+    // serde says what it expected only in the text of its error.
     let cause = error.inner().to_string();
     let (wanted, help) = match cause.rsplit_once("expected ").map_or("", |(_, wanted)| wanted) {
         "a sequence" => ("a list", "write `[a, b]`, or one `- item` to a line"),

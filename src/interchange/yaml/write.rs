@@ -11,6 +11,7 @@ use crate::diagnostics::text::is_unprintable;
 /// The one key of a map that stands for an unquoted scalar, which JSON's numbers cannot always hold.
 const BARE: &str = "\0bare";
 
+/// The strings that need no quotes, unless they are keywords.
 static PLAIN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^[\p{L}_]([\p{L}\p{N}_ ./()@+;-]*[\p{L}\p{N}_.)])?$").expect("the pattern is valid"));
 
@@ -19,6 +20,7 @@ pub fn bare(text: impl Into<String>) -> Value {
     json!({BARE: text.into()})
 }
 
+/// The text of a value that [`bare`] made.
 pub fn bare_text(value: &Value) -> Option<&str> {
     value.get(BARE)?.as_str().filter(|text| text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c)))
 }
@@ -58,6 +60,7 @@ impl Keys {
         self
     }
 
+    /// Puts `key: true`, or nothing.
     pub fn flag(&mut self, key: &str, is_set: bool) -> &mut Self {
         self.put(key, is_set.then_some(true))
     }
@@ -114,7 +117,7 @@ pub fn document(value: &Value) -> String {
     out
 }
 
-/// The first line's indent is already written.
+/// Appends a value in block style. The caller has already written the indent of its first line.
 fn block(value: &Value, depth: usize, out: &mut String) {
     if let Some(line) = on_one_line(value) {
         return out.push_str(&(line + "\n"));

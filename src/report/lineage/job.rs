@@ -58,7 +58,7 @@ impl Job {
         }
     }
 
-    /// No failure case goes out: a catalogue has more readers than the data has.
+    /// Adds what each check found, but no failure case: a catalogue has more readers than the data has.
     pub(super) fn add_quality(&mut self, outcome: &Outcome) {
         let has_one_table = self.tables.len() == 1;
         for (input, table) in self.inputs.iter_mut().zip(&self.tables) {

@@ -12,7 +12,7 @@ pub enum Sink {
     File(PathBuf),
     Server(String),
     /// A sink that has failed, and is not waited for again.
-    Lost,
+    Failed,
 }
 
 impl Sink {
@@ -32,16 +32,16 @@ impl Sink {
                 append(path, event).map_err(|cause| format!("cannot write {}: {cause}", path.display()))
             }
             Sink::Server(url) => post(url, event),
-            Sink::Lost => Ok(()),
+            Sink::Failed => Ok(()),
         };
         if sent.is_err() {
-            *self = Sink::Lost;
+            *self = Sink::Failed;
         }
         sent
     }
 }
 
-/// One write for each line, so that runs which share a file do not interleave.
+/// Appends the event in a single write, so that runs which share a file do not interleave.
 fn append(path: &Path, event: &Value) -> std::io::Result<()> {
     File::options().create(true).append(true).open(path)?.write_all(format!("{event}\n").as_bytes())
 }
@@ -51,7 +51,7 @@ pub fn run_id() -> Result<String> {
     Ok(uuid::Uuid::now_v7().to_string())
 }
 
-/// The path, the key and the time limit are those of the reference Python client.
+/// Posts the event. The path, the API key and the time limit are those of the reference Python client.
 #[cfg(feature = "data")]
 fn post(base: &str, event: &Value) -> Result<(), String> {
     const SECONDS: u64 = 5;

@@ -19,6 +19,7 @@ macro_rules! rules {
     (@advice $advice:literal) => { Some($advice) };
     ($($group:ident { $($name:ident $id:literal $meaning:literal $(=> $advice:literal)?)* })*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[expect(clippy::enum_variant_names, reason = "each variant is named after its id")]
         pub enum Rule { $($($name,)*)* }
 
         /// In the order of the variants, so that a rule is its own index.

@@ -74,12 +74,14 @@ impl Scope {
 /// The positions of the things that go by `name`: by their first name, else their second, else either in any case.
 pub fn find<'a>(name: &str, candidates: impl Iterator<Item = (usize, [&'a str; 2])> + Clone) -> Vec<usize> {
     let lower = name.to_lowercase();
-    let tests: [&dyn Fn(&[&str; 2]) -> bool; 3] = [&|names| names[0] == name, &|names| names[1] == name, &|names| {
-        names.iter().any(|own| own.to_lowercase() == lower)
-    }];
-    let found =
-        tests.iter().map(|test| candidates.clone().filter(|(_, names)| test(names)).map(|(at, _)| at).collect());
-    found.into_iter().find(|found: &Vec<usize>| !found.is_empty()).unwrap_or_default()
+    let passing = |test: &dyn Fn([&str; 2]) -> bool| {
+        let found: Vec<usize> = candidates.clone().filter(|(_, names)| test(*names)).map(|(at, _)| at).collect();
+        Some(found).filter(|found| !found.is_empty())
+    };
+    passing(&|names| names[0] == name)
+        .or_else(|| passing(&|names| names[1] == name))
+        .or_else(|| passing(&|names| names.iter().any(|own| own.to_lowercase() == lower)))
+        .unwrap_or_default()
 }
 
 fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>, otherwise: &str) -> String {

@@ -21,9 +21,15 @@ pub struct Expression<'a> {
     /// The position and the declared type of each column that it names.
     named: Vec<(usize, SqlType)>,
     now: i128,
-    /// A plan for each set of types that files have given to the named columns. `None` if it does not bind to them.
-    plans: Mutex<Vec<(Vec<SqlType>, Option<Arc<Program>>)>>,
+    /// One for each set of types that files have given to the named columns.
+    plans: Mutex<Vec<Plan>>,
     unchecked: OnceLock<String>,
+}
+
+struct Plan {
+    types: Vec<SqlType>,
+    /// `None` if the expression does not bind to them.
+    program: Option<Arc<Program>>,
 }
 
 impl<'a> Expression<'a> {
@@ -87,18 +93,18 @@ impl<'a> Expression<'a> {
         };
         let types: Vec<SqlType> = self.named.iter().map(stored).collect();
         let mut plans = self.plans.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, plan)) = plans.iter().find(|(known, _)| *known == types) {
-            return Ok(plan.clone());
+        if let Some(known) = plans.iter().find(|plan| plan.types == types) {
+            return Ok(known.program.clone());
         }
-        let plan = match self.tree(&types) {
+        let program = match self.tree(&types) {
             Ok(tree) => Some(Arc::new(Program::new(&tree, self.now)?)),
             Err(problem) => {
                 self.unchecked.get_or_init(|| problem.message);
                 None
             }
         };
-        plans.push((types, plan.clone()));
-        Ok(plan)
+        plans.push(Plan { types, program: program.clone() });
+        Ok(program)
     }
 
     /// The tree for columns of these types. Where they do not suit it, their values are read as a text file's would be.

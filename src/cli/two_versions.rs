@@ -59,7 +59,7 @@ impl DataArgs {
     }
 
     pub fn options(&self, now: i128) -> Result<Options> {
-        let terms = RunOptions {
+        let run_options = RunOptions {
             filter: None,
             now,
             delivered_at: None,
@@ -73,7 +73,7 @@ impl DataArgs {
             read: self.files.options()?,
             references: self.files.gather_references(&self.references)?,
             shows_progress: !super::output::is_quiet(),
-            ..Options::new(terms)
+            ..Options::new(run_options)
         })
     }
 }

@@ -95,7 +95,7 @@ pub fn measure(
         }
         hit.checks.insert(label(rule));
         if hit.examples.len() < EXAMPLES && !matches!(rule.kind, RuleKind::Present | RuleKind::NoUndeclared) {
-            hit.examples.push(example(FailureCase::new(rule, case, &options.terms), &after));
+            hit.examples.push(example(FailureCase::new(rule, case, &options.run), &after));
         }
     })?;
 

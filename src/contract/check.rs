@@ -19,6 +19,11 @@ pub enum Severity {
 }
 
 impl Severity {
+    /// Whether a single failure fails the run, under this severity and `tolerance`.
+    pub fn forgives_nothing(self, tolerance: Option<&Tolerance>) -> bool {
+        self == Severity::Error && tolerance.is_none()
+    }
+
     pub fn parse(text: &str) -> Result<Self, Invalid> {
         choose(
             "severity",

@@ -6,11 +6,6 @@ use crate::diagnostics::rules::Rule;
 
 pub type Enforcement<'a> = (Severity, &'a Option<Tolerance>);
 
-/// Whether one failure fails the run, so that a proof can build on the rule.
-pub fn is_firm(severity: Severity, tolerance: &Option<Tolerance>) -> bool {
-    severity == Severity::Error && tolerance.is_none()
-}
-
 fn forgives_all((severity, tolerance): Enforcement) -> bool {
     severity == Severity::Warning || *tolerance == Some(Tolerance::Percent(100.into()))
 }

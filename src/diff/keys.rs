@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::change::{ChangeSet, ChangeTarget, text};
-use super::enforcement::is_firm;
 use super::table::{Pair, follow};
 use crate::contract::{ForeignKey, Reference, Table};
 use crate::diagnostics::rules::Rule;
@@ -46,7 +45,7 @@ impl Guarantees {
             unique: marked.chain(table.unique.iter().map(|key| paths(key).into_iter().collect())).collect(),
             firm: columns
                 .iter()
-                .filter(|(_, column)| is_firm(column.severity, &column.tolerance))
+                .filter(|(_, column)| column.severity.forgives_nothing(column.tolerance.as_ref()))
                 .map(|(name, _)| path(name))
                 .collect(),
             references,

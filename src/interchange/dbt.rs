@@ -160,7 +160,7 @@ impl<'a> Model<'a> {
     /// `None` if dbt cannot state the rule.
     fn add(&mut self, rule: &'a TableRule<'a>) -> Option<()> {
         let (list, dialect) = (self.compiler.list, self.compiler.dialect);
-        let is_absolute = rule.severity == Severity::Error && rule.tolerance.is_none();
+        let forgives_nothing = rule.severity.forgives_nothing(rule.tolerance);
         let top_level = rule.kind.reads().first().copied().filter(|&slot| slot.index() < self.columns.len());
         let built_in = match &rule.kind {
             // An enforced contract checks the names and the types, and orders the columns.
@@ -192,8 +192,8 @@ impl<'a> Model<'a> {
             let guards = &mut self.columns[slot];
             guards.tests.push(test(kind, None, arguments, rule));
             match kind {
-                "not_null" if is_absolute => guards.constraints.push(json!({"type": "not_null"})),
-                "unique" if is_absolute && list.table.primary_key == [list.slots[slot].path.as_str()] => {
+                "not_null" if forgives_nothing => guards.constraints.push(json!({"type": "not_null"})),
+                "unique" if forgives_nothing && list.table.primary_key == [list.slots[slot].path.as_str()] => {
                     guards.constraints.push(json!({"type": "primary_key"}));
                 }
                 _ => {}

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::yaml::{self, Entry, Kind, Node};
+use super::yaml::{self, Entry, NodeKind, Node};
 use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::{Source, Span};
@@ -39,7 +39,7 @@ pub fn expand(root: &mut Node, read: ReadText, diagnostics: &mut Diagnostics) ->
         expander.columns_in(root, &["schema", "fields"], Path::new(""), 0)?;
         is_sound = expander.is_sound;
     }
-    if let Kind::Map(entries) = &mut root.kind {
+    if let NodeKind::Map(entries) = &mut root.kind {
         entries.retain(|entry| entry.key != OWN_DEFINITIONS);
     }
     Ok(is_sound)
@@ -102,7 +102,7 @@ impl Target {
             })?;
         }
         match node.kind {
-            Kind::Map(_) => Ok(node),
+            NodeKind::Map(_) => Ok(node),
             _ => Err(Invalid::new(format!("`{}` is no column", self.name()), "write it as `NAME: {type: string}`")),
         }
     }
@@ -121,10 +121,10 @@ struct Expander<'a> {
 impl Expander<'_> {
     /// Expands the columns under these keys of `parent`, which was written in `file`.
     fn columns_in(&mut self, parent: &mut Node, keys: &[&str], file: &Path, depth: usize) -> Result<()> {
-        let Kind::Map(entries) = &mut parent.kind else { return Ok(()) };
+        let NodeKind::Map(entries) = &mut parent.kind else { return Ok(()) };
         for entry in entries.iter_mut().filter(|entry| keys.contains(&entry.key.as_str())) {
             match &mut entry.value.kind {
-                Kind::List(columns) => {
+                NodeKind::List(columns) => {
                     columns.iter_mut().try_for_each(|column| self.column(column, file, depth + 1))?
                 }
                 _ => self.column(&mut entry.value, file, depth + 1)?,
@@ -135,7 +135,7 @@ impl Expander<'_> {
 
     fn column(&mut self, column: &mut Node, file: &Path, depth: usize) -> Result<()> {
         self.columns_in(column, &["fields", "items"], file, depth)?;
-        let Kind::Map(entries) = &mut column.kind else { return Ok(()) };
+        let NodeKind::Map(entries) = &mut column.kind else { return Ok(()) };
         let Some(position) = entries.iter().position(|entry| entry.key == REF) else { return Ok(()) };
         let reference = entries.remove(position).value;
         let (target, mut definition) = match self.look_up(&reference, file) {
@@ -155,7 +155,7 @@ impl Expander<'_> {
         self.trail.push(target.clone());
         self.column(&mut definition, &target.file, depth + 1)?;
         self.trail.pop();
-        if let Kind::Map(mut inherited) = definition.kind {
+        if let NodeKind::Map(mut inherited) = definition.kind {
             inherited.retain(|entry| !overrides(entries, &entry.key));
             entries.append(&mut inherited);
         }
@@ -201,10 +201,10 @@ fn overrides(own: &[Entry], key: &str) -> bool {
 fn place_at(node: &mut Node, span: Span) -> usize {
     node.span = span;
     let inside = match &mut node.kind {
-        Kind::Null { .. } => 0,
-        Kind::Scalar { text, .. } => text.len(),
-        Kind::List(items) => items.iter_mut().map(|item| place_at(item, span)).sum(),
-        Kind::Map(entries) => {
+        NodeKind::Null { .. } => 0,
+        NodeKind::Scalar { text, .. } => text.len(),
+        NodeKind::List(items) => items.iter_mut().map(|item| place_at(item, span)).sum(),
+        NodeKind::Map(entries) => {
             let place_entry = |entry: &mut Entry| {
                 entry.key_span = span;
                 size_of::<Entry>() + entry.key.len() + place_at(&mut entry.value, span)

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::formats::{self, ContractFormat};
 use super::odcs;
 use super::odcs::variables::Environment;
-use super::yaml::{self, Kind};
+use super::yaml::{self, NodeKind};
 use crate::contract::diagnostics::Diagnostics;
 use crate::contract::lint::{self, consistency};
 use crate::contract::variables::Variables;
@@ -96,8 +96,8 @@ fn read_document(
     let mut contract = match parsed {
         None => None,
         Some(root) => match root.kind {
-            Kind::Map(_) => formats::read(root, &read_text, &mut diagnostics)?,
-            Kind::Null { .. } => return Err(not_a_contract(name, "is empty")),
+            NodeKind::Map(_) => formats::read(root, &read_text, &mut diagnostics)?,
+            NodeKind::Null { .. } => return Err(not_a_contract(name, "is empty")),
             _ => return Err(not_a_contract(name, "is not a YAML map of keys")),
         },
     };

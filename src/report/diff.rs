@@ -34,10 +34,10 @@ impl DiffReport {
         self.impact.as_ref()?.by_change.get(place)?.as_ref()
     }
 
-    /// What stands beneath a change: its witness, and its toll on real rows.
+    /// What stands beneath a change: its witness, and its impact on real rows.
     fn evidence(&self, place: usize) -> impl Iterator<Item = String> {
-        let toll = self.hit(place).filter(|hit| hit.rows > 0 || !self.changes[place].backward).map(toll);
-        self.proof(&self.changes[place]).into_iter().chain(toll)
+        let rows = self.hit(place).filter(|hit| hit.rows > 0 || !self.changes[place].backward).map(impact_text);
+        self.proof(&self.changes[place]).into_iter().chain(rows)
     }
 
     pub fn directions(&self) -> String {
@@ -89,14 +89,14 @@ impl DiffReport {
             grouped(impact.passing_rows),
             grouped(impact.newly_failing_rows)
         );
-        let others = impact.unattributed.iter().map(|hit| format!("{}: {}", hit.checks.join(", "), toll(hit)));
+        let others = impact.unattributed.iter().map(|hit| format!("{}: {}", hit.checks.join(", "), impact_text(hit)));
         let unchecked = impact.not_checked.iter().map(|check| format!("Not checked: {check}"));
         [total].into_iter().chain(others).chain(unchecked).collect()
     }
 
     fn consumers_summary(&self) -> Option<String> {
         let consumers = self.consumers.as_ref()?;
-        let count = |fate| consumers.iter().filter(|consumer| consumer.status == fate).count() as u64;
+        let count = |status| consumers.iter().filter(|consumer| consumer.status == status).count() as u64;
         let reading = consumers.len() as u64 - count(ConsumerStatus::Unrelated);
         Some(format!("This breaks {} of {}.", count(ConsumerStatus::Broken), counted(reading, "consumer")))
     }
@@ -117,7 +117,7 @@ impl DiffReport {
     }
 }
 
-fn toll(hit: &Hit) -> String {
+fn impact_text(hit: &Hit) -> String {
     let examples = (!hit.examples.is_empty()).then(|| format!(", such as {}", hit.examples.join(", ")));
     let verb = if hit.rows == 1 { "passes" } else { "pass" };
     format!("{} that {verb} today would fail{}", counted(hit.rows, "row"), examples.unwrap_or_default())

@@ -47,15 +47,15 @@ pub fn engine<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<LocalEngin
 }
 
 fn subjects<'a>(args: &Args, assignment: &Assignment<'a>) -> Result<Vec<Subject<'a>>> {
-    let (terms, mut subjects) = (args.run_options(), Vec::new());
+    let (run_options, mut subjects) = (args.run_options(), Vec::new());
     for (table, sources) in &assignment.tables {
-        let filter = terms.filter_for(table)?;
+        let filter = run_options.filter_for(table)?;
         let mut inputs = args.shared.reading.gather_from(assignment.server, sources)?;
         if !args.shared.show_sensitive {
             inputs.redact_partitions(table);
         }
         if let Some(condition) = filter.as_ref().and_then(|filter| filter.tree().ok()) {
-            inputs.skip_partitions(table, condition, terms.now);
+            inputs.skip_partitions(table, condition, run_options.now);
         }
         let groups = if args.dataset.each { inputs.one_by_one() } else { vec![inputs] };
         subjects.extend(groups.into_iter().map(|inputs| Subject { table, inputs }));

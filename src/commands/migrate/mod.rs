@@ -51,7 +51,7 @@ pub fn run(
     let mut expressions = HashMap::new();
     for (root, source) in plan.sources.iter().enumerate() {
         if let Some(expression) = source.expression() {
-            expressions.insert(root, Expression::value(expression, &old, options.terms.now));
+            expressions.insert(root, Expression::value(expression, &old, options.run.now));
         }
     }
     let writes_json = matches!(format, OutputFormat::JsonLines | OutputFormat::JsonArray);
@@ -89,7 +89,7 @@ pub fn run(
                 Event::Batch(id, (count, encoded, lost)) => {
                     let file = &inputs.files[id.file].input.name;
                     lost.into_iter()
-                        .for_each(|(line, loss)| losses.add(loss, (file, first_index, line), &options.terms));
+                        .for_each(|(line, loss)| losses.add(loss, (file, first_index, line), &options.run));
                     (rows, first_index) = (rows + count, first_index + count);
                     encoded.filter(|_| losses.is_empty()).map(|encoded| writer.write(encoded)).transpose()?;
                 }

@@ -44,11 +44,11 @@ impl Losses {
     }
 
     /// The place is a file, the index of the batch's first row in it, and the value's line.
-    pub fn add(&mut self, loss: Loss, (file, first_index, line): (&str, u64, Option<u64>), terms: &RunOptions) {
+    pub fn add(&mut self, loss: Loss, (file, first_index, line): (&str, u64, Option<u64>), run_options: &RunOptions) {
         let tally = self.0.entry((loss.column, loss.why)).or_default();
         tally.count += 1;
         if tally.examples.len() < EXAMPLES {
-            let value = if loss.sensitive && !terms.show_sensitive { REDACTED.into() } else { brief(&loss.value) };
+            let value = if loss.sensitive && !run_options.show_sensitive { REDACTED.into() } else { brief(&loss.value) };
             tally.examples.push(match (line, loss.row) {
                 (Some(line), _) => format!("`{value}` ({file}:{line})"),
                 (_, Some(row)) => format!("`{value}` ({file}, index {})", first_index + row as u64),

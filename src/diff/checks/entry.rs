@@ -3,7 +3,6 @@
 use super::measure::{Measure, Scale, plain_count};
 use crate::contract::sql::{self, Query};
 use crate::contract::{CheckKind, Condition, QualityCheck, Severity, Table, filter};
-use crate::diff::enforcement;
 use crate::diff::rows::{Claim, RowCheck};
 
 /// Where the metadata of a check that cvc cannot run says what another tool would run.
@@ -83,8 +82,8 @@ impl<'a> Entry<'a> {
         }
     }
 
-    pub fn is_firm(&self) -> bool {
-        enforcement::is_firm(self.check.severity, &self.check.tolerance)
+    pub fn forgives_nothing(&self) -> bool {
+        self.check.severity.forgives_nothing(self.check.tolerance.as_ref())
     }
 
     pub fn only_warns(&self) -> bool {

@@ -8,7 +8,6 @@ use crate::contract::sql::{Query, SqlType};
 use crate::contract::{
     CheckKind, Condition, Literal, Metric, MetricDefinition, MetricFunction, QualityCheck, Table, domain,
 };
-use crate::diff::enforcement::is_firm;
 use crate::diff::rows::RowCheck;
 
 /// The values that a measure can have at all.
@@ -161,7 +160,7 @@ pub fn column_without_nulls(check: &QualityCheck, table: &Table) -> Option<Strin
 
 /// Whether the row count of all data that passes `own` is within the `sla` of `other`.
 pub fn keeps_row_count(own: &Table, other: &Table) -> bool {
-    let firm = own.checks.iter().filter(|check| is_firm(check.severity, &check.tolerance));
+    let firm = own.checks.iter().filter(|check| check.severity.forgives_nothing(check.tolerance.as_ref()));
     let counts = firm.filter_map(|check| plain_count(check, own));
     let by_checks = counts.filter(|(metric, percent, _)| *metric == Metric::Rows && !percent).flat_map(|count| count.2);
     let mut known = row_count(own);
@@ -192,7 +191,7 @@ fn bounds_of(condition: &Condition) -> [&BigDecimal; 2] {
 pub fn settled_by_keys(table: &Table, rename: &dyn Fn(&str) -> String) -> HashMap<String, Measure> {
     let keys = table.unique.iter().chain([&table.primary_key]);
     let mut zero: Vec<Metric> = keys.map(|key| Metric::Duplicates { columns: key.clone() }).collect();
-    for (path, column) in table.walk().into_iter().filter(|(_, column)| is_firm(column.severity, &column.tolerance)) {
+    for (path, column) in table.walk().into_iter().filter(|(_, column)| column.severity.forgives_nothing(column.tolerance.as_ref())) {
         let domain = &column.domain;
         zero.extend(column.unique.then(|| Metric::Duplicates { columns: vec![path.clone()] }));
         if !column.nullable {

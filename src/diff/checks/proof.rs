@@ -41,7 +41,7 @@ impl Grounds<'_> {
     }
 
     fn prove(&self, entry: &Entry, other: &Grounds, earlier: Option<&Entry>, all_present: bool) -> bool {
-        let mut own = self.entries.iter().filter(|own| own.is_firm()).chain(earlier);
+        let mut own = self.entries.iter().filter(|own| own.forgives_nothing()).chain(earlier);
         match &entry.substance {
             Substance::Prose(_) => true,
             Substance::Foreign(_) => own.any(|own| own.is_same(entry)),

@@ -6,7 +6,6 @@ use super::claim::{Atom, Claim};
 use super::translate::{Translator, path_of};
 use crate::contract::sql::{self, Datum, Expr, ExprKind, RowExpression};
 use crate::contract::{Column, Table, Value};
-use crate::diff::enforcement::is_firm;
 
 pub struct RowCheck<'a> {
     table: &'a Table,
@@ -34,7 +33,7 @@ impl<'a> RowCheck<'a> {
     /// The check lets the row through. `rename` gives each path the name under which it is compared.
     pub fn passes(&self, rename: &dyn Fn(&str) -> String) -> Claim {
         // A default fills an absent column, which is then checked like any other.
-        let may_skip = |column: &&&Column| column.default.is_none() || !is_firm(column.severity, &column.tolerance);
+        let may_skip = |column: &&&Column| column.default.is_none() || !column.severity.forgives_nothing(column.tolerance.as_ref());
         let skips = self.columns.iter().filter(may_skip).map(|column| Claim::unread(&rename(&column.name)));
         Claim::any(skips.chain([self.condition(rename)]))
     }

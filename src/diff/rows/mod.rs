@@ -17,7 +17,6 @@ pub use translate::literal;
 
 use self::solve::{Solution, Solver};
 use super::checks::column_without_nulls;
-use super::enforcement::is_firm;
 use crate::contract::domain::ValueRule;
 use crate::contract::{CheckKind, Column, Table, Type, Value};
 
@@ -40,7 +39,7 @@ pub struct RowRules<'a> {
 impl<'a> RowRules<'a> {
     pub fn of(table: &'a Table) -> Self {
         let mut rules = RowRules { table, checks: Vec::new(), readers: HashMap::new(), counted: HashSet::new() };
-        for check in table.checks.iter().filter(|check| is_firm(check.severity, &check.tolerance)) {
+        for check in table.checks.iter().filter(|check| check.severity.forgives_nothing(check.tolerance.as_ref())) {
             rules.counted.extend(column_without_nulls(check, table));
             let CheckKind::Row(expression) = &check.kind else { continue };
             let check = RowCheck::new(expression, table);
@@ -149,7 +148,7 @@ impl<'a> RowRules<'a> {
         });
         let is_counted = self.counts_no_nulls(root).then(|| Claim::all([!Claim::null(root), !is_nan(root, outermost)]));
         let each = Claim::all(each.chain(is_counted));
-        match (is_firm(outermost.severity, &outermost.tolerance), outermost.may_be_absent()) {
+        match (outermost.severity.forgives_nothing(outermost.tolerance.as_ref()), outermost.may_be_absent()) {
             (true, false) => Claim::all([!Claim::unread(root), each]),
             (true, true) if outermost.default.is_some() => each,
             _ => Claim::any([Claim::unread(root), each]),
@@ -158,7 +157,7 @@ impl<'a> RowRules<'a> {
 }
 
 fn own_keys(path: &str, column: &Column, takes_null: bool) -> Claim {
-    if !is_firm(column.severity, &column.tolerance) {
+    if !column.severity.forgives_nothing(column.tolerance.as_ref()) {
         return Claim::constant(true);
     }
     let takes_value = Claim::all([

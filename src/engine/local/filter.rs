@@ -20,16 +20,16 @@ pub struct Filter<'a> {
 
 impl<'a> Filter<'a> {
     /// `None` without `--where`.
-    pub fn new(list: &Checklist<'a>, terms: &'a RunOptions) -> Result<Option<Self>> {
-        let bound = terms.filter_for(list.table)?;
-        let (Some(source), Some(Ok(tree))) = (&terms.filter, bound.as_ref().map(|bound| bound.tree())) else {
+    pub fn new(list: &Checklist<'a>, run_options: &'a RunOptions) -> Result<Option<Self>> {
+        let bound = run_options.filter_for(list.table)?;
+        let (Some(source), Some(Ok(tree))) = (&run_options.filter, bound.as_ref().map(|bound| bound.tree())) else {
             return Ok(None);
         };
         let columns = tree.columns();
         Ok(Some(Filter {
-            condition: Expression::condition(source, list.table, terms.now),
+            condition: Expression::condition(source, list.table, run_options.now),
             reads: list.roots().map(|root| columns.contains(&ColumnId(root.index()))).collect(),
-            hides_values: tree.sensitive && !terms.show_sensitive,
+            hides_values: tree.sensitive && !run_options.show_sensitive,
         }))
     }
 

@@ -47,10 +47,10 @@ pub fn validate_table<'a>(
     subjects: &[Subject],
     options: &'a Options,
 ) -> Result<ValidatedTable<'a>> {
-    let (judge, ledger) = (Judge::new(document, list, options.terms.now), Ledger::new(list, options.terms.max_cases));
+    let (judge, ledger) = (Judge::new(document, list, options.run.now), Ledger::new(list, options.run.max_cases));
     let (inputs, read) = (subject.inputs.files.as_slice(), options.read_for(list.table));
     let mut row_key = list.row_key();
-    if !options.terms.show_sensitive && row_key.iter().any(|&slot| list.slots[slot].is_sensitive()) {
+    if !options.run.show_sensitive && row_key.iter().any(|&slot| list.slots[slot].is_sensitive()) {
         row_key.clear();
     }
     let mut table = ValidatedTable {
@@ -58,16 +58,16 @@ pub fn validate_table<'a>(
         inputs,
         options,
         read,
-        filter: Filter::new(list, &options.terms)?,
+        filter: Filter::new(list, &options.run)?,
         judge,
         ledger,
         key_failures: KeyFailures::new(),
         row_key,
         profile: None,
-        partial: options.terms.schema_only,
+        partial: options.run.schema_only,
     };
     table.ledger.evidence.warnings.clone_from(&subject.inputs.warnings);
-    if options.terms.schema_only {
+    if options.run.schema_only {
         for input in inputs {
             table.ledger.open_file(&BoundFile::open(input, list, &table.read)?);
         }
@@ -152,10 +152,10 @@ impl ValidatedTable<'_> {
             };
             for (index, rule) in list.rules.iter().enumerate() {
                 if let RuleKind::Freshness { column: Some(slot), .. } = rule.kind {
-                    (result.newest, result.future) = newest(&view, slot, options.terms.now);
+                    (result.newest, result.future) = newest(&view, slot, options.run.now);
                 }
                 let Some(failing) = judge.failing(&view, index)? else { continue };
-                let wanted = if has_its_cases[index].load(Relaxed) { 0 } else { options.terms.max_cases };
+                let wanted = if has_its_cases[index].load(Relaxed) { 0 } else { options.run.max_cases };
                 let cases = failing
                     .set_indices()
                     .take(wanted)
@@ -204,7 +204,7 @@ impl ValidatedTable<'_> {
                         .collect();
                     ledger.add_batch(id, result)?;
                     hit.iter().for_each(|&rule| {
-                        has_its_cases[rule].store(ledger.tally(rule).cases.len() >= options.terms.max_cases, Relaxed)
+                        has_its_cases[rule].store(ledger.tally(rule).cases.len() >= options.run.max_cases, Relaxed)
                     });
                     *partial = hit.iter().any(stops_run);
                 }
@@ -238,8 +238,8 @@ impl ValidatedTable<'_> {
     fn conclude(&mut self) {
         self.ledger.close();
         self.ledger.evidence.stopped_early = self.partial;
-        let (terms, rows) = (&self.options.terms, self.ledger.evidence.rows);
-        let unread = if terms.schema_only { "--schema-only reads no rows" } else { "--fail-fast stopped the run" };
+        let (run_options, rows) = (&self.options.run, self.ledger.evidence.rows);
+        let unread = if run_options.schema_only { "--schema-only reads no rows" } else { "--fail-fast stopped the run" };
         for (index, rule) in self.list.rules.iter().enumerate() {
             let Some(mut tally) = self.ledger.evidence.tallies[index].take() else { continue };
             tally.unchecked = tally.unchecked.or_else(|| self.judge.unchecked(index));
@@ -285,8 +285,8 @@ impl ValidatedTable<'_> {
     }
 
     fn freshness(&mut self, max_age: i128, column: Option<SlotId>, tally: Tally) -> Tally {
-        let (terms, warnings) = (&self.options.terms, &mut self.ledger.evidence.warnings);
-        match (column.filter(|_| tally.unchecked.is_none()), terms.delivered_at) {
+        let (run_options, warnings) = (&self.options.run, &mut self.ledger.evidence.warnings);
+        match (column.filter(|_| tally.unchecked.is_none()), run_options.delivered_at) {
             (Some(slot), _) => {
                 if self.ledger.future > 0 {
                     warnings.push(format!(
@@ -295,13 +295,13 @@ impl ValidatedTable<'_> {
                         counted(self.ledger.future, "value")
                     ));
                 }
-                Tally::freshness(self.ledger.newest, terms.now, max_age)
+                Tally::freshness(self.ledger.newest, run_options.now, max_age)
             }
             (None, Some(delivered)) => {
                 warnings.extend(
-                    (delivered > terms.now).then(|| "--delivered-at is later than now, so it does not count".into()),
+                    (delivered > run_options.now).then(|| "--delivered-at is later than now, so it does not count".into()),
                 );
-                Tally::freshness(Some(delivered).filter(|delivered| *delivered <= terms.now), terms.now, max_age)
+                Tally::freshness(Some(delivered).filter(|delivered| *delivered <= run_options.now), run_options.now, max_age)
             }
             (None, None) => {
                 Tally::unchecked(tally.unchecked.unwrap_or("it needs `sla.freshness_column` or --delivered-at".into()))

@@ -36,7 +36,7 @@ pub const DEFAULT_MEMORY_LIMIT: u64 = 256 << 20;
 
 #[derive(Clone)]
 pub struct Options {
-    pub terms: RunOptions,
+    pub run: RunOptions,
     /// Its `csv` holds flags, which override the contract.
     pub read: ReadOptions,
     /// The data of other datasets, by name.
@@ -55,10 +55,10 @@ pub struct Options {
 
 impl Options {
     /// A plain run on all cores, which writes nothing.
-    pub fn new(terms: RunOptions) -> Self {
+    pub fn new(run_options: RunOptions) -> Self {
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         Options {
-            terms,
+            run: run_options,
             read: ReadOptions::default(),
             references: Vec::new(),
             declared_tables: Vec::new(),
@@ -141,12 +141,12 @@ pub fn run(document: &ContractDocument, subjects: &[Subject], options: &Options)
     if !options.baseline.is_empty() {
         tables.iter_mut().for_each(|table| drift::compare(table, &baseline));
     }
-    let mut outcome = Outcome::new(document, &options.terms);
-    if options.terms.filter.is_some() {
+    let mut outcome = Outcome::new(document, &options.run);
+    if options.run.filter.is_some() {
         outcome.skipped_files = Some(subjects.iter().map(|subject| subject.inputs.skipped.len()).sum());
     }
     tables
         .iter()
-        .try_for_each(|table| outcome.add(document, table.list, table.ledger.evidence.clone(), &options.terms))?;
+        .try_for_each(|table| outcome.add(document, table.list, table.ledger.evidence.clone(), &options.run))?;
     publish::conclude(outcome, &tables, &document.contract)
 }

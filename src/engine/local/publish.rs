@@ -29,7 +29,7 @@ pub fn conclude(mut outcome: Outcome, tables: &[ValidatedTable], contract: &Cont
         (0..table.list.rules.len()).filter(has_failed).partition(|&rule| table.list.rules[rule].kind.is_per_row());
 
     let can_quarantine = outputs.valid.is_some() && outputs.quarantine.is_some() && other_rules.is_empty();
-    outcome.conclude(on_violation, can_quarantine, &options.terms);
+    outcome.conclude(on_violation, can_quarantine, &options.run);
     // Under `warn` a failing row is published all the same.
     let mut split_by = if on_violation == OnViolation::Warn { Vec::new() } else { row_rules };
     if outputs.quarantine.is_some() {

@@ -154,7 +154,7 @@ impl ValidatedTable<'_> {
 
     /// The first cases and the commonest values of each key rule that failed.
     pub(super) fn key_examples(&self) -> Result<BTreeMap<usize, KeyExamples>> {
-        let most = self.options.terms.max_cases;
+        let most = self.options.run.max_cases;
         let counts_values = |rule: usize| {
             let failures = self.ledger.evidence.tallies[rule].as_ref().map_or(0, |tally| tally.failures);
             matches!(self.list.rules[rule].kind, RuleKind::References(..)) || failures <= MOST_DUPLICATES_COUNTED

@@ -23,10 +23,10 @@ impl RunOptions {
 
 impl Outcome {
     /// Records that only some rows of this table were checked, if that is so.
-    pub(super) fn note_filter(&mut self, list: &Checklist, terms: &RunOptions) -> Result<()> {
-        let Some(filter) = terms.filter_for(list.table)? else { return Ok(()) };
+    pub(super) fn note_filter(&mut self, list: &Checklist, run_options: &RunOptions) -> Result<()> {
+        let Some(filter) = run_options.filter_for(list.table)? else { return Ok(()) };
         // A condition on a classified column is likely to hold one of its values.
-        let is_hidden = !terms.show_sensitive && filter.tree().is_ok_and(|tree| tree.sensitive);
+        let is_hidden = !run_options.show_sensitive && filter.tree().is_ok_and(|tree| tree.sensitive);
         self.filter = Some(if is_hidden { REDACTED.into() } else { filter.text.trim().into() });
 
         let has_keys = list.rules.iter().any(|rule| match &rule.kind {

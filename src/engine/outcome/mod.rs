@@ -150,9 +150,9 @@ pub struct FailureCase {
 }
 
 impl FailureCase {
-    pub fn new(rule: &TableRule, case: Case, terms: &RunOptions) -> Self {
+    pub fn new(rule: &TableRule, case: Case, run_options: &RunOptions) -> Self {
         FailureCase {
-            failure_case: case.value.map(|value| redact(rule, value, terms)),
+            failure_case: case.value.map(|value| redact(rule, value, run_options)),
             schema_context: if rule.column.is_some() { "Column" } else { "DataFrameSchema" },
             column: rule.column.clone(),
             check: rule.name.clone(),
@@ -165,8 +165,8 @@ impl FailureCase {
     }
 }
 
-fn redact(rule: &TableRule, value: String, terms: &RunOptions) -> String {
-    match (terms.show_sensitive, rule.sensitive) {
+fn redact(rule: &TableRule, value: String, run_options: &RunOptions) -> String {
+    match (run_options.show_sensitive, rule.sensitive) {
         (true, _) => value,
         (false, true) => REDACTED.into(),
         (false, false) => rule.classified_structs.redact(value),
@@ -220,7 +220,7 @@ fn expectation(rule: &TableRule, list: &Checklist) -> Option<String> {
 }
 
 impl Outcome {
-    pub fn new(document: &ContractDocument, terms: &RunOptions) -> Self {
+    pub fn new(document: &ContractDocument, run_options: &RunOptions) -> Self {
         let contract = &document.contract;
         let deprecated = contract
             .deprecated
@@ -229,7 +229,7 @@ impl Outcome {
         // A rule that was mistyped into prose is one that nothing checks, as is a physical type that cvc cannot read.
         let unchecked = document.warnings.iter().filter(|warning| {
             warning.rule == rules::Rule::UncheckedType
-                || (terms.fail_on_warning && warning.rule == rules::Rule::NearlyAValue)
+                || (run_options.fail_on_warning && warning.rule == rules::Rule::NearlyAValue)
         });
         Outcome {
             status: Status::Passed,
@@ -258,7 +258,7 @@ impl Outcome {
         document: &ContractDocument,
         list: &Checklist,
         evidence: Evidence,
-        terms: &RunOptions,
+        run_options: &RunOptions,
     ) -> Result<()> {
         let (table, mut ran) = (list.table, false);
         for (rule, tally) in list.rules.iter().zip(evidence.tallies) {
@@ -274,10 +274,10 @@ impl Outcome {
                 status,
                 failures: tally.failures,
                 reason,
-                measure: tally.measure.map(|measure| redact(rule, measure, terms)),
+                measure: tally.measure.map(|measure| redact(rule, measure, run_options)),
                 expected: expectation(rule, list),
                 description: description(rule, list),
-                failing_values: match rule.sensitive && !terms.show_sensitive {
+                failing_values: match rule.sensitive && !run_options.show_sensitive {
                     true => FailingValues::default(),
                     false => tally.failing_values,
                 },
@@ -286,8 +286,8 @@ impl Outcome {
                 cases: tally
                     .cases
                     .into_iter()
-                    .take(terms.max_cases)
-                    .map(|case| FailureCase::new(rule, case, terms))
+                    .take(run_options.max_cases)
+                    .map(|case| FailureCase::new(rule, case, run_options))
                     .collect(),
                 spread: tally.spread,
                 chart: tally.chart,
@@ -303,7 +303,7 @@ impl Outcome {
         self.files.extend(evidence.files);
         self.warnings.extend(evidence.warnings);
         self.hints.extend(evidence.hints);
-        self.note_filter(list, terms)?;
+        self.note_filter(list, run_options)?;
         self.warnings.extend(
             table.deprecated.iter().map(|deprecation| deprecation.notice(&format!("the table `{}`", table.name))),
         );
@@ -320,7 +320,7 @@ impl Outcome {
     }
 
     /// Sets the status once every table is added. `quarantined` says that the failing rows were split off.
-    pub fn conclude(&mut self, on_violation: OnViolation, quarantined: bool, terms: &RunOptions) {
+    pub fn conclude(&mut self, on_violation: OnViolation, quarantined: bool, run_options: &RunOptions) {
         let doubts = !self.warnings.is_empty() || self.has(CheckStatus::Warned) || self.has(CheckStatus::NotChecked);
         self.status = match (self.has(CheckStatus::Failed), on_violation) {
             (true, OnViolation::Quarantine) if quarantined => Status::Quarantined,
@@ -329,10 +329,10 @@ impl Outcome {
             (false, _) if doubts => Status::Warned,
             (false, _) => Status::Passed,
         };
-        self.refused_by = if terms.fail_on_warning && (doubts || self.status == Status::Warned) {
+        self.refused_by = if run_options.fail_on_warning && (doubts || self.status == Status::Warned) {
             Some("warning")
         } else {
-            (terms.fail_on_unchecked && self.has(CheckStatus::NotChecked)).then_some("unchecked")
+            (run_options.fail_on_unchecked && self.has(CheckStatus::NotChecked)).then_some("unchecked")
         };
         self.holds = self.status != Status::Failed && self.refused_by.is_none();
         if self.status == Status::Failed && on_violation == OnViolation::Quarantine {

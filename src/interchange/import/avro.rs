@@ -8,7 +8,7 @@ use crate::contract::{Column, Contract, StringFormat, Table, Type};
 use crate::diagnostics::error::Result;
 use crate::interchange::formats::{ContractFormat, Reader};
 use crate::interchange::recognise::Outline;
-use crate::interchange::yaml::{Kind, Node};
+use crate::interchange::yaml::{NodeKind, Node};
 
 pub const FORMAT: ContractFormat =
     ContractFormat { name: "avro", title: "an Avro schema", recognises, reader: Reader::Import(read) };
@@ -64,7 +64,7 @@ fn namespace_of(full_name: &str) -> &str {
 }
 
 fn is_null(ty: &Node) -> bool {
-    matches!(ty.kind, Kind::Null { .. }) || ty.text().or(text(ty, "type")) == Some("null")
+    matches!(ty.kind, NodeKind::Null { .. }) || ty.text().or(text(ty, "type")) == Some("null")
 }
 
 struct Schema<'a> {
@@ -103,8 +103,8 @@ impl<'a> Schema<'a> {
     fn fill(&mut self, column: &mut Column, ty: &'a Node, namespace: &str) -> Result<()> {
         match &ty.kind {
             _ if is_null(ty) => self.union(column, std::slice::from_ref(ty), namespace),
-            Kind::List(branches) => self.union(column, branches, namespace),
-            Kind::Scalar { text: name, .. } => self.by_name(column, name, namespace),
+            NodeKind::List(branches) => self.union(column, branches, namespace),
+            NodeKind::Scalar { text: name, .. } => self.by_name(column, name, namespace),
             _ => {
                 let name = text(ty, "name").map(|_| full_name(ty, namespace));
                 if !self.nesting.enter(name.as_deref(), column)? {
@@ -251,7 +251,7 @@ fn with_field_keys(mut column: Column, field: &Node) -> Column {
     if let Some(logical) = text(field, "logicalType") {
         column.leave_out(format!("the logical type `{logical}`"), "Avro ignores one that is not inside `type`");
     }
-    let Some(default) = field.get("default").filter(|default| !matches!(default.kind, Kind::Null { .. })) else {
+    let Some(default) = field.get("default").filter(|default| !matches!(default.kind, NodeKind::Null { .. })) else {
         return column;
     };
     // The default of a logical type is written in the type under it, such as days for a date.

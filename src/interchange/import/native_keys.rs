@@ -13,7 +13,7 @@ use crate::diagnostics::finding::{Level, Source, Span};
 use crate::interchange::native;
 use crate::interchange::sql::plan::{Compiler, Count, CountKind, RulePlan};
 use crate::interchange::sql::{self, Dialect};
-use crate::interchange::yaml::{Entry, Kind, Node};
+use crate::interchange::yaml::{Entry, NodeKind, Node};
 
 /// The keys that a native contract has under `semantics`, and that stand at the top here.
 const SEMANTICS: [&str; 3] = ["grain", "late_arrival", "timezone"];
@@ -31,7 +31,7 @@ pub fn contract(name: &str, keys: &[Entry]) -> Contract {
         let (semantics, mut top): (Vec<_>, Vec<_>) =
             keys.into_iter().partition(|it| SEMANTICS.contains(&it.key.as_str()));
         if !semantics.is_empty() {
-            top.push(entry("semantics", Kind::Map(semantics)));
+            top.push(entry("semantics", NodeKind::Map(semantics)));
         }
         read_native(name, top, vec![scalar("type", "any")])
     };
@@ -167,29 +167,29 @@ fn accepted<'a, T>(
 fn forget_places(node: &mut Node) {
     node.span = Span::START;
     match &mut node.kind {
-        Kind::List(items) => items.iter_mut().for_each(forget_places),
-        Kind::Map(entries) => entries.iter_mut().for_each(|entry| forget_places(&mut entry.value)),
-        Kind::Scalar { .. } | Kind::Null { .. } => {}
+        NodeKind::List(items) => items.iter_mut().for_each(forget_places),
+        NodeKind::Map(entries) => entries.iter_mut().for_each(|entry| forget_places(&mut entry.value)),
+        NodeKind::Scalar { .. } | NodeKind::Null { .. } => {}
     }
 }
 
 /// Reads a contract of one column, or gives its first mistake.
 fn read_native(name: &str, mut top: Vec<Entry>, mut column: Vec<Entry>) -> Result<Contract, String> {
     column.insert(0, scalar("name", "\0"));
-    let schema = Kind::List(vec![Node { kind: Kind::Map(column), span: Span::START }]);
+    let schema = NodeKind::List(vec![Node { kind: NodeKind::Map(column), span: Span::START }]);
     top.extend([scalar("dataset", name), entry("schema", schema)]);
     let mut diagnostics = Diagnostics::new(Arc::new(Source { name: String::new(), text: String::new() }));
-    let contract = native::read(&Node { kind: Kind::Map(top), span: Span::START }, &mut diagnostics);
+    let contract = native::read(&Node { kind: NodeKind::Map(top), span: Span::START }, &mut diagnostics);
     match diagnostics.findings.into_iter().find(|finding| finding.level == Level::Error) {
         Some(mistake) => Err(mistake.message),
         None => contract.ok_or_else(String::new),
     }
 }
 
-fn entry(key: &str, kind: Kind) -> Entry {
+fn entry(key: &str, kind: NodeKind) -> Entry {
     Entry { key: key.into(), key_span: Span::START, value: Node { kind, span: Span::START } }
 }
 
 fn scalar(key: &str, text: &str) -> Entry {
-    entry(key, Kind::Scalar { text: text.into(), quoted: true })
+    entry(key, NodeKind::Scalar { text: text.into(), quoted: true })
 }

@@ -7,7 +7,7 @@ use crate::diagnostics::error::Result;
 use crate::interchange::formats::{ContractFormat, Reader};
 use crate::interchange::odcs::element::given;
 use crate::interchange::recognise::Outline;
-use crate::interchange::yaml::{Kind, Node};
+use crate::interchange::yaml::{NodeKind, Node};
 
 pub const FORMAT: ContractFormat =
     ContractFormat { name: "pandera", title: "a Pandera schema", recognises, reader: Reader::Import(read) };
@@ -247,7 +247,7 @@ impl Check<'_> {
             (_, written) => Some(written.to_owned()),
         };
         let members = |key| match &self.only(key).kind {
-            Kind::List(items) => Some(items.iter().filter_map(value).collect()),
+            NodeKind::List(items) => Some(items.iter().filter_map(value).collect()),
             _ => None,
         };
         let length = |key| text(self.body, key).and_then(|length| length.parse::<u64>().ok());

@@ -7,7 +7,7 @@ use crate::contract::Metadata;
 use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::diagnostics::finding::Span;
 use crate::diagnostics::rules::Rule;
-use crate::interchange::yaml::{Entry, Kind, Node};
+use crate::interchange::yaml::{Entry, NodeKind, Node};
 
 /// The custom property that holds, under their native names, the keys that ODCS has no word for.
 pub const OWN_PROPERTY: &str = "cvc";
@@ -22,7 +22,7 @@ pub fn native_key(key: &str) -> Option<(&str, &str)> {
 }
 
 pub fn given<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
-    node.get(key).filter(|value| !matches!(value.kind, Kind::Null { .. }))
+    node.get(key).filter(|value| !matches!(value.kind, NodeKind::Null { .. }))
 }
 
 pub fn text<'a>(node: &'a Node, key: &str) -> Option<&'a str> {
@@ -43,11 +43,11 @@ pub fn custom<'a>(node: &'a Node, name: &str) -> Option<&'a Node> {
 
 /// The value under `key`, which becomes `missing` if the map has none. An empty `node` becomes a map.
 pub fn child<'a>(node: &'a mut Node, key: &str, missing: Node) -> &'a mut Node {
-    if !matches!(node.kind, Kind::Map(_)) {
-        node.kind = Kind::Map(Vec::new());
+    if !matches!(node.kind, NodeKind::Map(_)) {
+        node.kind = NodeKind::Map(Vec::new());
     }
-    let Kind::Map(entries) = &mut node.kind else { unreachable!("it was just made a map") };
-    entries.retain(|entry| entry.key != key || !matches!(entry.value.kind, Kind::Null { .. }));
+    let NodeKind::Map(entries) = &mut node.kind else { unreachable!("it was just made a map") };
+    entries.retain(|entry| entry.key != key || !matches!(entry.value.kind, NodeKind::Null { .. }));
     match entries.iter().position(|entry| entry.key == key) {
         Some(position) => &mut entries[position].value,
         None => &mut entries.push_mut(Entry { key: key.into(), key_span: missing.span, value: missing }).value,
@@ -118,7 +118,7 @@ impl Native {
     pub fn group(&mut self, section: &str, keys: &[&str]) {
         let entries: Vec<Entry> = self.entries.extract_if(.., |entry| keys.contains(&entry.key.as_str())).collect();
         if let Some(span) = entries.first().map(|entry| entry.value.span) {
-            self.put(section, Node { kind: Kind::Map(entries), span });
+            self.put(section, Node { kind: NodeKind::Map(entries), span });
         }
     }
 
@@ -140,7 +140,7 @@ impl Native {
             );
         }
         let Some(own) = custom(element, OWN_PROPERTY) else { return };
-        if !matches!(own.kind, Kind::Map(_)) {
+        if !matches!(own.kind, NodeKind::Map(_)) {
             let help = "write native keys, such as `value: {strict: true}`";
             return diagnostics.error(
                 Rule::InvalidValue,
@@ -170,14 +170,14 @@ impl Native {
     }
 
     pub fn into_node(self) -> Node {
-        Node { kind: Kind::Map(self.entries), span: self.span }
+        Node { kind: NodeKind::Map(self.entries), span: self.span }
     }
 }
 
 pub fn scalar(text: impl ToString, span: Span) -> Node {
-    Node { kind: Kind::Scalar { text: text.to_string(), quoted: true }, span }
+    Node { kind: NodeKind::Scalar { text: text.to_string(), quoted: true }, span }
 }
 
 pub fn sequence(items: Vec<Node>, span: Span) -> Node {
-    Node { kind: Kind::List(items), span }
+    Node { kind: NodeKind::List(items), span }
 }

@@ -7,7 +7,7 @@ use super::shape::{DOCUMENT, OPTIONS, Shape};
 use crate::contract::diagnostics::Diagnostics;
 use crate::diagnostics::rules::Rule;
 use crate::diagnostics::text::squash;
-use crate::interchange::yaml::{Entry, Kind, Node};
+use crate::interchange::yaml::{Entry, NodeKind, Node};
 
 /// The maps that take any key in 3.0, by the key that they stand under. From 3.1 only `description` does.
 const OPEN_IN_3_0: &str =
@@ -27,10 +27,10 @@ fn adopt_under(key: &str, shape: &Shape, node: &mut Node, open: &str, diagnostic
         shape => shape,
     };
     let entries = match (shape, &mut node.kind) {
-        (Shape::List(shape), Kind::List(items)) => {
+        (Shape::List(shape), NodeKind::List(items)) => {
             return items.iter_mut().for_each(|item| adopt_under(key, shape, item, open, diagnostics));
         }
-        (Shape::Map(_), Kind::Map(entries)) => entries,
+        (Shape::Map(_), NodeKind::Map(entries)) => entries,
         _ => return,
     };
     for entry in entries.iter_mut() {
@@ -49,10 +49,10 @@ fn adopt_under(key: &str, shape: &Shape, node: &mut Node, open: &str, diagnostic
         if shape.of("customProperties").is_none() {
             continue;
         }
-        let mut property = Node { kind: Kind::Map(Vec::new()), span };
+        let mut property = Node { kind: NodeKind::Map(Vec::new()), span };
         child(&mut property, "property", scalar(key, span));
         child(&mut property, "value", value);
-        if let Kind::List(all) = &mut child(node, "customProperties", Node { kind: Kind::List(Vec::new()), span }).kind
+        if let NodeKind::List(all) = &mut child(node, "customProperties", Node { kind: NodeKind::List(Vec::new()), span }).kind
         {
             all.push(property);
         }

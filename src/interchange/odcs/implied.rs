@@ -3,15 +3,15 @@
 use super::element::{child, given, list, scalar, text};
 use super::physical_type::{self, Database, Inside};
 use super::types::PHYSICAL_TYPE;
-use crate::interchange::yaml::{Kind, Node};
+use crate::interchange::yaml::{NodeKind, Node};
 
 /// Completes each property under `parent`, at any depth. What a property states itself is kept.
 pub fn spell_out(parent: &mut Node, databases: &[Database]) {
-    let Kind::Map(entries) = &mut parent.kind else { return };
+    let NodeKind::Map(entries) = &mut parent.kind else { return };
     let parts = ["schema", "properties", "items", "map", "key", "value"];
     for entry in entries.iter_mut().filter(|entry| parts.contains(&entry.key.as_str())) {
         let elements = match &mut entry.value.kind {
-            Kind::List(items) => items.as_mut_slice(),
+            NodeKind::List(items) => items.as_mut_slice(),
             _ => std::slice::from_mut(&mut entry.value),
         };
         for element in elements {
@@ -35,15 +35,15 @@ fn complete(property: &mut Node, databases: &[Database]) {
     let (has_fields, has_items) = (!list(property, "properties").is_empty(), given(property, "items").is_some());
     match physical.inside {
         Inside::Items(items) if may_be("array") && !has_fields => {
-            state_type(child(property, "items", empty(Kind::Map(Vec::new()))), &items);
+            state_type(child(property, "items", empty(NodeKind::Map(Vec::new()))), &items);
         }
         Inside::KeysAndValues(keys, values) if may_be("map") && !has_fields && !has_items => {
-            let map = child(property, "map", empty(Kind::Map(Vec::new())));
-            state_type(child(map, "key", empty(Kind::Map(Vec::new()))), &keys);
-            state_type(child(map, "value", empty(Kind::Map(Vec::new()))), &values);
+            let map = child(property, "map", empty(NodeKind::Map(Vec::new())));
+            state_type(child(map, "key", empty(NodeKind::Map(Vec::new()))), &keys);
+            state_type(child(map, "value", empty(NodeKind::Map(Vec::new()))), &values);
         }
         Inside::Fields(fields) if may_be("object") && !has_items => {
-            let Kind::List(listed) = &mut child(property, "properties", empty(Kind::List(Vec::new()))).kind else {
+            let NodeKind::List(listed) = &mut child(property, "properties", empty(NodeKind::List(Vec::new()))).kind else {
                 return;
             };
             for (name, ty) in fields {
@@ -54,14 +54,14 @@ fn complete(property: &mut Node, databases: &[Database]) {
                 };
                 let field = match listed.iter().position(is_named) {
                     Some(position) => &mut listed[position],
-                    None => listed.push_mut(empty(Kind::Map(Vec::new()))),
+                    None => listed.push_mut(empty(NodeKind::Map(Vec::new()))),
                 };
                 child(field, "name", scalar(&name, span));
                 state_type(field, &ty);
             }
         }
         Inside::Members(members) if may_be("string") => {
-            child(property, "enum", empty(Kind::List(members.iter().map(|member| scalar(member, span)).collect())));
+            child(property, "enum", empty(NodeKind::List(members.iter().map(|member| scalar(member, span)).collect())));
         }
         _ => {}
     }

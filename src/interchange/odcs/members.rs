@@ -8,12 +8,12 @@ use super::shape::ENUM_VALUE;
 use crate::contract::diagnostics::Diagnostics;
 use crate::contract::{Column, Literal, Zone};
 use crate::diagnostics::rules::Rule;
-use crate::interchange::yaml::{Kind, Node};
+use crate::interchange::yaml::{NodeKind, Node};
 
 /// A list, or the JSON text of one.
 pub fn in_custom_property(property: &Node, document: &Document) -> Option<Vec<Node>> {
     let value = custom(property, "enum").filter(|value| document.unresolved(value).is_none())?;
-    if let Kind::List(items) = &value.kind {
+    if let NodeKind::List(items) = &value.kind {
         return Some(items.clone());
     }
     let items: Vec<Value> = serde_json::from_str(value.text()?).ok()?;
@@ -45,8 +45,8 @@ pub fn read(
             let value = member.at("value");
             match &value.kind {
                 // `required` alone decides about null.
-                Kind::Null { .. } => {}
-                Kind::Scalar { text, .. } => {
+                NodeKind::Null { .. } => {}
+                NodeKind::Scalar { text, .. } => {
                     allowed.extend(diagnostics.accept(value.span, Literal::member(text, column.domain.ty, zone)));
                     let labels = remainder(member, &ENUM_VALUE, "value", &[]);
                     if !labels.is_empty() {

@@ -8,7 +8,7 @@ use crate::contract::diagnostics::{Invalid, choose};
 use crate::contract::{CheckKind, Condition, Literal, Metadata, Metric, Pattern, Severity, Type};
 use crate::diagnostics::finding::Span;
 use crate::diagnostics::rules::Rule;
-use crate::interchange::yaml::{Kind, Node};
+use crate::interchange::yaml::{NodeKind, Node};
 
 /// The prefix, in metadata, of the descriptive keys of a metric that became a plainer rule.
 pub const ABSORBED: &str = "quality.";
@@ -90,7 +90,7 @@ pub fn read(
     let percent =
         choose("unit", text(rule, "unit").unwrap_or("rows"), &units).map_err(Refusal::invalid(rule.at("unit")))?;
     let arguments = given(rule, "arguments");
-    if let Some(node) = arguments.filter(|node| !matches!(node.kind, Kind::Map(_))) {
+    if let Some(node) = arguments.filter(|node| !matches!(node.kind, NodeKind::Map(_))) {
         return Err(Refusal::invalid(node)(Invalid::new(
             "`arguments` must be a map of keys",
             "write `key: value` pairs",
@@ -141,7 +141,7 @@ pub fn read(
 
 fn items(list: &Node) -> Result<&[Node], Refusal> {
     match &list.kind {
-        Kind::List(items) if items.iter().all(|item| !matches!(item.kind, Kind::List(_) | Kind::Map(_))) => Ok(items),
+        NodeKind::List(items) if items.iter().all(|item| !matches!(item.kind, NodeKind::List(_) | NodeKind::Map(_))) => Ok(items),
         _ => {
             Err(Refusal::invalid(list)(Invalid::new("this argument must be a list of single values", "write `[a, b]`")))
         }

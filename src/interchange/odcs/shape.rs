@@ -6,7 +6,7 @@ use super::variables::unresolved_in;
 use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::contract::value::parse_exact;
 use crate::diagnostics::rules::Rule;
-use crate::interchange::yaml::{Kind, Node};
+use crate::interchange::yaml::{NodeKind, Node};
 
 #[derive(Clone, Copy)]
 pub enum Shape {
@@ -162,8 +162,8 @@ impl Shape {
             (Either(first, second), _) => first.fits(node) || second.fits(node),
             (Flag, _) => truth(node).is_some(),
             (Number, _) => number(node).is_some(),
-            (Any, _) | (_, Kind::Null { .. }) => true,
-            (Text, Kind::Scalar { .. }) | (List(_), Kind::List(_)) | (Map(_), Kind::Map(_)) => true,
+            (Any, _) | (_, NodeKind::Null { .. }) => true,
+            (Text, NodeKind::Scalar { .. }) | (List(_), NodeKind::List(_)) | (Map(_), NodeKind::Map(_)) => true,
             _ => false,
         }
     }
@@ -222,13 +222,13 @@ impl Shape {
     pub fn json(&self, node: &Node) -> Value {
         match (self, &node.kind) {
             (Either(first, second), _) => if first.fits(node) { first } else { second }.json(node),
-            (Text, Kind::Scalar { text, .. }) => text.as_str().into(),
+            (Text, NodeKind::Scalar { text, .. }) => text.as_str().into(),
             (Flag, _) => truth(node).into(),
             (Number, _) => number(node)
                 .and_then(|number| serde_json::from_str(&number.normalized().to_plain_string()).ok())
                 .unwrap_or_else(|| node.to_json()),
-            (List(shape), Kind::List(items)) => items.iter().map(|item| shape.json(item)).collect(),
-            (Map(_), Kind::Map(entries)) => {
+            (List(shape), NodeKind::List(items)) => items.iter().map(|item| shape.json(item)).collect(),
+            (Map(_), NodeKind::Map(entries)) => {
                 let pairs = entries.iter().filter_map(|entry| {
                     let shape = self.of(&entry.key).unwrap_or(&Any);
                     let value = shape.json(&entry.value);

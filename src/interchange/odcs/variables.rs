@@ -10,7 +10,7 @@ use super::quality::STANDARD_ENGINE;
 use crate::contract::diagnostics::Diagnostics;
 use crate::contract::variables::{REFERENCE, Variables};
 use crate::diagnostics::rules::Rule;
-use crate::interchange::yaml::{Kind, Node};
+use crate::interchange::yaml::{NodeKind, Node};
 
 /// Gives the value of a variable, if it is set.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -51,7 +51,7 @@ fn is_placeholder(reference: &regex::Captures) -> bool {
 pub fn resolve(root: &mut Node, environment: Environment, diagnostics: &mut Diagnostics) -> Variables {
     let mut resolver = Resolver { environment, diagnostics, variables: Variables::default(), in_server: false };
     let has_variables = super::has_variables(root);
-    let (Kind::Map(entries), true) = (&mut root.kind, has_variables) else { return resolver.variables };
+    let (NodeKind::Map(entries), true) = (&mut root.kind, has_variables) else { return resolver.variables };
     for entry in entries {
         resolver.in_server = entry.key == "servers";
         match entry.key.as_str() {
@@ -89,17 +89,17 @@ impl Resolver<'_> {
         if is_custom && text(node, "property").is_some_and(|name| !OPERATIVE_CUSTOM.contains(&name)) {
             return;
         }
-        let is_map = matches!(node.kind, Kind::Map(_));
+        let is_map = matches!(node.kind, NodeKind::Map(_));
         // A bound is a rule of its own, and may equal another by chance.
         let is_bound = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"].contains(&key);
         let scope = &if is_bound || (is_element && is_map && !self.in_server) { extent(node) } else { scope.clone() };
         let is_rule = key == "quality";
         let carries_a_rule = text(node, "engine") == Some(STANDARD_ENGINE);
         match &mut node.kind {
-            Kind::Null { .. } => {}
-            Kind::Scalar { .. } => self.text(node, scope),
-            Kind::List(items) => items.iter_mut().for_each(|item| self.value(key, item, scope)),
-            Kind::Map(entries) => {
+            NodeKind::Null { .. } => {}
+            NodeKind::Scalar { .. } => self.text(node, scope),
+            NodeKind::List(items) => items.iter_mut().for_each(|item| self.value(key, item, scope)),
+            NodeKind::Map(entries) => {
                 for entry in entries {
                     let name = entry.key.as_str();
                     let is_operative = match name {
@@ -120,7 +120,7 @@ impl Resolver<'_> {
     }
 
     fn text(&mut self, node: &mut Node, scope: &Range<usize>) {
-        let Kind::Scalar { text, .. } = &mut node.kind else { return };
+        let NodeKind::Scalar { text, .. } = &mut node.kind else { return };
         let resolved = REFERENCE.replace_all(text, |reference: &regex::Captures| {
             let name = &reference["name"];
             if is_placeholder(reference) {

@@ -13,12 +13,12 @@ use crate::diagnostics::finding::Span;
 
 #[derive(Debug, Clone)]
 pub struct Node {
-    pub kind: Kind,
+    pub kind: NodeKind,
     pub span: Span,
 }
 
 #[derive(Debug, Clone)]
-pub enum Kind {
+pub enum NodeKind {
     /// `null`, `~`, or no value at all (`blank`).
     Null {
         blank: bool,
@@ -41,21 +41,21 @@ pub struct Entry {
 impl Node {
     pub fn entries(&self) -> &[Entry] {
         match &self.kind {
-            Kind::Map(entries) => entries,
+            NodeKind::Map(entries) => entries,
             _ => &[],
         }
     }
 
     pub fn items(&self) -> &[Node] {
         match &self.kind {
-            Kind::List(items) => items,
+            NodeKind::List(items) => items,
             _ => &[],
         }
     }
 
     pub fn text(&self) -> Option<&str> {
         match &self.kind {
-            Kind::Scalar { text, .. } => Some(text),
+            NodeKind::Scalar { text, .. } => Some(text),
             _ => None,
         }
     }
@@ -78,15 +78,15 @@ impl Node {
     pub fn to_json(&self) -> serde_json::Value {
         use serde_json::Value;
         match &self.kind {
-            Kind::Null { .. } => Value::Null,
-            Kind::Scalar { text, quoted } => match serde_json::from_str::<Value>(text) {
+            NodeKind::Null { .. } => Value::Null,
+            NodeKind::Scalar { text, quoted } => match serde_json::from_str::<Value>(text) {
                 Ok(value @ (Value::Number(_) | Value::Bool(_))) if !quoted && value.to_string().as_str() == text => {
                     value
                 }
                 _ => Value::String(text.clone()),
             },
-            Kind::List(items) => items.iter().map(Node::to_json).collect(),
-            Kind::Map(entries) => {
+            NodeKind::List(items) => items.iter().map(Node::to_json).collect(),
+            NodeKind::Map(entries) => {
                 Value::Object(entries.iter().map(|entry| (entry.key.clone(), entry.value.to_json())).collect())
             }
         }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 
-use super::{Entry, Kind, Node};
+use super::{Entry, NodeKind, Node};
 use crate::contract::diagnostics::Diagnostics;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::Span;
@@ -87,12 +87,12 @@ impl<'a> TreeBuilder<'a> {
         loop {
             match self.next()? {
                 (Event::StreamEnd, _) => {
-                    return Ok(root.unwrap_or(Node { kind: Kind::Null { blank: true }, span: Span::START }));
+                    return Ok(root.unwrap_or(Node { kind: NodeKind::Null { blank: true }, span: Span::START }));
                 }
                 (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing, _) => {}
                 (event, span) => {
                     let node = self.node(event, span, 0)?;
-                    if !matches!(node.kind, Kind::Null { .. }) && root.replace(node).is_some() {
+                    if !matches!(node.kind, NodeKind::Null { .. }) && root.replace(node).is_some() {
                         return Err(ParseError::Syntax(
                             span,
                             "a second YAML document starts here".into(),
@@ -154,9 +154,9 @@ impl<'a> TreeBuilder<'a> {
                 let quoted = style != ScalarStyle::Plain || tag.is_some_and(|tag| tag.suffix == "str");
                 let kind = match &*text {
                     "" | "~" | "null" | "Null" | "NULL" if !quoted => {
-                        Kind::Null { blank: text.is_empty() || !self.text[span.start..span.end].starts_with(&*text) }
+                        NodeKind::Null { blank: text.is_empty() || !self.text[span.start..span.end].starts_with(&*text) }
                     }
-                    _ => Kind::Scalar { text: text.into_owned(), quoted },
+                    _ => NodeKind::Scalar { text: text.into_owned(), quoted },
                 };
                 (kind, anchor)
             }
@@ -195,17 +195,17 @@ impl<'a> TreeBuilder<'a> {
         Ok(Node { kind: node.kind.clone(), span })
     }
 
-    fn list(&mut self, depth: usize) -> Result<Kind, ParseError> {
+    fn list(&mut self, depth: usize) -> Result<NodeKind, ParseError> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
-                (Event::SequenceEnd, _) => return Ok(Kind::List(items)),
+                (Event::SequenceEnd, _) => return Ok(NodeKind::List(items)),
                 (event, span) => items.push(self.node(event, span, depth)?),
             }
         }
     }
 
-    fn map(&mut self, depth: usize) -> Result<Kind, ParseError> {
+    fn map(&mut self, depth: usize) -> Result<NodeKind, ParseError> {
         let (mut entries, mut merged, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         loop {
             let key = match self.next()? {
@@ -214,16 +214,16 @@ impl<'a> TreeBuilder<'a> {
             };
             let (event, span) = self.next()?;
             let mut value = self.node(event, span, depth)?;
-            if matches!(value.kind, Kind::Null { blank: true }) {
+            if matches!(value.kind, NodeKind::Null { blank: true }) {
                 value.span = key.span;
             }
             let name = match key.kind {
-                Kind::Scalar { text, quoted: false } if text == "<<" => {
+                NodeKind::Scalar { text, quoted: false } if text == "<<" => {
                     merged.extend(merged_entries(value)?);
                     continue;
                 }
-                Kind::Scalar { text, .. } => text,
-                Kind::Null { .. } => "null".into(),
+                NodeKind::Scalar { text, .. } => text,
+                NodeKind::Null { .. } => "null".into(),
                 _ => {
                     return Err(ParseError::Syntax(
                         key.span,
@@ -244,15 +244,15 @@ impl<'a> TreeBuilder<'a> {
             }
         }
         entries.extend(merged.into_iter().filter(|entry| seen.insert(entry.key.clone())));
-        Ok(Kind::Map(entries))
+        Ok(NodeKind::Map(entries))
     }
 }
 
 /// The entries that `<<: value` brings into a map.
 fn merged_entries(value: Node) -> Result<Vec<Entry>, ParseError> {
     match value.kind {
-        Kind::Map(entries) => Ok(entries),
-        Kind::List(maps) => Ok(maps.into_iter().map(merged_entries).collect::<Result<Vec<_>, _>>()?.concat()),
+        NodeKind::Map(entries) => Ok(entries),
+        NodeKind::List(maps) => Ok(maps.into_iter().map(merged_entries).collect::<Result<Vec<_>, _>>()?.concat()),
         _ => Err(ParseError::Syntax(value.span, "`<<` merges maps, and this is not one".into(), "write `<<: *anchor`")),
     }
 }

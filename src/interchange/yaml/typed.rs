@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 use serde_yaml::Value;
 
-use super::{Kind, Node};
+use super::{NodeKind, Node};
 use crate::contract::diagnostics::Diagnostics;
 use crate::diagnostics::rules::Rule;
 
@@ -30,10 +30,10 @@ pub fn deserialize<T: DeserializeOwned>(root: &Node, diagnostics: &mut Diagnosti
         _ => ("a map of keys", "write `key: value` pairs"),
     };
     let found = match node.kind {
-        Kind::Null { .. } => "empty",
-        Kind::Scalar { .. } => "a single value",
-        Kind::List(_) => "a list",
-        Kind::Map(_) => "a map",
+        NodeKind::Null { .. } => "empty",
+        NodeKind::Scalar { .. } => "a single value",
+        NodeKind::List(_) => "a list",
+        NodeKind::Map(_) => "a map",
     };
     diagnostics.error(Rule::InvalidValue, node.span, format!("{place} must be {wanted}, but it is {found}"), help);
     None
@@ -41,10 +41,10 @@ pub fn deserialize<T: DeserializeOwned>(root: &Node, diagnostics: &mut Diagnosti
 
 fn to_value(node: &Node) -> Value {
     match &node.kind {
-        Kind::Null { .. } => Value::Null,
-        Kind::Scalar { text, .. } => Value::String(text.clone()),
-        Kind::List(items) => items.iter().map(to_value).collect(),
-        Kind::Map(entries) => {
+        NodeKind::Null { .. } => Value::Null,
+        NodeKind::Scalar { text, .. } => Value::String(text.clone()),
+        NodeKind::List(items) => items.iter().map(to_value).collect(),
+        NodeKind::Map(entries) => {
             Value::Mapping(entries.iter().map(|entry| (entry.key.as_str().into(), to_value(&entry.value))).collect())
         }
     }

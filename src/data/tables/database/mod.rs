@@ -16,7 +16,7 @@ use std::time::Duration;
 pub use self::address::{Address, Product};
 pub use self::column::{Column, ColumnType};
 pub use self::session::Answer;
-use self::session::{Patience, Session};
+use self::session::{WaitLimit, Session};
 pub use self::table::DatabaseTable;
 use crate::diagnostics::error::{Error, Result};
 
@@ -39,8 +39,8 @@ impl Database {
             std::fs::metadata(file).map_err(|cause| Error::cannot_read(&address.name, &cause))?;
         }
         let driver = driver::load(&address)?;
-        let patience = if address.file.is_some() { Patience::Endless } else { Patience::WhileHeard(timeout) };
-        let mut session = Session::open(driver, &address, patience)?;
+        let wait_limit = if address.file.is_some() { WaitLimit::Endless } else { WaitLimit::WhileHeard(timeout) };
+        let mut session = Session::open(driver, &address, wait_limit)?;
         match address.product {
             Product::Postgres => postgres::begin(&mut session, timeout)?,
             // While the file is open for reading, DuckDB lets nobody write to it.

@@ -22,7 +22,7 @@ use crate::diagnostics::error::{Error, Result};
 pub type Answer<T> = std::result::Result<T, String>;
 
 #[derive(Clone)]
-pub enum Patience {
+pub enum WaitLimit {
     /// The database runs inside this process.
     Endless,
     /// Each answer, and each batch of rows, must come within this time.
@@ -41,7 +41,7 @@ pub struct Session {
 #[derive(Clone)]
 struct Watch {
     address: Address,
-    patience: Patience,
+    wait_limit: WaitLimit,
 }
 
 /// The rows of a query, as they arrive.
@@ -52,8 +52,8 @@ pub struct Batches {
 }
 
 impl Session {
-    pub fn open(mut driver: ManagedDriver, address: &Address, patience: Patience) -> Result<Self> {
-        let watch = Watch { address: address.clone(), patience };
+    pub fn open(mut driver: ManagedDriver, address: &Address, wait_limit: WaitLimit) -> Result<Self> {
+        let watch = Watch { address: address.clone(), wait_limit };
         let options = address.options().into_iter().map(|(key, value)| (OptionDatabase::from(key), value.into()));
         let opened = watch.call(move || {
             let database = driver.new_database_with_opts(options)?;
@@ -80,7 +80,7 @@ impl Session {
             let batches = statement.execute()?.collect::<Result<Vec<_>, _>>()?;
             Ok(batches.iter().any(|batch| batch.num_rows() > 0))
         };
-        self.watch.patience = Patience::WhileWorking(timeout, Arc::new(move || is_working().unwrap_or(false)));
+        self.watch.wait_limit = WaitLimit::WhileWorking(timeout, Arc::new(move || is_working().unwrap_or(false)));
     }
 
     /// ADBC's own options, which a driver is free to lack. cvc sends nothing but `SELECT` either way.
@@ -192,10 +192,10 @@ impl Watch {
     }
 
     fn receive<T>(&self, receiver: &Receiver<Answer<T>>) -> Result<Answer<T>> {
-        let (timeout, is_working) = match &self.patience {
-            Patience::Endless => (Duration::MAX, None),
-            Patience::WhileHeard(timeout) => (*timeout, None),
-            Patience::WhileWorking(timeout, is_working) => (*timeout, Some(is_working)),
+        let (timeout, is_working) = match &self.wait_limit {
+            WaitLimit::Endless => (Duration::MAX, None),
+            WaitLimit::WhileHeard(timeout) => (*timeout, None),
+            WaitLimit::WhileWorking(timeout, is_working) => (*timeout, Some(is_working)),
         };
         let ((heartbeat, heartbeats), mut last_heard) = (mpsc::channel(), Instant::now());
         loop {

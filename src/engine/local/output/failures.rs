@@ -37,7 +37,7 @@ pub fn write_failures(path: &Path, tables: &[ValidatedTable]) -> Result<TableWri
         for ((rule, tally), segments) in table.list.rules.iter().zip(&table.ledger.evidence.tallies).zip(segments) {
             let mut write = |cases: Vec<Case>| {
                 let cases: Vec<_> =
-                    cases.into_iter().map(|case| FailureCase::new(rule, case, &table.options.terms)).collect();
+                    cases.into_iter().map(|case| FailureCase::new(rule, case, &table.options.run)).collect();
                 writer.write(encoder.encode(&record_batch(&cases))?)
             };
             if let Some(tally) = tally.as_ref().filter(|tally| tally.failures > 0 && !rule.kind.is_per_row()) {

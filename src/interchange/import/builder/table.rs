@@ -17,8 +17,8 @@ pub struct Strictness {
 }
 
 impl Strictness {
-    pub fn is_strict(&self) -> bool {
-        *self == Strictness::default()
+    pub fn forgives_nothing(&self) -> bool {
+        self.severity.forgives_nothing(self.tolerance.as_ref())
     }
 
     /// Whether `column` can hold a rule of this strictness. Its rules all share one, so it must have this or none.
@@ -108,7 +108,7 @@ pub fn add_key(table: &mut Table, names: &[String], is_primary: bool, strictness
         && strictness.adopt(&mut table.columns[only])
     {
         table.columns[only].unique = true;
-    } else if strictness.is_strict() {
+    } else if strictness.forgives_nothing() {
         table.unique.push(names);
     } else {
         let name = format!("{}_unique", words(&names.join(" ")).join("_"));
@@ -164,7 +164,7 @@ pub fn add_reference(table: &mut Table, names: &[String], target: Reference, str
             return;
         }
     }
-    if !strictness.is_strict() {
+    if !strictness.forgives_nothing() {
         return table.leave_out(what, "it allows failures, and the other rules on its columns do not");
     }
     let key = ForeignKey { columns: names_at(table, &found), target };

@@ -2,7 +2,7 @@
 
 use super::jinja;
 use crate::contract::Metadata;
-use crate::interchange::yaml::{Entry, Kind, Node};
+use crate::interchange::yaml::{Entry, NodeKind, Node};
 
 pub fn native_keys(meta: Option<&Node>) -> Vec<Entry> {
     let mut keys = meta.and_then(|meta| meta.get("contract")).map_or(&[][..], Node::entries).to_vec();
@@ -12,10 +12,10 @@ pub fn native_keys(meta: Option<&Node>) -> Vec<Entry> {
 
 fn unescape(node: &mut Node) {
     match &mut node.kind {
-        Kind::Scalar { text, .. } => *text = jinja::literal(text).unwrap_or_else(|| text.clone()),
-        Kind::List(items) => items.iter_mut().for_each(unescape),
-        Kind::Map(entries) => entries.iter_mut().for_each(|entry| unescape(&mut entry.value)),
-        Kind::Null { .. } => {}
+        NodeKind::Scalar { text, .. } => *text = jinja::literal(text).unwrap_or_else(|| text.clone()),
+        NodeKind::List(items) => items.iter_mut().for_each(unescape),
+        NodeKind::Map(entries) => entries.iter_mut().for_each(|entry| unescape(&mut entry.value)),
+        NodeKind::Null { .. } => {}
     }
 }
 

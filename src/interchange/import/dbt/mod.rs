@@ -15,7 +15,7 @@ use crate::contract::Contract;
 use crate::diagnostics::error::Result;
 use crate::interchange::formats::{ContractFormat, Reader};
 use crate::interchange::recognise::Outline;
-use crate::interchange::yaml::{Kind, Node};
+use crate::interchange::yaml::{NodeKind, Node};
 
 pub const FORMAT: ContractFormat = ContractFormat {
     name: "dbt",
@@ -47,7 +47,7 @@ fn read(input: &Input) -> Result<Vec<Contract>> {
 
 /// The value under `key`, unless it is null.
 fn given<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
-    node.get(key).filter(|value| !matches!(value.kind, Kind::Null { .. }))
+    node.get(key).filter(|value| !matches!(value.kind, NodeKind::Null { .. }))
 }
 
 fn text<'a>(node: &'a Node, key: &str) -> Option<&'a str> {
@@ -63,7 +63,7 @@ fn setting<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
     let places = node.get("config").into_iter().chain([node]);
     places
         .filter_map(|place| given(place, key))
-        .find(|value| !matches!(&value.kind, Kind::Map(keys) if keys.is_empty()))
+        .find(|value| !matches!(&value.kind, NodeKind::Map(keys) if keys.is_empty()))
 }
 
 /// dbt reads YAML 1.1, where `yes` and `on` are true.

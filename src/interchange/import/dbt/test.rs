@@ -10,7 +10,7 @@ use crate::interchange::import::builder::{
     self, LeaveOut, Restriction, Strictness, add_condition, prose, require, sql_name,
 };
 use crate::interchange::import::sql::{self, SourceDialect};
-use crate::interchange::yaml::{Kind, Node};
+use crate::interchange::yaml::{NodeKind, Node};
 
 /// The keys beside a test's arguments that change nothing about which rows fail.
 const NEUTRAL_KEYS: &str = "arguments config name test_name description model column_name severity error_if warn_if \
@@ -83,7 +83,7 @@ impl<'a> Test<'a> {
 
     pub fn texts(&self, key: &str) -> Result<Vec<String>, String> {
         let list =
-            self.get(key).filter(|list| matches!(list.kind, Kind::List(_))).ok_or(format!("`{key}` is no list"))?;
+            self.get(key).filter(|list| matches!(list.kind, NodeKind::List(_))).ok_or(format!("`{key}` is no list"))?;
         Ok(list.items().iter().filter_map(Node::text).map(Into::into).collect())
     }
 
@@ -149,7 +149,7 @@ pub fn add_all(table: &mut Table, mut tests: Vec<&Test>, dialect: SourceDialect)
     // The strict ones choose their columns' severity, and a column's type and nulls change how a rule is stated.
     let comes_early =
         |test: &Test| test.kind == "not_null" && test.exported_condition().is_none() || test.kind.ends_with("_of_type");
-    tests.sort_by_key(|test| (!test.strictness().is_ok_and(|it| it.is_strict()), !comes_early(test)));
+    tests.sort_by_key(|test| (!test.strictness().is_ok_and(|it| it.forgives_nothing()), !comes_early(test)));
     for test in tests {
         let mut changed = table.clone();
         let Err(why) = test.add_to(&mut changed, dialect) else {

@@ -205,7 +205,7 @@ fn relationship(rule: &mut Rule) -> Added {
     let dataset = jinja::relation(rule.test.needed("to")?).ok_or("its target is not clear")?;
     let field = jinja::unquoted(rule.test.needed("field")?);
     let strictness = rule.strictness.clone();
-    let fits = strictness.is_strict() || rule.column().is_some_and(|column| strictness.fits(column));
+    let fits = strictness.forgives_nothing() || rule.column().is_some_and(|column| strictness.fits(column));
     if let Some(name) = rule.whole_column().filter(|_| fits) {
         add_reference(rule.table, &[name], Reference { dataset, columns: vec![field] }, &strictness);
         return Ok(());
@@ -274,7 +274,7 @@ fn pair(rule: &mut Rule, operator: &str) -> Added {
 }
 
 fn must_exist(rule: &mut Rule, name: &str) -> Added {
-    if !rule.strictness.is_strict() {
+    if !rule.strictness.forgives_nothing() {
         return Err("a missing column is always an error".into());
     }
     let column = column_named(rule.table, name).ok_or("it names no column")?;
@@ -295,7 +295,7 @@ fn of_type(rule: &mut Rule) -> Added {
 }
 
 fn recency(rule: &mut Rule) -> Added {
-    if !rule.strictness.is_strict() || rule.filter.is_some() || rule.table.sla.freshness.is_some() {
+    if !rule.strictness.forgives_nothing() || rule.filter.is_some() || rule.table.sla.freshness.is_some() {
         return Err("a table has one freshness, for all its rows, and it has no severity".into());
     }
     let age = format!("{} {}s", rule.test.needed("interval")?, rule.test.needed("datepart")?);
@@ -306,7 +306,7 @@ fn recency(rule: &mut Rule) -> Added {
 fn row_count(rule: &mut Rule) -> Added {
     let (least, most) = whole_range(rule)?;
     let sla = &mut rule.table.sla;
-    if rule.strictness.is_strict() && rule.filter.is_none() && sla.min_rows.or(sla.max_rows).is_none() {
+    if rule.strictness.forgives_nothing() && rule.filter.is_none() && sla.min_rows.or(sla.max_rows).is_none() {
         (sla.min_rows, sla.max_rows) = (least, most);
         return Ok(());
     }

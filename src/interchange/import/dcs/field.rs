@@ -14,7 +14,7 @@ use crate::interchange::odcs::shape::truth;
 use crate::interchange::odcs::types::{self, Declared};
 use crate::interchange::odcs::{classification_of, java_time};
 use crate::interchange::yaml::write::Keys;
-use crate::interchange::yaml::{Entry, Kind, Node};
+use crate::interchange::yaml::{Entry, NodeKind, Node};
 
 /// `name` and `domain` say which definition a field came from.
 const FIELD_KEYS: &str = "type title description required unique primary primaryKey references enum format pattern \
@@ -71,8 +71,8 @@ impl<'a> Fields<'a> {
 
     /// Follows the field's `$ref`, whose keys the field's own overrule, and then reads it.
     fn fill(&mut self, column: &mut Column, mut node: Node, path: &str) -> Result<()> {
-        let Kind::Map(own) = &mut node.kind else { return Ok(()) };
-        own.retain(|entry| !matches!(entry.value.kind, Kind::Null { .. }));
+        let NodeKind::Map(own) = &mut node.kind else { return Ok(()) };
+        own.retain(|entry| !matches!(entry.value.kind, NodeKind::Null { .. }));
         let Some(position) = own.iter().position(|entry| REF_KEYS.contains(&entry.key.as_str())) else {
             return self.fill_from_keys(column, &node, path);
         };
@@ -182,8 +182,8 @@ fn add_restrictions(column: &mut Column, node: &Node) {
             "minLength" => length.map(Restriction::MinLength),
             "maxLength" => length.map(Restriction::MaxLength),
             "required" | "unique" | "primary" | "primaryKey" | "pii" if truth(value).is_none() => None,
-            "fields" if !matches!(value.kind, Kind::Map(_)) => None,
-            "enum" if !matches!(value.kind, Kind::List(_)) => None,
+            "fields" if !matches!(value.kind, NodeKind::Map(_)) => None,
+            "enum" if !matches!(value.kind, NodeKind::List(_)) => None,
             "enum" if !value.items().is_empty() => {
                 Some(Restriction::Allowed(value.items().iter().filter_map(Node::text).map(Into::into).collect()))
             }

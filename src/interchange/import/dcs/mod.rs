@@ -19,7 +19,7 @@ use crate::interchange::odcs;
 use crate::interchange::odcs::element::{child, given, is_set, list, scalar, text};
 use crate::interchange::recognise::Outline;
 use crate::interchange::yaml::write::Keys;
-use crate::interchange::yaml::{Entry, Kind, Node};
+use crate::interchange::yaml::{Entry, NodeKind, Node};
 
 pub const FORMAT: ContractFormat = ContractFormat {
     name: "dcs",
@@ -45,7 +45,7 @@ fn is_among(keys: &str, key: &str) -> bool {
 /// The entries of the map under `key` that have a value.
 fn entries<'a>(node: &'a Node, key: &str) -> impl Iterator<Item = &'a Entry> {
     let all = node.get(key).map_or(&[][..], Node::entries).iter();
-    all.filter(|entry| !matches!(entry.value.kind, Kind::Null { .. }))
+    all.filter(|entry| !matches!(entry.value.kind, NodeKind::Null { .. }))
 }
 
 fn read(input: &Input) -> Result<Vec<Contract>> {
@@ -76,7 +76,7 @@ fn read(input: &Input) -> Result<Vec<Contract>> {
 
 /// Everything but the models, the servers and the service levels.
 fn heading(root: &Node, input: &Input) -> Contract {
-    let nothing = Node { kind: Kind::Map(Vec::new()), span: root.span };
+    let nothing = Node { kind: NodeKind::Map(Vec::new()), span: root.span };
     let [info, terms] = ["info", "terms"].map(|key| root.get(key).unwrap_or(&nothing));
     let contact = info.get("contact").unwrap_or(&nothing);
     let name = text(info, "title").or(text(root, "id")).unwrap_or(input.stem());
@@ -167,7 +167,7 @@ fn model(name: &str, node: &Node, fields: &mut Fields) -> Result<Table> {
         .put("customProperties", custom_properties(entries(node, "config").chain(namespace)));
     table.metadata.extend(described.0);
     add_tags_and_links(node, &mut table.metadata);
-    if given(node, "fields").is_some_and(|fields| !matches!(fields.kind, Kind::Map(_))) {
+    if given(node, "fields").is_some_and(|fields| !matches!(fields.kind, NodeKind::Map(_))) {
         table.leave_out("`fields`", "it must be a map from names to fields");
     }
     if given(node, "examples").is_some() {
@@ -180,7 +180,7 @@ fn model(name: &str, node: &Node, fields: &mut Fields) -> Result<Table> {
 /// The rules under `quality`, which may also be a single one.
 fn rules_of(node: &Node) -> &[Node] {
     match given(node, "quality") {
-        Some(Node { kind: Kind::List(rules), .. }) => rules,
+        Some(Node { kind: NodeKind::List(rules), .. }) => rules,
         one => one.map_or(&[], std::slice::from_ref),
     }
 }
@@ -189,7 +189,7 @@ fn rules_of(node: &Node) -> &[Node] {
 fn add_rule(table: &mut Table, mut rule: Node, path: Option<&str>) {
     let label = ["description", "query", "metric", "type"].iter().find_map(|key| text(&rule, key));
     let what = format!("the rule `{}`", label.unwrap_or_default());
-    if let Kind::Map(entries) = &mut rule.kind {
+    if let NodeKind::Map(entries) = &mut rule.kind {
         entries.retain(|entry| entry.key != "dialect");
         entries.iter_mut().for_each(|entry| entry.key = entry.key.replace("ThanOrEqualTo", "OrEqualTo"));
     }

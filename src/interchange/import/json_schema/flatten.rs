@@ -4,7 +4,7 @@ use super::Input;
 use crate::contract::Column;
 use crate::diagnostics::error::Result;
 use crate::interchange::import::builder::{LeaveOut, Nesting};
-use crate::interchange::yaml::{Kind, Node};
+use crate::interchange::yaml::{NodeKind, Node};
 
 /// The keywords that say nothing about which values are valid.
 pub const ANNOTATIONS: [&str; 6] = ["title", "description", "default", "examples", "deprecated", "$comment"];
@@ -52,11 +52,11 @@ impl<'a> Flat<'a> {
 
 pub fn json_type(value: &Node) -> &'static str {
     match &value.kind {
-        Kind::Null { .. } => "null",
-        Kind::List(_) => "array",
-        Kind::Map(_) => "object",
-        Kind::Scalar { text, quoted: false } if text == "true" || text == "false" => "boolean",
-        Kind::Scalar { text, quoted } => match crate::contract::value::parse_exact(text).filter(|_| !quoted) {
+        NodeKind::Null { .. } => "null",
+        NodeKind::List(_) => "array",
+        NodeKind::Map(_) => "object",
+        NodeKind::Scalar { text, quoted: false } if text == "true" || text == "false" => "boolean",
+        NodeKind::Scalar { text, quoted } => match crate::contract::value::parse_exact(text).filter(|_| !quoted) {
             Some(number) if number.is_integer() => "integer",
             Some(_) => "number",
             None => "string",
@@ -140,9 +140,9 @@ impl<'a> Resolver<'a> {
     }
 
     fn type_names(&self, value: &'a Node) -> Result<Vec<&'a str>> {
-        let names = if matches!(value.kind, Kind::List(_)) { value.items() } else { std::slice::from_ref(value) };
+        let names = if matches!(value.kind, NodeKind::List(_)) { value.items() } else { std::slice::from_ref(value) };
         let known = |name: &'a Node| match (&name.kind, name.text()) {
-            (Kind::Null { .. }, _) => Ok("null"),
+            (NodeKind::Null { .. }, _) => Ok("null"),
             (_, Some(name)) if JSON_TYPES.contains(&name) => Ok(name),
             _ => {
                 let message = format!("{} is not a type of JSON Schema", name.to_json());

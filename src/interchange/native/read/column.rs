@@ -12,7 +12,7 @@ use crate::contract::{
 };
 use crate::diagnostics::rules::Rule;
 use crate::interchange::native::raw::{RawColumn, Scalar, TextOr};
-use crate::interchange::yaml::Kind;
+use crate::interchange::yaml::NodeKind;
 
 /// What a column takes from what surrounds it.
 #[derive(Clone, Copy)]
@@ -117,7 +117,7 @@ fn column(reader: &mut Reader, mut raw: RawColumn, step: Step, outer: Outer) -> 
         );
     }
     column.nullable = nullable.or(required.map(|required| !required)).unwrap_or(true);
-    if !column.nullable && reader.node.get("default").is_some_and(|default| matches!(default.kind, Kind::Null { .. })) {
+    if !column.nullable && reader.node.get("default").is_some_and(|default| matches!(default.kind, NodeKind::Null { .. })) {
         reader.error(
             Rule::InvalidDefault,
             "default",
@@ -153,7 +153,7 @@ fn column(reader: &mut Reader, mut raw: RawColumn, step: Step, outer: Outer) -> 
 
 fn rules_suit_type(reader: &mut Reader, ty: Type, path: &str) -> bool {
     let mut suit = true;
-    for entry in reader.node.entries().iter().filter(|entry| !matches!(entry.value.kind, Kind::Null { .. })) {
+    for entry in reader.node.entries().iter().filter(|entry| !matches!(entry.value.kind, NodeKind::Null { .. })) {
         let (applies, types) = match entry.key.as_str() {
             "minimum" | "exclusive_minimum" | "maximum" | "exclusive_maximum" => {
                 (ty.is_ordered(), "numbers, dates, times and durations")
@@ -230,7 +230,7 @@ fn members(reader: &mut Reader, key: &str, raw: Vec<Option<Scalar>>, ty: Type, z
 }
 
 fn default(reader: &mut Reader, ty: Type, zone: Zone) -> Option<Literal> {
-    let node = reader.node.get("default").filter(|node| !matches!(node.kind, Kind::Null { .. }))?;
+    let node = reader.node.get("default").filter(|node| !matches!(node.kind, NodeKind::Null { .. }))?;
     let parsed = match node.text() {
         Some(text) => Literal::member(text, ty, zone),
         None if ty.is_nested() => Literal::member(&node.to_json().to_string(), ty, zone),

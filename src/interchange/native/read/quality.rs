@@ -116,7 +116,7 @@ fn full_check(reader: &mut Reader, raw: RawCheck, table: &Table) -> Option<Quali
 /// The first key of a check that does not go with its others, with a message and the fix.
 fn contradiction(check: &Node, has_tolerance: bool) -> Option<(&'static str, String, &'static str)> {
     let given = |keys: &[&'static str]| -> Vec<&'static str> {
-        let has = |key: &&str| check.get(key).is_some_and(|value| !matches!(value.kind, yaml::Kind::Null { .. }));
+        let has = |key: &&str| check.get(key).is_some_and(|value| !matches!(value.kind, yaml::NodeKind::Null { .. }));
         keys.iter().copied().filter(has).collect()
     };
     let kind = match given(&["expr", "query", "metric"])[..] {

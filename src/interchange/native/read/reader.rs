@@ -6,7 +6,7 @@ use crate::contract::Metadata;
 use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::diagnostics::rules::Rule;
 use crate::interchange::native::raw::{Flag, Rest, Scalar};
-use crate::interchange::yaml::{Kind, Node};
+use crate::interchange::yaml::{NodeKind, Node};
 
 pub struct Reader<'a> {
     pub node: &'a Node,
@@ -116,7 +116,7 @@ impl Reader<'_> {
                     invalid.message,
                     invalid.help + " A key of your own starts with `x-`.",
                 );
-            } else if matches!(entry.value.kind, Kind::Null { blank: true }) && key != "description" {
+            } else if matches!(entry.value.kind, NodeKind::Null { blank: true }) && key != "description" {
                 let help = "give it a value or remove it; quote a value that starts with `#`";
                 self.diagnostics.error(Rule::InvalidValue, entry.key_span, format!("`{key}` has no value"), help);
             }

@@ -132,12 +132,12 @@ fn answer(
         Err(problem) if problem.is_mistake() => return Err(cannot_run(&problem.message).help(problem.help)),
         Err(problem) => return Ok(Answered::Not(problem.message)),
     };
-    let run = || Executor::new(&bound, &read, own.options.terms.now).each_row(visit);
+    let run = || Executor::new(&bound, &read, own.options.run.now).each_row(visit);
     match crate::diagnostics::panics::catch(run).map_err(Error::internal)? {
         Ok(()) => Ok(Answered::WithColumns(bound.plan.columns().into_iter().map(|column| column.ty).collect())),
         Err(Failure::Reading(error)) => Err(error),
         Err(Failure::Sql(stop)) => {
-            Err(cannot_run(&stop.describe(query.sensitive && !own.options.terms.show_sensitive)).help(GUARD_HELP))
+            Err(cannot_run(&stop.describe(query.sensitive && !own.options.run.show_sensitive)).help(GUARD_HELP))
         }
     }
 }

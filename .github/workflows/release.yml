@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 builds the binaries and wheels, and drafts a release with them.
+# A tag such as v0.2.0 builds the binaries and wheels, and drafts a release with them.
 # The wheels go to PyPI only where the repository variable PUBLISH_TO_PYPI is `true`.
 name: Release
 

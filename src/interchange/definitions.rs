@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::yaml::{self, Entry, NodeKind, Node};
+use super::yaml::{self, Entry, Node, NodeKind};
 use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::{Source, Span};

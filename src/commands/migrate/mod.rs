@@ -88,8 +88,7 @@ pub fn run(
                 Event::File(_) => first_index = 0,
                 Event::Batch(id, (count, encoded, lost)) => {
                     let file = &inputs.files[id.file].input.name;
-                    lost.into_iter()
-                        .for_each(|(line, loss)| losses.add(loss, (file, first_index, line), &options.run));
+                    lost.into_iter().for_each(|(line, loss)| losses.add(loss, (file, first_index, line), &options.run));
                     (rows, first_index) = (rows + count, first_index + count);
                     encoded.filter(|_| losses.is_empty()).map(|encoded| writer.write(encoded)).transpose()?;
                 }

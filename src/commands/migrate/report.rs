@@ -48,7 +48,8 @@ impl Losses {
         let tally = self.0.entry((loss.column, loss.why)).or_default();
         tally.count += 1;
         if tally.examples.len() < EXAMPLES {
-            let value = if loss.sensitive && !run_options.show_sensitive { REDACTED.into() } else { brief(&loss.value) };
+            let value =
+                if loss.sensitive && !run_options.show_sensitive { REDACTED.into() } else { brief(&loss.value) };
             tally.examples.push(match (line, loss.row) {
                 (Some(line), _) => format!("`{value}` ({file}:{line})"),
                 (_, Some(row)) => format!("`{value}` ({file}, index {})", first_index + row as u64),

@@ -191,7 +191,9 @@ fn bounds_of(condition: &Condition) -> [&BigDecimal; 2] {
 pub fn settled_by_keys(table: &Table, rename: &dyn Fn(&str) -> String) -> HashMap<String, Measure> {
     let keys = table.unique.iter().chain([&table.primary_key]);
     let mut zero: Vec<Metric> = keys.map(|key| Metric::Duplicates { columns: key.clone() }).collect();
-    for (path, column) in table.walk().into_iter().filter(|(_, column)| column.severity.forgives_nothing(column.tolerance.as_ref())) {
+    for (path, column) in
+        table.walk().into_iter().filter(|(_, column)| column.severity.forgives_nothing(column.tolerance.as_ref()))
+    {
         let domain = &column.domain;
         zero.extend(column.unique.then(|| Metric::Duplicates { columns: vec![path.clone()] }));
         if !column.nullable {

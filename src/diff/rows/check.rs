@@ -33,7 +33,9 @@ impl<'a> RowCheck<'a> {
     /// The check lets the row through. `rename` gives each path the name under which it is compared.
     pub fn passes(&self, rename: &dyn Fn(&str) -> String) -> Claim {
         // A default fills an absent column, which is then checked like any other.
-        let may_skip = |column: &&&Column| column.default.is_none() || !column.severity.forgives_nothing(column.tolerance.as_ref());
+        let may_skip = |column: &&&Column| {
+            column.default.is_none() || !column.severity.forgives_nothing(column.tolerance.as_ref())
+        };
         let skips = self.columns.iter().filter(may_skip).map(|column| Claim::unread(&rename(&column.name)));
         Claim::any(skips.chain([self.condition(rename)]))
     }

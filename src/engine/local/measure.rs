@@ -239,7 +239,8 @@ impl ValidatedTable<'_> {
         self.ledger.close();
         self.ledger.evidence.stopped_early = self.partial;
         let (run_options, rows) = (&self.options.run, self.ledger.evidence.rows);
-        let unread = if run_options.schema_only { "--schema-only reads no rows" } else { "--fail-fast stopped the run" };
+        let unread =
+            if run_options.schema_only { "--schema-only reads no rows" } else { "--fail-fast stopped the run" };
         for (index, rule) in self.list.rules.iter().enumerate() {
             let Some(mut tally) = self.ledger.evidence.tallies[index].take() else { continue };
             tally.unchecked = tally.unchecked.or_else(|| self.judge.unchecked(index));
@@ -299,9 +300,14 @@ impl ValidatedTable<'_> {
             }
             (None, Some(delivered)) => {
                 warnings.extend(
-                    (delivered > run_options.now).then(|| "--delivered-at is later than now, so it does not count".into()),
+                    (delivered > run_options.now)
+                        .then(|| "--delivered-at is later than now, so it does not count".into()),
                 );
-                Tally::freshness(Some(delivered).filter(|delivered| *delivered <= run_options.now), run_options.now, max_age)
+                Tally::freshness(
+                    Some(delivered).filter(|delivered| *delivered <= run_options.now),
+                    run_options.now,
+                    max_age,
+                )
             }
             (None, None) => {
                 Tally::unchecked(tally.unchecked.unwrap_or("it needs `sla.freshness_column` or --delivered-at".into()))

@@ -8,7 +8,7 @@ use crate::contract::{Column, Contract, StringFormat, Table, Type};
 use crate::diagnostics::error::Result;
 use crate::interchange::formats::{ContractFormat, Reader};
 use crate::interchange::recognise::Outline;
-use crate::interchange::yaml::{NodeKind, Node};
+use crate::interchange::yaml::{Node, NodeKind};
 
 pub const FORMAT: ContractFormat =
     ContractFormat { name: "avro", title: "an Avro schema", recognises, reader: Reader::Import(read) };

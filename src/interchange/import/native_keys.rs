@@ -13,7 +13,7 @@ use crate::diagnostics::finding::{Level, Source, Span};
 use crate::interchange::native;
 use crate::interchange::sql::plan::{Compiler, Count, CountKind, RulePlan};
 use crate::interchange::sql::{self, Dialect};
-use crate::interchange::yaml::{Entry, NodeKind, Node};
+use crate::interchange::yaml::{Entry, Node, NodeKind};
 
 /// The keys that a native contract has under `semantics`, and that stand at the top here.
 const SEMANTICS: [&str; 3] = ["grain", "late_arrival", "timezone"];

@@ -7,7 +7,7 @@ use crate::diagnostics::error::Result;
 use crate::interchange::formats::{ContractFormat, Reader};
 use crate::interchange::odcs::element::given;
 use crate::interchange::recognise::Outline;
-use crate::interchange::yaml::{NodeKind, Node};
+use crate::interchange::yaml::{Node, NodeKind};
 
 pub const FORMAT: ContractFormat =
     ContractFormat { name: "pandera", title: "a Pandera schema", recognises, reader: Reader::Import(read) };

@@ -7,7 +7,7 @@ use crate::contract::Metadata;
 use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::diagnostics::finding::Span;
 use crate::diagnostics::rules::Rule;
-use crate::interchange::yaml::{Entry, NodeKind, Node};
+use crate::interchange::yaml::{Entry, Node, NodeKind};
 
 /// The custom property that holds, under their native names, the keys that ODCS has no word for.
 pub const OWN_PROPERTY: &str = "cvc";

@@ -7,7 +7,7 @@ use super::shape::{DOCUMENT, OPTIONS, Shape};
 use crate::contract::diagnostics::Diagnostics;
 use crate::diagnostics::rules::Rule;
 use crate::diagnostics::text::squash;
-use crate::interchange::yaml::{Entry, NodeKind, Node};
+use crate::interchange::yaml::{Entry, Node, NodeKind};
 
 /// The maps that take any key in 3.0, by the key that they stand under. From 3.1 only `description` does.
 const OPEN_IN_3_0: &str =
@@ -52,7 +52,8 @@ fn adopt_under(key: &str, shape: &Shape, node: &mut Node, open: &str, diagnostic
         let mut property = Node { kind: NodeKind::Map(Vec::new()), span };
         child(&mut property, "property", scalar(key, span));
         child(&mut property, "value", value);
-        if let NodeKind::List(all) = &mut child(node, "customProperties", Node { kind: NodeKind::List(Vec::new()), span }).kind
+        if let NodeKind::List(all) =
+            &mut child(node, "customProperties", Node { kind: NodeKind::List(Vec::new()), span }).kind
         {
             all.push(property);
         }

@@ -3,7 +3,7 @@
 use super::element::{child, given, list, scalar, text};
 use super::physical_type::{self, Database, Inside};
 use super::types::PHYSICAL_TYPE;
-use crate::interchange::yaml::{NodeKind, Node};
+use crate::interchange::yaml::{Node, NodeKind};
 
 /// Completes each property under `parent`, at any depth. What a property states itself is kept.
 pub fn spell_out(parent: &mut Node, databases: &[Database]) {
@@ -43,7 +43,8 @@ fn complete(property: &mut Node, databases: &[Database]) {
             state_type(child(map, "value", empty(NodeKind::Map(Vec::new()))), &values);
         }
         Inside::Fields(fields) if may_be("object") && !has_items => {
-            let NodeKind::List(listed) = &mut child(property, "properties", empty(NodeKind::List(Vec::new()))).kind else {
+            let NodeKind::List(listed) = &mut child(property, "properties", empty(NodeKind::List(Vec::new()))).kind
+            else {
                 return;
             };
             for (name, ty) in fields {

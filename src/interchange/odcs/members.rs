@@ -8,7 +8,7 @@ use super::shape::ENUM_VALUE;
 use crate::contract::diagnostics::Diagnostics;
 use crate::contract::{Column, Literal, Zone};
 use crate::diagnostics::rules::Rule;
-use crate::interchange::yaml::{NodeKind, Node};
+use crate::interchange::yaml::{Node, NodeKind};
 
 /// A list, or the JSON text of one.
 pub fn in_custom_property(property: &Node, document: &Document) -> Option<Vec<Node>> {

@@ -8,7 +8,7 @@ use crate::contract::diagnostics::{Invalid, choose};
 use crate::contract::{CheckKind, Condition, Literal, Metadata, Metric, Pattern, Severity, Type};
 use crate::diagnostics::finding::Span;
 use crate::diagnostics::rules::Rule;
-use crate::interchange::yaml::{NodeKind, Node};
+use crate::interchange::yaml::{Node, NodeKind};
 
 /// The prefix, in metadata, of the descriptive keys of a metric that became a plainer rule.
 pub const ABSORBED: &str = "quality.";
@@ -141,7 +141,11 @@ pub fn read(
 
 fn items(list: &Node) -> Result<&[Node], Refusal> {
     match &list.kind {
-        NodeKind::List(items) if items.iter().all(|item| !matches!(item.kind, NodeKind::List(_) | NodeKind::Map(_))) => Ok(items),
+        NodeKind::List(items)
+            if items.iter().all(|item| !matches!(item.kind, NodeKind::List(_) | NodeKind::Map(_))) =>
+        {
+            Ok(items)
+        }
         _ => {
             Err(Refusal::invalid(list)(Invalid::new("this argument must be a list of single values", "write `[a, b]`")))
         }

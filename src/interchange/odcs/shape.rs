@@ -6,7 +6,7 @@ use super::variables::unresolved_in;
 use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::contract::value::parse_exact;
 use crate::diagnostics::rules::Rule;
-use crate::interchange::yaml::{NodeKind, Node};
+use crate::interchange::yaml::{Node, NodeKind};
 
 #[derive(Clone, Copy)]
 pub enum Shape {

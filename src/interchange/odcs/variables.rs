@@ -10,7 +10,7 @@ use super::quality::STANDARD_ENGINE;
 use crate::contract::diagnostics::Diagnostics;
 use crate::contract::variables::{REFERENCE, Variables};
 use crate::diagnostics::rules::Rule;
-use crate::interchange::yaml::{NodeKind, Node};
+use crate::interchange::yaml::{Node, NodeKind};
 
 /// Gives the value of a variable, if it is set.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;

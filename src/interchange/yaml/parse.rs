@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 
-use super::{Entry, NodeKind, Node};
+use super::{Entry, Node, NodeKind};
 use crate::contract::diagnostics::Diagnostics;
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::finding::Span;
@@ -153,9 +153,9 @@ impl<'a> TreeBuilder<'a> {
             Event::Scalar(text, style, anchor, tag) => {
                 let quoted = style != ScalarStyle::Plain || tag.is_some_and(|tag| tag.suffix == "str");
                 let kind = match &*text {
-                    "" | "~" | "null" | "Null" | "NULL" if !quoted => {
-                        NodeKind::Null { blank: text.is_empty() || !self.text[span.start..span.end].starts_with(&*text) }
-                    }
+                    "" | "~" | "null" | "Null" | "NULL" if !quoted => NodeKind::Null {
+                        blank: text.is_empty() || !self.text[span.start..span.end].starts_with(&*text),
+                    },
                     _ => NodeKind::Scalar { text: text.into_owned(), quoted },
                 };
                 (kind, anchor)

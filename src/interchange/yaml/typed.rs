@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 use serde_yaml::Value;
 
-use super::{NodeKind, Node};
+use super::{Node, NodeKind};
 use crate::contract::diagnostics::Diagnostics;
 use crate::diagnostics::rules::Rule;
 

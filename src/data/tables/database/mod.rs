@@ -16,7 +16,7 @@ use std::time::Duration;
 pub use self::address::{Address, Product};
 pub use self::column::{Column, ColumnType};
 pub use self::session::Answer;
-use self::session::{WaitLimit, Session};
+use self::session::{Session, WaitLimit};
 pub use self::table::DatabaseTable;
 use crate::diagnostics::error::{Error, Result};
 

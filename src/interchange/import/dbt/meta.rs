@@ -2,7 +2,7 @@
 
 use super::jinja;
 use crate::contract::Metadata;
-use crate::interchange::yaml::{Entry, NodeKind, Node};
+use crate::interchange::yaml::{Entry, Node, NodeKind};
 
 pub fn native_keys(meta: Option<&Node>) -> Vec<Entry> {
     let mut keys = meta.and_then(|meta| meta.get("contract")).map_or(&[][..], Node::entries).to_vec();

@@ -15,7 +15,7 @@ use crate::contract::Contract;
 use crate::diagnostics::error::Result;
 use crate::interchange::formats::{ContractFormat, Reader};
 use crate::interchange::recognise::Outline;
-use crate::interchange::yaml::{NodeKind, Node};
+use crate::interchange::yaml::{Node, NodeKind};
 
 pub const FORMAT: ContractFormat = ContractFormat {
     name: "dbt",

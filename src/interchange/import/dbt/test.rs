@@ -10,7 +10,7 @@ use crate::interchange::import::builder::{
     self, LeaveOut, Restriction, Strictness, add_condition, prose, require, sql_name,
 };
 use crate::interchange::import::sql::{self, SourceDialect};
-use crate::interchange::yaml::{NodeKind, Node};
+use crate::interchange::yaml::{Node, NodeKind};
 
 /// The keys beside a test's arguments that change nothing about which rows fail.
 const NEUTRAL_KEYS: &str = "arguments config name test_name description model column_name severity error_if warn_if \

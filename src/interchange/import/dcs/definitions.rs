@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::interchange::definitions::normalise;
 use crate::interchange::import::Input;
-use crate::interchange::yaml::{NodeKind, Node};
+use crate::interchange::yaml::{Node, NodeKind};
 
 pub const REF_KEYS: [&str; 2] = ["$ref", "ref"];
 
@@ -55,7 +55,9 @@ fn rebase(node: &mut Node, within: &Path) {
     let NodeKind::Map(entries) = &mut node.kind else { return };
     for entry in entries {
         match &mut entry.value.kind {
-            NodeKind::Scalar { text, .. } if REF_KEYS.contains(&entry.key.as_str()) && !split(text).0.contains("://") => {
+            NodeKind::Scalar { text, .. }
+                if REF_KEYS.contains(&entry.key.as_str()) && !split(text).0.contains("://") =>
+            {
                 let (file, pointer) = split(text);
                 let file: PathBuf =
                     if file.is_empty() { within.into() } else { normalise(&within.with_file_name(file)) };

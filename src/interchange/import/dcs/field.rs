@@ -14,7 +14,7 @@ use crate::interchange::odcs::shape::truth;
 use crate::interchange::odcs::types::{self, Declared};
 use crate::interchange::odcs::{classification_of, java_time};
 use crate::interchange::yaml::write::Keys;
-use crate::interchange::yaml::{Entry, NodeKind, Node};
+use crate::interchange::yaml::{Entry, Node, NodeKind};
 
 /// `name` and `domain` say which definition a field came from.
 const FIELD_KEYS: &str = "type title description required unique primary primaryKey references enum format pattern \

@@ -19,7 +19,7 @@ use crate::interchange::odcs;
 use crate::interchange::odcs::element::{child, given, is_set, list, scalar, text};
 use crate::interchange::recognise::Outline;
 use crate::interchange::yaml::write::Keys;
-use crate::interchange::yaml::{Entry, NodeKind, Node};
+use crate::interchange::yaml::{Entry, Node, NodeKind};
 
 pub const FORMAT: ContractFormat = ContractFormat {
     name: "dcs",

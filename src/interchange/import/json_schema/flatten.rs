@@ -4,7 +4,7 @@ use super::Input;
 use crate::contract::Column;
 use crate::diagnostics::error::Result;
 use crate::interchange::import::builder::{LeaveOut, Nesting};
-use crate::interchange::yaml::{NodeKind, Node};
+use crate::interchange::yaml::{Node, NodeKind};
 
 /// The keywords that say nothing about which values are valid.
 pub const ANNOTATIONS: [&str; 6] = ["title", "description", "default", "examples", "deprecated", "$comment"];

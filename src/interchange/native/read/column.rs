@@ -117,7 +117,9 @@ fn column(reader: &mut Reader, mut raw: RawColumn, step: Step, outer: Outer) -> 
         );
     }
     column.nullable = nullable.or(required.map(|required| !required)).unwrap_or(true);
-    if !column.nullable && reader.node.get("default").is_some_and(|default| matches!(default.kind, NodeKind::Null { .. })) {
+    if !column.nullable
+        && reader.node.get("default").is_some_and(|default| matches!(default.kind, NodeKind::Null { .. }))
+    {
         reader.error(
             Rule::InvalidDefault,
             "default",

@@ -6,7 +6,7 @@ use crate::contract::Metadata;
 use crate::contract::diagnostics::{Diagnostics, Invalid};
 use crate::diagnostics::rules::Rule;
 use crate::interchange::native::raw::{Flag, Rest, Scalar};
-use crate::interchange::yaml::{NodeKind, Node};
+use crate::interchange::yaml::{Node, NodeKind};
 
 pub struct Reader<'a> {
     pub node: &'a Node,

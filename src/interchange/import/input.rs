@@ -29,6 +29,11 @@ impl Input {
         Ok(Self { source: Arc::new(Source { name, text }), dialect: None, table: None })
     }
 
+    /// Another file, which the imported one refers to.
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::new(path, &load::read_bytes(path)?)
+    }
+
     pub fn name(&self) -> &str {
         &self.source.name
     }

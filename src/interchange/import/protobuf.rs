@@ -21,7 +21,6 @@ use crate::contract::{Column, Contract, Deprecation, Table, Type};
 use crate::diagnostics::error::{Error, Result};
 use crate::diagnostics::text::squash;
 use crate::interchange::formats::{ContractFormat, Reader};
-use crate::interchange::load;
 use crate::interchange::recognise::Outline;
 
 pub const FORMAT: ContractFormat =
@@ -123,7 +122,7 @@ fn with_imports(input: &Input) -> Result<Vec<FileDescriptorProto>> {
         let on_disk = own.ancestors().skip(1).map(|folder| folder.join(&name)).find(|path| path.is_file());
         let file = match (GoogleFileResolver::new().open_file(&name), on_disk) {
             (Ok(built_in), _) => built_in.file_descriptor_proto().clone(),
-            (_, Some(path)) => parse(&Input::new(&path, &load::read_bytes(&path)?)?)?,
+            (_, Some(path)) => parse(&Input::read(&path)?)?,
             _ => continue,
         };
         pending.extend(file.dependency.clone());

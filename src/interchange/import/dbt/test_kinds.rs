@@ -220,7 +220,8 @@ fn relationship(rule: &mut Rule) -> Added {
 
 /// Each bound is SQL: a number, a quoted date, or any expression.
 fn bounded(rule: &mut Rule, is_exclusive: bool) -> Added {
-    let bounds: [(_, _, fn(String) -> Restriction); 2] = match is_exclusive {
+    type Bound = fn(String) -> Restriction;
+    let bounds: [(&str, &str, Bound); 2] = match is_exclusive {
         true => [("min_value", ">", Restriction::ExclusiveMinimum), ("max_value", "<", Restriction::ExclusiveMaximum)],
         false => [("min_value", ">=", Restriction::Minimum), ("max_value", "<=", Restriction::Maximum)],
     };

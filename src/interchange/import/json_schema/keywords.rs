@@ -169,7 +169,8 @@ pub fn take_dependencies(metadata: &mut Metadata) -> Vec<(String, String)> {
 }
 
 pub fn apply_property_counts(flat: &Flat, object: &mut Column) {
-    let limits: [(_, fn(u64) -> Restriction); 2] =
+    type Limit = fn(u64) -> Restriction;
+    let limits: [(&str, Limit); 2] =
         [("minProperties", Restriction::MinItems), ("maxProperties", Restriction::MaxItems)];
     for (keyword, restriction) in limits {
         for limit in flat.all(keyword).filter_map(count) {

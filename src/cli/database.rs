@@ -34,7 +34,6 @@ impl DatabaseArgs {
     }
 
     /// The database in which a dataset that `--ref` names is looked for.
-    #[cfg(any(feature = "data", feature = "spark"))]
     pub fn remote_of(&self, dataset: &str) -> Option<&str> {
         let own = self.reference_remotes.iter().find(|(name, _)| name == dataset);
         own.map_or(&self.remote, |(_, remote)| remote).as_deref()

@@ -29,7 +29,6 @@ pub struct HeaderColumn<T> {
 
 /// The declared types to which a database's column is cast cell by cell, because that database has no closer type.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(not(feature = "data"), expect(dead_code))]
 pub enum CastsTo {
     Nothing,
     UnsignedOrByte,

@@ -176,6 +176,13 @@ def test_the_groups_of_a_metric_are_counted_in_the_database(either, tmp_path):
 
 
 @both_engines
+def test_rows_that_break_off_are_never_just_fewer_rows(either, engine, tmp_path):
+    value = "CAST(CASE WHEN n = 300000 THEN 'many' ELSE '1' END || left(CAST(n AS text), 0) AS bigint)"
+    remote = either(f"CREATE VIEW t AS SELECT {value} AS n FROM generate_series(1, 300000) AS numbers(n)")
+    refused(in_database(write_contract(tmp_path, POSITIVE), "t", remote, *engine), "many")
+
+
+@both_engines
 def test_an_absent_table_is_an_error(either, engine, tmp_path):
     refused(in_database(write_contract(tmp_path, POSITIVE), "sales.absent", either(SHOP), *engine), "sales.absent")
 

@@ -74,7 +74,7 @@ impl Args {
     }
 
     /// The engine that the arguments choose, with the data that they name.
-    #[cfg_attr(not(feature = "spark"), allow(unused_variables))]
+    #[cfg_attr(not(any(feature = "data", feature = "spark")), allow(unused_variables))]
     fn engine<'a>(
         &'a self,
         document: &'a ContractDocument,

@@ -44,9 +44,11 @@ impl<'a> Assignment<'a> {
             }
         }
         let wanted = (0..names.len()).filter(|table| chosen.is_none_or(|chosen| chosen == *table));
-        let is_by_name = args.dataset.data.is_empty()
-            && args.dataset.server.is_none()
-            && args.shared.reading.database.remote.is_some();
+        let database = &args.shared.reading.database;
+        // Spark reads files too, so there a contract's local server comes before the names of its tables.
+        let has_files = database.is_spark() && contract.servers.iter().any(|server| server.kind == "local");
+        let is_by_name =
+            args.dataset.data.is_empty() && args.dataset.server.is_none() && database.remote.is_some() && !has_files;
         for position in wanted.clone().filter(|_| is_by_name) {
             let table = &contract.tables[position];
             sources[position].push(table.physical_name.as_ref().unwrap_or(&table.name).into());

@@ -11,7 +11,6 @@ use crate::contract::{Digits, Type};
 
 impl dyn SqlDialect {
     /// A number, or null where it lies outside an integer or decimal type.
-    #[cfg(any(feature = "data", feature = "spark"))]
     pub fn if_within_type(&self, number: &str, ty: Type) -> String {
         match beyond_type(number, ty, self.features().unbounded_decimals) {
             Some(is_beyond) => format!("CASE WHEN NOT ({is_beyond}) THEN {number} END"),
@@ -120,7 +119,6 @@ impl Compiler<'_> {
     }
 
     /// What shows a value that is not of its type.
-    #[cfg(any(feature = "data", feature = "spark"))]
     pub fn stored_text(&self, slot: SlotId) -> String {
         let stored = self.reach(slot).stored;
         if self.is_json(slot) { jsonb::text(&stored) } else { stored }

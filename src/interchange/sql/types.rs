@@ -23,7 +23,6 @@ impl dyn SqlDialect {
     }
 
     /// Whether the engine lacks `declared`, and a column stored so will do in its place if every value fits.
-    #[cfg(any(feature = "data", feature = "spark"))]
     pub fn stands_in(&self, stored: Type, declared: Type) -> bool {
         match self.stand_in(declared) {
             same if same == declared => false,

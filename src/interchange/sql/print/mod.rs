@@ -8,7 +8,6 @@ mod casts;
 mod floats;
 mod lists;
 mod numbers;
-#[cfg(any(feature = "data", feature = "spark"))]
 mod pruning;
 mod query;
 mod term;

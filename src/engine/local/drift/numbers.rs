@@ -10,6 +10,13 @@ use crate::engine::outcome::Comparison;
 const MIDDLE: usize = PERCENTILES / 2;
 const RANGES_DRAWN: usize = 10;
 
+/// The two tails of a distribution at some point.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Less,
+    More,
+}
+
 pub(super) fn share_below(percentiles: &[f64], point: f64) -> f64 {
     percentiles.partition_point(|number| *number < point) as f64 / percentiles.len() as f64
 }
@@ -65,15 +72,16 @@ fn most_unusual_tail(found: &[f64], usual: &[f64], days: &[&[f64]], judge: &Shar
     let mut worst: Option<(f64, Comparison)> = None;
     for point in points {
         let slack = slack(point, wander, days.len());
-        let at_most = |numbers: &[f64], slack: f64| share_up_to(numbers, point + slack);
-        let at_least = |numbers: &[f64], slack: f64| 1.0 - share_below(numbers, point - slack);
-        let tails: [(&str, &dyn Fn(&[f64], f64) -> f64); 2] = [("less", &at_most), ("more", &at_least)];
-        for (side, share) in tails {
+        for side in [Side::Less, Side::More] {
+            let share = |numbers: &[f64], slack: f64| match side {
+                Side::Less => share_up_to(numbers, point + slack),
+                Side::More => 1.0 - share_below(numbers, point - slack),
+            };
             let allowed = judge.allowed(&days.iter().map(|day| share(day, slack)).collect::<Vec<_>>());
             // Each percentile stands for a whole point, so a share may be that much too high.
             let excess = share(found, 0.0) - 1.0 / PERCENTILES as f64 - allowed.high;
             if excess > worst.as_ref().map_or(0.0, |(excess, _)| *excess) {
-                let label = format!("{} or {side}", spell(point));
+                let label = format!("{} or {}", spell(point), if side == Side::Less { "less" } else { "more" });
                 worst = Some((excess, Comparison { label, usual: share(usual, 0.0), found: share(found, 0.0) }));
             }
         }

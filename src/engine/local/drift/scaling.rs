@@ -33,6 +33,16 @@ struct Fit {
     distance: f64,
 }
 
+/// How today's percentiles differ from earlier ones.
+struct Difference<'a> {
+    found: &'a [f64],
+    earlier: &'a [f64],
+    /// Where the two are compared, and at each point the earlier share and how far today's is from it.
+    points: Vec<f64>,
+    before: Vec<f64>,
+    observed: Vec<f64>,
+}
+
 /// The share of the numbers up to each point. Those within a profile's rounding of the point count as half.
 fn shares_at(percentiles: &[f64], points: &[f64]) -> Vec<f64> {
     let share = |point: &f64| {
@@ -44,41 +54,79 @@ fn shares_at(percentiles: &[f64], points: &[f64]) -> Vec<f64> {
 
 /// `found` and `usual` are percentiles, as each of `days` is. Sampling alone may put `by_chance` between two of them.
 pub fn find(found: &[f64], usual: &[f64], days: &[&[f64]], by_chance: f64) -> Option<Scaling> {
-    let points = [found, usual].concat();
-    let before = shares_at(usual, &points);
-    let moved = |percentiles: &[f64]| -> Vec<f64> {
-        shares_at(percentiles, &points).iter().zip(&before).map(|(after, before)| after - before).collect()
-    };
-    let dot = |one: &[f64], other: &[f64]| one.iter().zip(other).map(|(one, other)| one * other).sum::<f64>();
-    let observed = moved(found);
-    // Scaling a part of the rows moves each share by that part of what scaling all of them would.
-    let fit = |factor: f64| {
-        let mut scaled: Vec<f64> = usual.iter().map(|number| number * factor).collect();
-        scaled.sort_by(f64::total_cmp);
-        let if_all = moved(&scaled);
-        let part = (dot(&observed, &if_all) / dot(&if_all, &if_all).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-        let left: Vec<f64> = observed.iter().zip(&if_all).map(|(observed, if_all)| observed - part * if_all).collect();
-        Fit { factor, part, squares: dot(&left, &left), distance: greatest(&left) }
-    };
-    let best_of =
-        |factors: Vec<f64>| factors.into_iter().map(fit).min_by(|one, other| one.squares.total_cmp(&other.squares));
-    let measured = best_of(candidates(found, usual))?;
-    let round = ROUND_FACTORS.into_iter().flat_map(|factor| [factor, 1.0 / factor]);
-    let round = best_of(round.filter(|factor| (0.6..1.6).contains(&(factor / measured.factor))).collect());
-    let best = round.filter(|round| round.squares <= 2.0 * measured.squares + 0.01).unwrap_or(measured);
+    from_usual(found, usual, days, by_chance).or_else(|| from_one_day(found, days))
+}
 
-    let between_days = days.iter().map(|day| greatest(&moved(day))).fold(0.0, f64::max);
-    let is_whole = best.part >= NEARLY_ALL;
-    let (least_factor, close_fit) =
-        if is_whole { (LEAST_FACTOR, CLOSE_FIT) } else { (LEAST_FACTOR_OF_A_PART, CLOSE_FIT_OF_A_PART) };
-    let size = best.factor.max(1.0 / best.factor);
-    let tolerance = if size < CLEAR_FACTOR { close_fit } else { close_fit.max(by_chance).max(between_days) };
-    let explains = best.squares <= MOST_UNEXPLAINED * dot(&observed, &observed)
-        && best.distance <= tolerance
-        && if best.factor < 0.0 { is_whole } else { size >= least_factor }
-        && !is_one_new_number(found, usual, best.part);
-    let part = (!is_whole).then(|| ((best.part * 20.0).round() / 20.0).max(0.05));
-    explains.then_some(Scaling { factor: best.factor, part })
+fn from_usual(found: &[f64], usual: &[f64], days: &[&[f64]], by_chance: f64) -> Option<Scaling> {
+    let difference = Difference::new(found, usual);
+    let measured = difference.best_fit(candidates(found, usual))?;
+    let round = difference.best_fit(round_factors().filter(|factor| (0.6..1.6).contains(&(factor / measured.factor))));
+    let best = round.filter(|round| round.squares <= 2.0 * measured.squares + 0.01).unwrap_or(measured);
+    let between_days = days.iter().map(|day| greatest(&difference.moved(day))).fold(0.0, f64::max);
+    difference.accept(best, by_chance.max(between_days))
+}
+
+/// Where the days differ much, today may be unlike the usual day even in the old unit, and yet be like one of them.
+fn from_one_day(found: &[f64], days: &[&[f64]]) -> Option<Scaling> {
+    let fits = days.iter().filter_map(|day| {
+        let difference = Difference::new(found, day);
+        Some((difference.best_fit(round_factors())?, difference))
+    });
+    let (best, difference) = fits.min_by(|one, other| one.0.squares.total_cmp(&other.0.squares))?;
+    difference.accept(best, CLOSE_FIT)
+}
+
+fn round_factors() -> impl Iterator<Item = f64> {
+    ROUND_FACTORS.into_iter().flat_map(|factor| [factor, 1.0 / factor])
+}
+
+impl<'a> Difference<'a> {
+    fn new(found: &'a [f64], earlier: &'a [f64]) -> Self {
+        let points = [found, earlier].concat();
+        let before = shares_at(earlier, &points);
+        let mut difference = Difference { found, earlier, points, before, observed: Vec::new() };
+        difference.observed = difference.moved(found);
+        difference
+    }
+
+    fn moved(&self, percentiles: &[f64]) -> Vec<f64> {
+        shares_at(percentiles, &self.points).iter().zip(&self.before).map(|(after, before)| after - before).collect()
+    }
+
+    /// Scaling a part of the rows moves each share by that part of what scaling all of them would.
+    fn fit(&self, factor: f64) -> Fit {
+        let mut scaled: Vec<f64> = self.earlier.iter().map(|number| number * factor).collect();
+        scaled.sort_by(f64::total_cmp);
+        let if_all = self.moved(&scaled);
+        let part = (dot(&self.observed, &if_all) / dot(&if_all, &if_all).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+        let left: Vec<f64> =
+            self.observed.iter().zip(&if_all).map(|(observed, if_all)| observed - part * if_all).collect();
+        Fit { factor, part, squares: dot(&left, &left), distance: greatest(&left) }
+    }
+
+    fn best_fit(&self, factors: impl IntoIterator<Item = f64>) -> Option<Fit> {
+        factors.into_iter().map(|factor| self.fit(factor)).min_by(|one, other| one.squares.total_cmp(&other.squares))
+    }
+
+    /// The fit's scaling, if it explains the difference. A clear factor may miss by `leeway`.
+    fn accept(&self, fit: Fit, leeway: f64) -> Option<Scaling> {
+        let is_whole = fit.part >= NEARLY_ALL;
+        let (least_factor, close_fit) =
+            if is_whole { (LEAST_FACTOR, CLOSE_FIT) } else { (LEAST_FACTOR_OF_A_PART, CLOSE_FIT_OF_A_PART) };
+        let size = fit.factor.max(1.0 / fit.factor);
+        let is_a_change = if fit.factor < 0.0 { is_whole } else { size >= least_factor };
+        let tolerance = if size < CLEAR_FACTOR { close_fit } else { close_fit.max(leeway) };
+        let explains = is_a_change
+            && fit.squares <= MOST_UNEXPLAINED * dot(&self.observed, &self.observed)
+            && fit.distance <= tolerance
+            && !is_one_new_number(self.found, self.earlier, fit.part);
+        let part = (!is_whole).then(|| ((fit.part * 20.0).round() / 20.0).max(0.05));
+        explains.then_some(Scaling { factor: fit.factor, part })
+    }
+}
+
+fn dot(one: &[f64], other: &[f64]) -> f64 {
+    one.iter().zip(other).map(|(one, other)| one * other).sum()
 }
 
 /// Whether the changed `part` is mostly one number, as a placeholder such as 9999 is, where the usual numbers vary.

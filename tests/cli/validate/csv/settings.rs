@@ -88,7 +88,7 @@ fn without_a_header_a_column_in_the_middle_is_a_breaking_change() {
     sandbox.write("last.yaml", version("1.1.0", &[NOTES[0], NOTES[1], added]));
     sandbox.write("middle.yaml", version("1.1.0", &[NOTES[0], added, NOTES[1]]));
     sandbox.cvc(&["diff", "old.yaml", "last.yaml"]).exits(0);
-    sandbox.cvc(&["diff", "old.yaml", "middle.yaml"]).exits(1).says("another position");
+    sandbox.cvc(&["diff", "old.yaml", "middle.yaml"]).exits(1).says("column 2 is now `extra`");
 }
 
 #[test]

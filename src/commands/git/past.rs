@@ -74,7 +74,9 @@ impl Past<'_> {
             // Parsing is what takes the time, so only files that mention the name are parsed.
             let text = encoding_rs::UTF_8.decode(&bytes).0;
             let mentions_it = [&contract.name].into_iter().chain(&contract.id).any(|name| text.contains(name));
-            if !(mentions_it || !contract.name.is_ascii()) || !is_contract(&path.to_string_lossy(), &bytes) {
+            // A name outside ASCII may be spelt in another encoding, where the search would miss it.
+            let may_be_it = mentions_it || !contract.name.is_ascii();
+            if !may_be_it || !is_contract(&path.to_string_lossy(), &bytes) {
                 continue;
             }
             let other = ContractFile::read(&then, path, "", bytes.clone());

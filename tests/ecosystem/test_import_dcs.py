@@ -69,7 +69,8 @@ def test_the_descriptions_are_the_same(contracts):
         document = yaml.safe_load(path.read_text())
         fields = [field for table in document["schema"] for field in [table, *table["properties"]]]
         heading = [document[key] for key in ["id", "name", "version", "status", "description", "servers"]]
-        return heading, [[field.get(key) for key in ["name", "description", "businessName", "tags"]] for field in fields]
+        keys = ["name", "description", "businessName", "tags"]
+        return heading, [[field.get(key) for key in keys] for field in fields]
 
     assert described(contracts[0]) == described(contracts[1])
 

@@ -2,7 +2,7 @@
 //! only thing exposed here.
 
 // Without `data`, what only the readers of data use is left over.
-#![cfg_attr(not(feature = "data"), allow(dead_code))]
+#![cfg_attr(not(feature = "data"), allow(dead_code, unused_imports))]
 
 mod cli;
 mod commands;

@@ -51,6 +51,7 @@ impl ReadOptions {
 pub type HeaderColumn = crate::data::binding::HeaderColumn<DataType>;
 
 /// Rows as the file has them.
+#[expect(clippy::large_enum_variant, reason = "there is one for thousands of rows, so its size does not matter")]
 pub enum RawBatch {
     Text(Grid),
     /// Rows of a typed file, with an array for each column of the header that was asked for.

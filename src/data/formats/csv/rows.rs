@@ -221,7 +221,8 @@ impl Rows {
             for at in 0..row.len() {
                 let content = &text[row[at].range()];
                 let is_listed = shape.null_values.iter().any(|null| null.as_bytes() == content);
-                if !is_listed && !(has_backslash_null && content == b"\\N") {
+                let means_null = is_listed || (has_backslash_null && content == b"\\N");
+                if !means_null {
                     continue;
                 }
                 let is_text = syntax.is_quoted(text, row[at].range().start)

@@ -91,7 +91,9 @@ pub fn compare(changes: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
             }
             let subject = listed(key).filter(|_| key.len() > 1).map(|key| key + " ").unwrap_or_default();
             let (rule, detail) = match added {
-                true if key.iter().any(is_new_and_empty) => (Rule::NewColumnRule, "must be unique where it has values"),
+                true if key.iter().any(is_new_and_empty) => {
+                    (Rule::NewColumnConstraint, "must be unique where it has values")
+                }
                 true => (Rule::UniqueAdded, "must now be unique"),
                 false => (Rule::UniqueRemoved, "is no longer unique"),
             };
@@ -110,7 +112,7 @@ pub fn compare(changes: &mut ChangeSet, pair: &Pair, tables: &[Pair]) {
         let rule = match (after.is_subset(&before), before.is_subset(&after)) {
             (true, true) => continue,
             (true, false) => Rule::ReferenceRemoved,
-            (false, true) if columns.iter().any(is_new_and_empty) => Rule::NewColumnRule,
+            (false, true) if columns.iter().any(is_new_and_empty) => Rule::NewColumnConstraint,
             (false, true) => Rule::ReferenceAdded,
             (false, false) => Rule::ReferenceChanged,
         };

@@ -70,14 +70,12 @@ pub fn cast(array: &dyn Array, slots: &[Slot], root: SlotId, may_round: bool) ->
 pub fn fill_nulls(own: Cast, other: Cast, slots: &[Slot], root: SlotId) -> Result<Cast, ArrowError> {
     let nulls = own.array.logical_nulls();
     let is_null = |row: usize| nulls.as_ref().is_some_and(|nulls| nulls.is_null(row));
-    let rows = 0..own.array.len();
     let array = if own.array.data_type() == other.array.data_type() {
-        let picks: Vec<(usize, usize)> = rows.map(|row| (usize::from(is_null(row)), row)).collect();
-        arrow_select::interleave::interleave(&[&own.array, &other.array], &picks)?
+        first_known(&own.array, &other.array)?
     } else {
         // One type may have several layouts, as a timestamp has one for each unit, so the two meet as text.
         let mut writer = CellWriter::default();
-        for row in rows {
+        for row in 0..own.array.len() {
             writer.push(
                 CellKind::Native,
                 values::text(if is_null(row) { &other.array } else { &own.array }, row).as_deref(),
@@ -88,6 +86,13 @@ pub fn fill_nulls(own: Cast, other: Cast, slots: &[Slot], root: SlotId) -> Resul
     };
     let used = other.lost.into_iter().filter(|(row, _)| row.is_none_or(is_null));
     Ok(Cast { array, lost: own.lost.into_iter().chain(used).collect() })
+}
+
+/// `coalesce` of two arrays with one layout.
+pub fn first_known(own: &dyn Array, other: &dyn Array) -> Result<ArrayRef, ArrowError> {
+    let nulls = own.logical_nulls();
+    let pick = |row: usize| (usize::from(nulls.as_ref().is_some_and(|nulls| nulls.is_null(row))), row);
+    arrow_select::interleave::interleave(&[own, other], &(0..own.len()).map(pick).collect::<Vec<_>>())
 }
 
 fn has_padding(text: &str) -> bool {

@@ -126,11 +126,10 @@ impl Rewriter<'_> {
         let (slots, column) = (&self.list.slots, &self.plan.new.columns[root]);
         let ty = column.domain.ty;
         let source = &self.plan.sources[root];
-        if let &Source::Column(place) = source
-            && (self.plan.old.columns[place].domain.ty, ty) == (Type::Any, Type::Any)
-            && let at @ Some(_) = file.binding.positions[place]
+        if ty == Type::Any
+            && let Some(untyped) = self.untyped(source, file, batch)?
         {
-            return original(file, batch, at, self.writes_json);
+            return Ok(untyped);
         }
         let Cast { array, lost } = self.values(source, file, batch, root, undeclared_at)?;
         let loss = |why: String, row, value| Loss {
@@ -150,6 +149,31 @@ impl Rewriter<'_> {
         // A struct with no declared fields is held as its JSON, and so is a number that no layout has room for.
         let is_json = (ty.is_nested() || ty.is_numeric()) && *array.data_type() == DataType::Utf8View;
         Ok((array, is_json))
+    }
+
+    /// The cells as the file has them, and whether they are JSON text, if `source` only copies columns of type `any`.
+    fn untyped(&self, source: &Source, file: &BoundFile, batch: &Batch) -> Result<Option<(ArrayRef, bool)>> {
+        let of_column = |column: usize| match file.binding.positions[column] {
+            at @ Some(_) if self.plan.old.columns[column].domain.ty == Type::Any => {
+                original(file, batch, at, self.writes_json).map(Some)
+            }
+            _ => Ok(None),
+        };
+        let (own, other) = match source {
+            Source::Column(column) => return of_column(*column),
+            Source::Merged(own, other) if file.binding.positions[*own].is_none() => {
+                return self.untyped(other, file, batch);
+            }
+            Source::Merged(own, other) => (of_column(*own)?, other),
+            Source::Expression(..) | Source::New => return Ok(None),
+        };
+        match (own, self.untyped(other, file, batch)?) {
+            (Some((own, is_json)), Some((other, _))) if own.data_type() == other.data_type() => {
+                Ok(Some((cast::first_known(&own, &other).map_err(internal)?, is_json)))
+            }
+            (own, _) if other.reads().iter().all(|&column| batch.columns[column].is_none()) => Ok(own),
+            _ => Ok(None),
+        }
     }
 
     /// What `source` gives, as the type of the new column `root`.

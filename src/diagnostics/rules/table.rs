@@ -54,7 +54,7 @@ rules! {
     Addition {
         ColumnAdded "column-added" "A column that may be absent was added: it is nullable or optional, or has a default."
         TableAdded "table-added" "A table was added."
-        NewColumnRule "new-column-rule" "A check, key or reference came with a new column, and no data without it fails."
+        NewColumnConstraint "new-column-rule" "A check, key or reference came with a new column, and no data without it fails."
     }
     Notice {
         Deprecated "deprecated" "A column, table or contract was marked as deprecated."

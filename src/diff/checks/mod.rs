@@ -105,7 +105,7 @@ impl Versions<'_> {
             Substance::Prose(_) => (Rule::ProseChanged, "prose check"),
             _ => match (self.old.imply(entry, &self.new, None), new_column) {
                 (true, None) => (Rule::EquivalentRewrite, "redundant check"),
-                (true, Some(_)) => (Rule::NewColumnRule, "check on a new column"),
+                (true, Some(_)) => (Rule::NewColumnConstraint, "check on a new column"),
                 _ if entry.only_warns() => (Rule::WarningCheckChanged, "warning check"),
                 _ => (Rule::CheckAdded, "check"),
             },
@@ -199,7 +199,7 @@ impl Versions<'_> {
         let let_through = if forward { None } else { self.new.witness(old, &self.old, Some(new), false) };
         let lost_not_null = if forward { None } else { self.old.null_let_through(old, &self.new, Some(new)) };
         let rule = match (&old.substance, &new.substance) {
-            _ if backward && forward && self.old.undeclared(new).is_some() => Rule::NewColumnRule,
+            _ if backward && forward && self.old.undeclared(new).is_some() => Rule::NewColumnConstraint,
             _ if backward && forward => Rule::EquivalentRewrite,
             _ if old.only_warns() && new.only_warns() => Rule::WarningCheckChanged,
             _ if backward && lost_not_null.is_some() => Rule::NullableAdded,

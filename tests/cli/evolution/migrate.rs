@@ -253,3 +253,18 @@ fn the_end_of_a_dual_write_keeps_the_new_values_and_fills_their_gaps() {
     let old = "| type: int, unit: EUR | name: y, type: int, unit: cents";
     refused(old, "| name: y, type: int, unit: cents, renamed_from: x", csv).exits(2).says("migrate: x * FACTOR");
 }
+
+#[test]
+fn merged_values_keep_their_json_type_and_their_precision() {
+    for (ty, older, newer) in [
+        ("any", "5", r#"{"k":1}"#),
+        ("timestamp", r#""2026-01-01T00:00:00.123456789Z""#, r#""2026-01-02T00:00:00Z""#),
+        ("list, items: int", "[1]", "[]"),
+    ] {
+        let sandbox =
+            pair(&format!("| type: {ty} | name: y, type: {ty}"), &format!("| name: y, renamed_from: x, type: {ty}"));
+        let rows = |first: &str| format!("{{\"id\":1,\"{first}\":{older}}}\n{{\"id\":2,\"y\":{newer}}}\n");
+        migrate(sandbox.write("d.jsonl", rows("x")), "d.jsonl", "o.jsonl").exits(0);
+        assert_eq!(sandbox.read("o.jsonl"), rows("y"));
+    }
+}

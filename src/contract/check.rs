@@ -110,17 +110,6 @@ pub enum CheckKind {
     Foreign { reason: String },
 }
 
-impl CheckKind {
-    /// The query that it runs, as written or as generated for a metric.
-    pub fn query(&self) -> Option<&Query> {
-        match self {
-            CheckKind::Query { query, .. } => Some(query),
-            CheckKind::NamedMetric { metric, .. } => Some(&metric.query),
-            CheckKind::Row(_) | CheckKind::Metric { .. } | CheckKind::Prose(_) | CheckKind::Foreign { .. } => None,
-        }
-    }
-}
-
 /// What an ODCS library metric counts. Columns are named by their path.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Metric {

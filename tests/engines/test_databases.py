@@ -115,7 +115,7 @@ def test_a_run_checks_tables_and_files_that_refer_to_each_other(either, tmp_path
         orders = 'contract = "orders.yaml"\ndata = "sales.orders"\nremote = "${SHOP}"'
         (tmp_path / "cvc.toml").write_text(f'[[datasets]]\n{orders}\n[[datasets]]\ncontract = "users.yaml"\n{users}\n')
         run = cvc("run", "--config", tmp_path / "cvc.toml", "--format", "json", SHOP=remote, **DRIVERS)
-        assert report(run, 1)["failure_count"] == orphans
+        assert [dataset["failure_count"] for dataset in report(run, 1)["datasets"]] == [orphans, 0]
 
 
 def test_without_data_the_contract_names_the_table(either, tmp_path):

@@ -37,7 +37,7 @@ impl Run<'_> {
         let shown =
             Shown { rule, values, is_bad_cell: bad_cell.is_some(), failing: failing_rows(self.compiler, count) };
         // An element of a list is counted apart from its row.
-        let key = if count.lists.is_empty() { self.row_key() } else { Vec::new() };
+        let key = if count.lists.is_empty() { self.row_key(rule) } else { Vec::new() };
         let cases = self.cases(&shown, &key, wanted)?;
         let failing_values = self.commonest(&shown, (wanted == failures).then_some(&cases))?;
         Ok(Tally { failures, cases, failing_values, ..Tally::default() })
@@ -51,14 +51,15 @@ impl Run<'_> {
         matches!(rule.kind, RuleKind::NotNull(slot) if self.compiler.is_nan(slot).is_none())
     }
 
-    /// The columns that tell a reader which row is meant, if they can be shown.
-    fn row_key(&self) -> Vec<SlotId> {
+    /// The columns that tell a reader which row is meant, if they can be shown and the case does not show them already.
+    fn row_key(&self, rule: &TableRule) -> Vec<SlotId> {
         let (list, key) = (self.compiler.list, self.compiler.list.row_key());
         let can_be_shown = |slot: &SlotId| {
             let is_hidden = list.slots[*slot].is_sensitive() && !self.options.show_sensitive;
             !is_hidden && !self.view.gaps.contains_key(slot) && self.compiler.reach(*slot).lists.is_empty()
         };
-        if key.iter().all(can_be_shown) { key } else { Vec::new() }
+        let is_in_case = key.iter().all(|slot| rule.kind.reads().contains(slot));
+        if !is_in_case && key.iter().all(can_be_shown) { key } else { Vec::new() }
     }
 
     /// A table has no first rows, so the examples are the least by their text. That makes every run alike.

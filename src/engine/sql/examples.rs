@@ -103,12 +103,15 @@ impl Run<'_> {
 
     fn count_values(&self, shown: &Shown) -> Result<FailingValues> {
         let (dialect, Texts { items, names, order }) = (self.compiler.dialect, Texts::of(self.compiler, &shown.values));
+        let counted = format!(
+            "SELECT {names}, count(*) AS cvc_count FROM (SELECT {items} {}) AS cvc_failing GROUP BY {names}",
+            shown.failing
+        );
         let query = format!(
-            "SELECT {names}, {} AS cvc_copies, {} AS cvc_distinct FROM (SELECT {items} {}) AS cvc_failing \
-             GROUP BY {names} ORDER BY count(*) DESC, {order} LIMIT {}",
-            dialect.cast_to_text("count(*)"),
+            "SELECT {names}, {} AS cvc_copies, {} AS cvc_distinct FROM ({counted}) AS cvc_counted \
+             ORDER BY cvc_count DESC, {order} LIMIT {}",
+            dialect.cast_to_text("cvc_count"),
             dialect.cast_to_text("count(*) OVER ()"),
-            shown.failing,
             FailingValues::MOST_VALUES
         );
         let mut found = FailingValues::default();

@@ -62,12 +62,37 @@ impl Printer<'_> {
             0 => whole(number),
             ..0 => Ok(format!("({} * {unit})", whole(&format!("({number} / {unit})"))?)),
             _ => {
-                let rounded = format!("{} / {unit}", whole(&format!("({number} * {unit})"))?);
+                let shifted = format!("({number} * {unit})");
+                let mut rounded = whole(&shifted)?;
+                if to_nearest {
+                    // Shifting may itself round a number up to a half, as it does 2.675, whose float is a little less.
+                    let truncated = self.spell(Operation::Truncate(&shifted))?;
+                    let only_seems_half = format!(
+                        "CASE WHEN abs({shifted} - {truncated}) = {} THEN {} * {number} < 0 END",
+                        self.double(0.5),
+                        self.error_of_product(number, power)
+                    );
+                    rounded = format!("CASE WHEN {only_seems_half} THEN {truncated} ELSE {rounded} END");
+                }
+                let rounded = format!("{rounded} / {unit}");
                 // A number too large to be scaled has no places to lose.
                 let largest = self.double(f64::MAX / power / 2.0);
                 Ok(format!("CASE WHEN abs({number}) < {largest} THEN {rounded} ELSE {number} END"))
             }
         }
+    }
+
+    /// The exact product less the rounded one. Dekker's method splits each factor into halves, whose products are exact.
+    fn error_of_product(&self, number: &str, factor: f64) -> String {
+        const SPLITTER: f64 = 134_217_729.0; // 2^27 + 1
+        let scaled = format!("{number} * {}", self.double(SPLITTER));
+        let high = format!("({scaled} - ({scaled} - {number}))");
+        let low = format!("({number} - {high})");
+        let high_part = factor * SPLITTER - (factor * SPLITTER - factor);
+        let [factor, factor_high, factor_low] = [factor, high_part, factor - high_part].map(|part| self.double(part));
+        format!(
+            "({high} * {factor_high} - {number} * {factor} + {high} * {factor_low} + {low} * {factor_high} + {low} * {factor_low})"
+        )
     }
 
     fn math(&self, math: Math, number: &str) -> Compiled {

@@ -115,7 +115,8 @@ mod tests {
         for (declared, found, is_like) in cases {
             let column = Column { name: declared.into(), ..Column::default() };
             for others in [0, 10 * FEW_NAMES] {
-                let letters = |number: usize| number.to_string().bytes().map(|digit| char::from(digit + 49)).collect();
+                let letters =
+                    |number: usize| format!("{number:04}").bytes().map(|digit| char::from(digit + 49)).collect();
                 let names: Vec<String> = (0..others).map(letters).chain([found.into()]).collect();
                 assert_eq!(UndeclaredColumns::new(&names).like(&column), is_like.then_some(found), "{declared}");
             }

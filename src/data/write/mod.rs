@@ -3,6 +3,7 @@
 pub mod atomic;
 #[cfg(feature = "data")]
 pub mod layout;
+#[cfg(feature = "data")]
 mod parquet;
 #[cfg(feature = "data")]
 mod quoting;

@@ -16,6 +16,7 @@ fn help(command: &[&str]) -> String {
 }
 
 #[test]
+#[cfg_attr(any(feature = "spark", not(feature = "data")), ignore = "the page lists the flags of the default build")]
 fn the_page_of_commands_is_current() {
     let overview = help(&[]);
     let listing = overview.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());

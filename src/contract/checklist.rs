@@ -38,8 +38,6 @@ pub struct TableRule<'a> {
     pub declared: Declaration,
 }
 
-pub use TableRule as Rule;
-
 /// Where a contract declares a rule, in the terms of [`crate::contract::ContractDocument::locate`].
 #[derive(Debug, Clone)]
 pub struct Declaration {

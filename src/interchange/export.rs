@@ -1,6 +1,6 @@
 //! A contract in other tools' words. The same contract gives the same bytes, and what is lost is named.
 
-use crate::contract::checklist::{Rule, RuleKind};
+use crate::contract::checklist::{RuleKind, TableRule};
 use crate::contract::{Contract, CsvOptions, OnViolation, Table};
 
 pub struct Export {
@@ -9,7 +9,7 @@ pub struct Export {
     pub left_out: Vec<String>,
 }
 
-pub fn left_out_rule(rule: &Rule) -> String {
+pub fn left_out_rule(rule: &TableRule) -> String {
     match (&rule.column, &rule.kind) {
         (Some(column), _) => format!("`{column}`: {}", rule.name),
         (_, RuleKind::Prose(_)) => format!("the documented rule `{}`", rule.name),

@@ -124,7 +124,7 @@ impl<'a> Test<'a> {
         let filters = filters.map(|filter| translate(table, filter, dialect)).collect::<Result<Vec<_>, _>>()?;
         let filter = filters.into_iter().reduce(|first, second| format!("({first}) AND ({second})"));
         let earlier_checks = table.checks.len();
-        test_kinds::add(&mut Rule { test: self, strictness: self.strictness()?, filter, table, dialect })?;
+        test_kinds::add(&mut Translation { test: self, strictness: self.strictness()?, filter, table, dialect })?;
         for check in &mut table.checks[earlier_checks..] {
             check.description = prose(self.text("description").and_then(jinja::literal).as_deref());
         }
@@ -198,7 +198,7 @@ pub fn translate(table: &mut Table, written: &str, dialect: SourceDialect) -> Re
 }
 
 /// A test on its way into a table.
-pub struct Rule<'r, 'a> {
+pub struct Translation<'r, 'a> {
     pub test: &'r Test<'a>,
     pub table: &'r mut Table,
     pub strictness: Strictness,
@@ -207,7 +207,7 @@ pub struct Rule<'r, 'a> {
     pub dialect: SourceDialect,
 }
 
-impl<'a> Rule<'_, 'a> {
+impl<'a> Translation<'_, 'a> {
     pub fn sql(&mut self, written: &str) -> Result<String, String> {
         match column_named(self.table, written) {
             Some(column) if !written.contains('.') || column.name == jinja::unquoted(written) => {

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::jinja;
 use super::model::set_freshness;
-use super::test::{Rule, column_named};
+use super::test::{Translation, column_named};
 use crate::contract::value::parse_exact;
 use crate::contract::{Condition, Reference, Type};
 use crate::interchange::import::builder::{
@@ -29,7 +29,7 @@ const AGGREGATES: [(&str, &str); 7] = [
 
 type Added = Result<(), String>;
 
-pub fn add(rule: &mut Rule) -> Added {
+pub fn add(rule: &mut Translation) -> Added {
     let test = rule.test;
     match test.kind {
         "not_null" | "expect_column_values_to_not_be_null" => not_null(rule),
@@ -125,13 +125,13 @@ fn string_constant(sql: &str) -> Option<String> {
     Some(STRING.captures(sql.trim())?[1].replace("''", "'"))
 }
 
-fn on_subject(rule: &mut Rule, condition: impl Fn(&str) -> String) -> Added {
+fn on_subject(rule: &mut Translation, condition: impl Fn(&str) -> String) -> Added {
     let condition = condition(&rule.subject()?);
     rule.condition(&condition);
     Ok(())
 }
 
-fn not_null(rule: &mut Rule) -> Added {
+fn not_null(rule: &mut Translation) -> Added {
     match rule.test.exported_condition() {
         Some(fails) => {
             let condition = rule.sql(&format!("NOT ({fails})"))?;
@@ -143,7 +143,7 @@ fn not_null(rule: &mut Rule) -> Added {
 }
 
 /// dbt counts the values that repeat, and a key counts rows, so a tolerance needs a query.
-fn unique(rule: &mut Rule) -> Added {
+fn unique(rule: &mut Translation) -> Added {
     match rule.whole_column().filter(|_| rule.strictness.tolerance.is_none()) {
         Some(name) => add_key(rule.table, &[name], false, &rule.strictness),
         None => {
@@ -157,7 +157,7 @@ fn unique(rule: &mut Rule) -> Added {
 }
 
 /// These tests group by the columns, so two nulls are equal unless such rows are ignored. In a key they never are.
-fn unique_together(rule: &mut Rule, argument: &str, ignored_rows: &str) -> Added {
+fn unique_together(rule: &mut Translation, argument: &str, ignored_rows: &str) -> Added {
     let written = rule.test.texts(argument)?;
     let values = written.iter().map(|name| rule.sql(name)).collect::<Result<Vec<_>, _>>()?;
     let columns: Option<Vec<(String, bool)>> = (written.iter())
@@ -181,7 +181,7 @@ fn unique_together(rule: &mut Rule, argument: &str, ignored_rows: &str) -> Added
     Ok(())
 }
 
-fn listed(rule: &mut Rule, argument: &str, quote_argument: &str, are_allowed: bool) -> Added {
+fn listed(rule: &mut Translation, argument: &str, quote_argument: &str, are_allowed: bool) -> Added {
     let mut members = rule.test.texts(argument)?;
     if rule.test.flag(quote_argument) == Some(false) {
         if members.iter().all(|member| parse_exact(member).is_some()) {
@@ -201,7 +201,7 @@ fn listed(rule: &mut Rule, argument: &str, quote_argument: &str, are_allowed: bo
     Ok(())
 }
 
-fn relationship(rule: &mut Rule) -> Added {
+fn relationship(rule: &mut Translation) -> Added {
     let dataset = jinja::relation(rule.test.needed("to")?).ok_or("its target is not clear")?;
     let field = jinja::unquoted(rule.test.needed("field")?);
     let strictness = rule.strictness.clone();
@@ -219,7 +219,7 @@ fn relationship(rule: &mut Rule) -> Added {
 }
 
 /// Each bound is SQL: a number, a quoted date, or any expression.
-fn bounded(rule: &mut Rule, is_exclusive: bool) -> Added {
+fn bounded(rule: &mut Translation, is_exclusive: bool) -> Added {
     type Bound = fn(String) -> Restriction;
     let bounds: [(&str, &str, Bound); 2] = match is_exclusive {
         true => [("min_value", ">", Restriction::ExclusiveMinimum), ("max_value", "<", Restriction::ExclusiveMaximum)],
@@ -247,7 +247,7 @@ fn bounded(rule: &mut Rule, is_exclusive: bool) -> Added {
 }
 
 /// The least and the greatest whole number that `value`, or `min_value` and `max_value`, allow.
-fn whole_range(rule: &Rule) -> Result<(Option<u64>, Option<u64>), String> {
+fn whole_range(rule: &Translation) -> Result<(Option<u64>, Option<u64>), String> {
     let number = |key: &str| {
         let parsed = rule.test.text(key).map(str::parse::<u64>).transpose();
         parsed.map_err(|_| format!("`{key}` is not a whole number"))
@@ -257,7 +257,7 @@ fn whole_range(rule: &Rule) -> Result<(Option<u64>, Option<u64>), String> {
     Ok((exactly.or(least), exactly.or(number("max_value")?.map(|most| most.saturating_sub(step)))))
 }
 
-fn regex(rule: &Rule) -> Result<String, String> {
+fn regex(rule: &Translation) -> Result<String, String> {
     // Whether the string is raw only matters to the warehouse's own quoting.
     rule.test.get("is_raw");
     let regex = rule.test.needed("regex")?;
@@ -268,13 +268,13 @@ fn regex(rule: &Rule) -> Result<String, String> {
     }
 }
 
-fn pair(rule: &mut Rule, operator: &str) -> Added {
+fn pair(rule: &mut Translation, operator: &str) -> Added {
     let (first, second) = (rule.sql(rule.test.needed("column_A")?)?, rule.sql(rule.test.needed("column_B")?)?);
     rule.condition(&format!("{first} {operator} {second}"));
     Ok(())
 }
 
-fn must_exist(rule: &mut Rule, name: &str) -> Added {
+fn must_exist(rule: &mut Translation, name: &str) -> Added {
     if !rule.strictness.forgives_nothing() {
         return Err("a missing column is always an error".into());
     }
@@ -285,7 +285,7 @@ fn must_exist(rule: &mut Rule, name: &str) -> Added {
     Ok(())
 }
 
-fn of_type(rule: &mut Rule) -> Added {
+fn of_type(rule: &mut Translation) -> Added {
     let tokens = rule.dialect.tokenize(rule.test.needed("column_type")?).map_err(|cause| cause.message)?;
     let typed = TypeReader::new(rule.dialect, "").column("", &mut tokens.cursor()).map_err(|error| error.message)?;
     rule.assume(typed.domain.ty);
@@ -295,7 +295,7 @@ fn of_type(rule: &mut Rule) -> Added {
     }
 }
 
-fn recency(rule: &mut Rule) -> Added {
+fn recency(rule: &mut Translation) -> Added {
     if !rule.strictness.forgives_nothing() || rule.filter.is_some() || rule.table.sla.freshness.is_some() {
         return Err("a table has one freshness, for all its rows, and it has no severity".into());
     }
@@ -304,7 +304,7 @@ fn recency(rule: &mut Rule) -> Added {
     set_freshness(rule.table, &age, Some(field))
 }
 
-fn row_count(rule: &mut Rule) -> Added {
+fn row_count(rule: &mut Translation) -> Added {
     let (least, most) = whole_range(rule)?;
     let sla = &mut rule.table.sla;
     if rule.strictness.forgives_nothing() && rule.filter.is_none() && sla.min_rows.or(sla.max_rows).is_none() {
@@ -317,7 +317,7 @@ fn row_count(rule: &mut Rule) -> Added {
 
 type MakeCondition = fn(bigdecimal::BigDecimal) -> Condition;
 
-fn conditions(rule: &Rule, arguments: [(&str, MakeCondition); 2]) -> Result<Vec<Condition>, String> {
+fn conditions(rule: &Translation, arguments: [(&str, MakeCondition); 2]) -> Result<Vec<Condition>, String> {
     let given = arguments.into_iter().filter_map(|(key, condition)| Some((key, rule.test.text(key)?, condition)));
     given
         .map(|(key, text, condition)| parse_exact(text).map(condition).ok_or(format!("`{key}` is not a number")))
@@ -325,7 +325,7 @@ fn conditions(rule: &Rule, arguments: [(&str, MakeCondition); 2]) -> Result<Vec<
 }
 
 /// Adds a test of one number about the rows.
-fn measure(rule: &mut Rule, aggregate: &str, conditions: Vec<Condition>) -> Added {
+fn measure(rule: &mut Translation, aggregate: &str, conditions: Vec<Condition>) -> Added {
     if conditions.is_empty() || rule.strictness.tolerance.is_some() {
         return Err("it could never fail".into());
     }

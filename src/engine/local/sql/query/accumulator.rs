@@ -65,7 +65,7 @@ impl Moments {
 
 impl Accumulator {
     /// Takes in the arguments of one row.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, call: &AggregateCall, arguments: &[Datum]) -> Result<(), Fault> {
         use Aggregate::*;
         let keeps_nulls =

@@ -1,8 +1,10 @@
 //! `GROUP BY`, `DISTINCT` and aggregates over a whole table.
 
+use std::hint::black_box;
+
 use super::accumulator::Accumulator;
 use super::execute::{BATCH_ROWS, Executor, Ran, Sink};
-use super::key_set::{KeySet, Keys, decode, encode};
+use super::key_set::{KeySet, Keys, decode};
 use super::order::compare_values;
 use crate::contract::sql::evaluate::{Fault, Outcome};
 use crate::contract::sql::{AggregateCall, Computed, Datum, Expr, Plan};
@@ -51,48 +53,58 @@ pub struct Aggregator<'a> {
     groups: Vec<Accumulator>,
     /// For `DISTINCT`: each group's number with the arguments that it has had.
     seen: KeySet,
-    key: Vec<u8>,
     /// For an aggregate with an order of its own: each group's rows, which wait to be sorted.
     waiting: Vec<Vec<Vec<Datum<'static>>>>,
 }
 
 impl<'a> Aggregator<'a> {
     pub fn new(call: &'a AggregateCall) -> Self {
-        Aggregator { call, groups: Vec::new(), seen: KeySet::default(), key: Vec::new(), waiting: Vec::new() }
+        Aggregator { call, groups: Vec::new(), seen: KeySet::default(), waiting: Vec::new() }
     }
 
     /// Adds rows of a batch, each to its group.
     pub fn add(&mut self, inputs: &InputValues, rows: impl Iterator<Item = (usize, usize)>) -> Result<(), Fault> {
-        // The usual aggregates, `count(*)` and those of one plain argument, skip the work that the others need.
-        if inputs.kept.is_none() && !self.call.distinct && self.call.order.is_empty() && inputs.values.len() < 2 {
-            for (row, group) in rows {
-                let value = inputs.values.first().map(|cells| cells.get(row));
-                slot(&mut self.groups, group, || Accumulator::Empty).add(self.call, value.as_slice())?;
+        // Each row's position among the values, with its group.
+        let mut rows: Vec<(usize, usize)> = match &inputs.kept {
+            None => rows.collect(),
+            Some(kept) => rows.filter_map(|(row, group)| Some((kept.binary_search(&row).ok()?, group))).collect(),
+        };
+        if self.call.distinct {
+            self.keep_only_new(inputs, &mut rows);
+        }
+        let call = self.call;
+        let values = |position: usize| inputs.values.iter().map(move |cells| cells.get(position));
+        if !call.order.is_empty() {
+            for (position, group) in rows {
+                slot(&mut self.waiting, group, Vec::new).push(values(position).map(Datum::into_owned).collect());
             }
             return Ok(());
         }
-        let mut values = Vec::with_capacity(inputs.values.len());
-        for (row, group) in rows {
-            let Ok(position) = inputs.kept.as_ref().map_or(Ok(row), |kept| kept.binary_search(&row)) else { continue };
-            values.clear();
-            values.extend(inputs.values.iter().map(|cells| cells.get(position)));
-            if self.call.distinct && !self.is_new(group, &values[..varying(self.call).len()]) {
-                continue;
-            }
-            if self.call.order.is_empty() {
-                slot(&mut self.groups, group, || Accumulator::Empty).add(self.call, &values)?;
-            } else {
-                slot(&mut self.waiting, group, Vec::new).push(values.drain(..).map(Datum::into_owned).collect());
-            }
-        }
-        Ok(())
+        slot(&mut self.groups, rows.iter().map(|(_, group)| *group).max().unwrap_or(0), || Accumulator::Empty);
+        // Touching the groups in a small loop first lets the processor fetch many of them from memory at once.
+        black_box(rows.iter().filter(|(_, group)| matches!(self.groups[*group], Accumulator::Empty)).count());
+        rows.into_iter().try_for_each(|(position, group)| match inputs.values.as_slice() {
+            [] => self.groups[group].add(call, &[]),
+            [only] => self.groups[group].add(call, &[only.get(position)]),
+            _ => self.groups[group].add(call, &values(position).collect::<Vec<_>>()),
+        })
     }
 
-    fn is_new(&mut self, group: usize, arguments: &[Datum]) -> bool {
-        self.key.clear();
-        encode(&Datum::Whole(group as i128), &mut self.key);
-        arguments.iter().for_each(|argument| encode(argument, &mut self.key));
-        self.seen.insert(&self.key)
+    /// Leaves out the rows whose arguments their group has had already.
+    fn keep_only_new(&mut self, inputs: &InputValues, rows: &mut Vec<(usize, usize)>) {
+        let (arguments, mut keys) = (&inputs.values[..varying(self.call).len()], Keys::default());
+        for &(position, group) in rows.iter() {
+            keys.push(
+                [Datum::Whole(group as i128)].into_iter().chain(arguments.iter().map(|cells| cells.get(position))),
+            );
+        }
+        let mut next_new = self.seen.keys.count();
+        let mut numbers = self.seen.number_each(&keys).into_iter();
+        rows.retain(|_| {
+            let is_new = numbers.next() == Some(next_new);
+            next_new += usize::from(is_new);
+            is_new
+        });
     }
 
     pub fn result(&mut self, group: usize) -> Outcome<'static> {
@@ -143,11 +155,8 @@ impl Executor<'_> {
             groups.insert(&[]);
         }
         self.run(input, &prepare, &mut |(row_keys, values): (Keys, Vec<InputValues>)| {
-            let numbers: Vec<usize> = if keys.is_empty() {
-                vec![0; row_keys.count()]
-            } else {
-                row_keys.iter().map(|key| groups.number(key)).collect()
-            };
+            let numbers: Vec<usize> =
+                if keys.is_empty() { vec![0; row_keys.count()] } else { groups.number_each(&row_keys) };
             for (aggregator, values) in aggregators.iter_mut().zip(&values) {
                 aggregator.add(values, numbers.iter().copied().enumerate())?;
             }

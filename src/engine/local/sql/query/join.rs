@@ -41,7 +41,7 @@ impl KeySide {
 impl BatchKeys {
     /// Numbers each row's key in `set`.
     pub fn add_to(&self, set: &mut KeySet) -> Vec<usize> {
-        self.keys.iter().map(|key| set.number(key)).collect()
+        set.number_each(&self.keys)
     }
 
     /// The number that `set` has for a row's key. A null equals nothing.

@@ -93,11 +93,15 @@ impl Keys {
     /// The key of each row of these columns.
     pub fn of(columns: &[Cells], rows: usize) -> Self {
         let mut keys = Keys { bytes: Vec::with_capacity(rows * columns.len() * 8), ends: Vec::with_capacity(rows) };
-        for row in 0..rows {
-            columns.iter().for_each(|column| encode(&column.get(row), &mut keys.bytes));
-            keys.ends.push(keys.bytes.len());
-        }
+        (0..rows).for_each(|row| keys.push(columns.iter().map(|column| column.get(row))));
         keys
+    }
+
+    /// Adds the key of these values.
+    #[inline]
+    pub fn push<'a>(&mut self, values: impl Iterator<Item = Datum<'a>>) {
+        values.for_each(|value| encode(&value, &mut self.bytes));
+        self.ends.push(self.bytes.len());
     }
 
     #[inline]
@@ -125,13 +129,19 @@ pub struct KeySet {
 /// The longest key that is its own digest. Most keys are that short, and finding them touches only the table.
 const SHORT_KEY_BYTES: usize = 7;
 
+/// The bit that only the digests of longer keys have.
+const LONG_KEY: u64 = 1 << 63;
+
 /// A short key's bytes under its length, or else a hash that no short key has.
 #[inline]
 fn digest(key: &[u8]) -> u64 {
     if key.len() <= SHORT_KEY_BYTES {
-        key.iter().fold(key.len() as u64, |digest, byte| digest << 8 | u64::from(*byte))
+        // A fixed number of steps, since a loop over the key's own length would often be mispredicted.
+        let last = key.len().saturating_sub(1);
+        let byte = |position: usize| u64::from(key.get(position.min(last)).copied().unwrap_or(0));
+        (0..SHORT_KEY_BYTES).fold(key.len() as u64, |digest, position| digest << 8 | byte(position))
     } else {
-        FixedState::default().hash_one(key) | 1 << 63
+        FixedState::default().hash_one(key) | LONG_KEY
     }
 }
 
@@ -154,6 +164,18 @@ impl KeySet {
     #[inline]
     pub fn number(&mut self, key: &[u8]) -> usize {
         self.find(key).unwrap_or_else(|| self.add(key))
+    }
+
+    /// The [`Self::number`] of each key in turn. Short keys that are known are found first, in a loop so small that the
+    /// processor waits for several of them at once. That matters once the table outgrows the cache.
+    pub fn number_each(&mut self, keys: &Keys) -> Vec<usize> {
+        let digests: Vec<u64> = keys.iter().map(digest).collect();
+        let of_short_key = |&wanted: &u64| {
+            let found = self.numbers.find(hash(wanted), |&(known, _)| known == wanted);
+            found.filter(|_| wanted < LONG_KEY).map(|&(_, number)| number)
+        };
+        let known: Vec<Option<usize>> = digests.iter().map(of_short_key).collect();
+        known.into_iter().enumerate().map(|(at, known)| known.unwrap_or_else(|| self.number(keys.get(at)))).collect()
     }
 
     fn add(&mut self, key: &[u8]) -> usize {
@@ -218,6 +240,16 @@ mod tests {
         let mut out = Vec::new();
         encode(value, &mut out);
         out
+    }
+
+    #[test]
+    fn keys_are_numbered_in_the_order_in_which_they_first_come() {
+        let texts = ["", "a", "aa", "a", "aaaa", "aaaaa", "a long key", "aaaa", "a long one", "a long key", ""];
+        let (mut keys, mut set) = (Keys::default(), KeySet::default());
+        texts.iter().for_each(|text| keys.push([Datum::text(*text)].into_iter()));
+        for _ in 0..2 {
+            assert_eq!(set.number_each(&keys), [0, 1, 2, 1, 3, 4, 5, 3, 6, 5, 0]);
+        }
     }
 
     proptest! {

@@ -31,7 +31,7 @@ impl Executor<'_> {
         let (mut known, mut unmatched) = (KeySet::default(), Vec::<u64>::new());
         if operator != SetOperator::Union {
             self.run(right, &with_keys, &mut |(keys, _): (Keys, Rows)| {
-                keys.iter().for_each(|key| *slot(&mut unmatched, known.number(key), || 0) += 1);
+                known.number_each(&keys).into_iter().for_each(|number| *slot(&mut unmatched, number, || 0) += 1);
                 Ok(())
             })?;
         }

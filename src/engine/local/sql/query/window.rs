@@ -48,7 +48,7 @@ impl Executor<'_> {
         let (rows, window) = (self.collect(input)?, &call.value);
         let keys = Keys::of(&evaluate_all(&Program::all(&window.partition, self.now)?, &rows)?, rows.count);
         let mut known = KeySet::default();
-        let numbers: Vec<usize> = keys.iter().map(|key| known.number(key)).collect();
+        let numbers = known.number_each(&keys);
         let (groups, order) =
             (Groups::new(&numbers, known.keys.count()), RowOrder::new(&window.order, &rows, self.now)?);
         let partitions = (0..known.keys.count()).map(|number| Partition::new(groups.get(number), &order, window.frame));

@@ -179,7 +179,9 @@ def test_the_groups_of_a_metric_are_counted_in_the_database(either, tmp_path):
 def test_rows_that_break_off_are_never_just_fewer_rows(either, engine, tmp_path):
     value = "CAST(CASE WHEN n = 300000 THEN 'many' ELSE '1' END || left(CAST(n AS text), 0) AS bigint)"
     remote = either(f"CREATE VIEW t AS SELECT {value} AS n FROM generate_series(1, 300000) AS numbers(n)")
-    refused(in_database(write_contract(tmp_path, POSITIVE), "t", remote, *engine), "many")
+    run = in_database(write_contract(tmp_path, POSITIVE), "t", remote, *engine)
+    # DuckDB stops its other threads when one fails, and its stream may give their error in place of the cause.
+    refused(run, "INTERRUPT Error" if remote.startswith("duckdb") and "many" not in run.stderr else "many")
 
 
 @both_engines

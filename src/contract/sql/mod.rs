@@ -59,7 +59,7 @@ pub fn bind_checks(contract: &mut Contract) {
 fn may_read_classified(query: &Query, contract: &Contract) -> bool {
     let columns = contract.tables.iter().flat_map(|table| &table.columns);
     let mut classified = columns.filter(|column| column.holds_sensitive());
-    classified.any(|column| query.may_read(&column.name) || query.may_read(column.data_name()))
+    classified.any(|column| query.may_read(column))
 }
 
 /// The position of the column that SQL means by `name`: the exact name, else the only one in any case.

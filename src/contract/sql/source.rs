@@ -14,6 +14,7 @@ use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
 use super::bind::{self, Catalog};
 use super::signatures::Signature;
 use super::{BoundQuery, Expr, Problem, Schema, SqlSpan};
+use crate::contract::Column;
 use crate::contract::diagnostics::Invalid;
 
 /// A chain of operators nests one level for each, and everything that walks it recurses.
@@ -208,8 +209,8 @@ impl Query {
             .any(|token| matches!(token, Token::Word(word) if word.value.eq_ignore_ascii_case(name)))
     }
 
-    /// Whether it names a column, or has a `*` that stands for columns, which neither `count(*)` nor `a * b` does.
-    pub fn may_read(&self, column: &str) -> bool {
+    /// Whether it uses either name of a column, or has a `*` that stands for columns, which neither `count(*)` nor `a * b` does.
+    pub fn may_read(&self, column: &Column) -> bool {
         let is_wildcard = |pair: &[Token]| match pair {
             [Token::Word(word), Token::Mul] => {
                 matches!(word.keyword, Keyword::SELECT | Keyword::DISTINCT | Keyword::ALL)
@@ -218,7 +219,9 @@ impl Query {
             [Token::Word(word), _] => word.keyword == Keyword::NATURAL,
             _ => false,
         };
-        self.mentions(column) || tokens(&self.text).windows(2).any(is_wildcard)
+        self.mentions(&column.name)
+            || self.mentions(column.data_name())
+            || tokens(&self.text).windows(2).any(is_wildcard)
     }
 
     /// Its SQL in one layout, with each word as `word` spells it.

@@ -101,7 +101,7 @@ impl<'a> Source<'a> {
     /// Reads the dataset once, to learn its types and whether all of it can be read.
     pub fn of(reference: &'a Reference<'a>, query: &Query) -> Result<Self> {
         let table = &reference.table;
-        let named: Vec<usize> = (0..table.columns.len()).filter(|&at| may_read(query, &table.columns[at])).collect();
+        let named: Vec<usize> = (0..table.columns.len()).filter(|&at| query.may_read(&table.columns[at])).collect();
         let (mut layouts, mut gaps) = (vec![None; table.columns.len()], vec![None; table.columns.len()]);
         let (mut is_typed, mut unread, mut file_name) = (true, None, String::new());
         let look = |batch: &Batch| {
@@ -174,7 +174,7 @@ impl<'a> Source<'a> {
             }
             return Ok(self);
         }
-        let is_open = |column: &Column| column.domain.ty == Type::Any && may_read(query, column);
+        let is_open = |column: &Column| column.domain.ty == Type::Any && query.may_read(column);
         let open: Vec<usize> = (0..columns.len()).filter(|&position| is_open(&columns[position])).collect();
         if open.is_empty() || self.unread.is_some() {
             return Ok(self);
@@ -197,10 +197,6 @@ impl<'a> Source<'a> {
         }
         Ok(self)
     }
-}
-
-fn may_read(query: &Query, column: &Column) -> bool {
-    query.may_read(&column.name) || query.may_read(column.data_name())
 }
 
 /// The type that a text is a value of. Numbers with more digits than SQL's arithmetic has room for are floats.

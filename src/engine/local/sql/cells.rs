@@ -2,7 +2,7 @@
 
 use polars::prelude::{ArrowDataType, ArrowField, PolarsResult, Series};
 use polars_arrow::array::{
-    Array, BinaryViewArray, BooleanArray, ListArray, PrimitiveArray, StructArray, Utf8ViewArray,
+    Array, BinaryViewArray, BooleanArray, ListArray, PrimitiveArray, StaticArray, StructArray, Utf8ViewArray,
 };
 use polars_arrow::bitmap::Bitmap;
 use polars_arrow::offset::Offsets;
@@ -52,6 +52,16 @@ impl Cells {
             .or_else(|| as_a(array).map(lists))
             .or_else(|| as_a(array).map(structs))
             .unwrap_or(Cells::Nulls)
+    }
+
+    /// What [`Self::get`] gives if that is a whole number, but quicker.
+    #[inline(always)]
+    pub fn whole(&self, row: usize) -> Option<i128> {
+        match self {
+            Cells::Days(array) => array.get(row).map(i128::from),
+            Cells::Wholes(array) => array.get(row),
+            _ => None,
+        }
     }
 
     #[inline]

@@ -1,11 +1,13 @@
 //! `GROUP BY`, `DISTINCT` and aggregates over a whole table.
 
-use std::hint::black_box;
+use polars_arrow::array::StaticArray;
 
 use super::accumulator::Accumulator;
 use super::execute::{BATCH_ROWS, Executor, Ran, Sink};
-use super::key_set::{KeySet, Keys, decode};
+use super::key_set::KeySet;
+use super::keys::{Keys, decode};
 use super::order::compare_values;
+use super::prefetch::{ROWS_AT_ONCE, prefetch};
 use crate::contract::sql::evaluate::{Fault, Outcome};
 use crate::contract::sql::{AggregateCall, Computed, Datum, Expr, Plan};
 use crate::engine::local::sql::Stop;
@@ -51,7 +53,7 @@ impl Inputs {
 pub struct Aggregator<'a> {
     call: &'a AggregateCall,
     groups: Vec<Accumulator>,
-    /// For `DISTINCT`: each group's number with the arguments that it has had.
+    /// For `DISTINCT`: the arguments that each group has had.
     seen: KeySet,
     /// For an aggregate with an order of its own: each group's rows, which wait to be sorted.
     waiting: Vec<Vec<Vec<Datum<'static>>>>,
@@ -72,32 +74,41 @@ impl<'a> Aggregator<'a> {
         if self.call.distinct {
             self.keep_only_new(inputs, &mut rows);
         }
-        let call = self.call;
-        let values = |position: usize| inputs.values.iter().map(move |cells| cells.get(position));
-        if !call.order.is_empty() {
-            for (position, group) in rows {
-                slot(&mut self.waiting, group, Vec::new).push(values(position).map(Datum::into_owned).collect());
-            }
-            return Ok(());
+        if self.call.order.is_empty() {
+            slot(&mut self.groups, rows.iter().map(|(_, group)| *group).max().unwrap_or(0), || Accumulator::Empty);
+            return rows.chunks(ROWS_AT_ONCE).try_for_each(|rows| self.accumulate(&inputs.values, rows));
         }
-        slot(&mut self.groups, rows.iter().map(|(_, group)| *group).max().unwrap_or(0), || Accumulator::Empty);
-        // Touching the groups in a small loop first lets the processor fetch many of them from memory at once.
-        black_box(rows.iter().filter(|(_, group)| matches!(self.groups[*group], Accumulator::Empty)).count());
-        rows.into_iter().try_for_each(|(position, group)| match inputs.values.as_slice() {
-            [] => self.groups[group].add(call, &[]),
-            [only] => self.groups[group].add(call, &[only.get(position)]),
-            _ => self.groups[group].add(call, &values(position).collect::<Vec<_>>()),
-        })
+        for (position, group) in rows {
+            let values = inputs.values.iter().map(|cells| cells.get(position).into_owned());
+            slot(&mut self.waiting, group, Vec::new).push(values.collect());
+        }
+        Ok(())
+    }
+
+    /// Numbers have loops of their own, in which the compiler leaves out all that is for other types.
+    fn accumulate(&mut self, arguments: &[Cells], rows: &[(usize, usize)]) -> Result<(), Fault> {
+        let (call, groups) = (self.call, self.groups.as_mut_slice());
+        rows.iter().for_each(|&(_, group)| prefetch(groups, group));
+        let mut rows = rows.iter();
+        match arguments {
+            [] => rows.try_for_each(|&(_, group)| groups[group].add(call, &[])),
+            [Cells::Floats(floats)] => rows.try_for_each(|&(position, group)| {
+                groups[group].add(call, &[floats.get(position).map_or(Datum::Null, Datum::float)])
+            }),
+            [Cells::Wholes(wholes)] => rows.try_for_each(|&(position, group)| {
+                groups[group].add(call, &[wholes.get(position).map_or(Datum::Null, Datum::Whole)])
+            }),
+            [only] => rows.try_for_each(|&(position, group)| groups[group].add(call, &[only.get(position)])),
+            _ => rows.try_for_each(|&(position, group)| {
+                groups[group].add(call, &arguments.iter().map(|cells| cells.get(position)).collect::<Vec<_>>())
+            }),
+        }
     }
 
     /// Leaves out the rows whose arguments their group has had already.
     fn keep_only_new(&mut self, inputs: &InputValues, rows: &mut Vec<(usize, usize)>) {
-        let (arguments, mut keys) = (&inputs.values[..varying(self.call).len()], Keys::default());
-        for &(position, group) in rows.iter() {
-            keys.push(
-                [Datum::Whole(group as i128)].into_iter().chain(arguments.iter().map(|cells| cells.get(position))),
-            );
-        }
+        let (arguments, mut keys) = (&inputs.values[..varying(self.call).len()], Keys::with_room_for(rows.len()));
+        rows.iter().for_each(|&(position, group)| keys.push_row(arguments, position, group));
         let mut next_new = self.seen.keys.count();
         let mut numbers = self.seen.number_each(&keys).into_iter();
         rows.retain(|_| {
@@ -147,16 +158,16 @@ impl Executor<'_> {
         let inputs = calls.iter().map(|call| Inputs::new(&call.value, self.now)).collect::<Result<Vec<_>, _>>()?;
         let prepare = |rows: Rows| {
             let values = inputs.iter().map(|inputs| inputs.evaluate(&rows)).collect::<Result<Vec<_>, _>>()?;
-            Ok((Keys::of(&evaluate_all(&key_programs, &rows)?, rows.count), values))
+            let keyed_rows = if keys.is_empty() { 0 } else { rows.count };
+            Ok((rows.count, Keys::of(&evaluate_all(&key_programs, &rows)?, keyed_rows), values))
         };
         let mut groups = KeySet::default();
         let mut aggregators: Vec<Aggregator> = calls.iter().map(|call| Aggregator::new(&call.value)).collect();
         if keys.is_empty() {
             groups.insert(&[]);
         }
-        self.run(input, &prepare, &mut |(row_keys, values): (Keys, Vec<InputValues>)| {
-            let numbers: Vec<usize> =
-                if keys.is_empty() { vec![0; row_keys.count()] } else { groups.number_each(&row_keys) };
+        self.run(input, &prepare, &mut |(count, row_keys, values): (usize, Keys, Vec<InputValues>)| {
+            let numbers: Vec<usize> = if keys.is_empty() { vec![0; count] } else { groups.number_each(&row_keys) };
             for (aggregator, values) in aggregators.iter_mut().zip(&values) {
                 aggregator.add(values, numbers.iter().copied().enumerate())?;
             }

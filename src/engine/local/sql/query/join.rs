@@ -1,7 +1,8 @@
 //! Joins. The right side is held and indexed by its keys, and the left side streams past it.
 
 use super::execute::{BATCH_ROWS, Executor, Ran, Sink};
-use super::key_set::{Groups, KeySet, Keys};
+use super::key_set::{Groups, KeySet};
+use super::keys::Keys;
 use crate::contract::sql::evaluate::Fault;
 use crate::contract::sql::{Expr, Join, JoinKey, JoinKind};
 use crate::engine::local::sql::Stop;

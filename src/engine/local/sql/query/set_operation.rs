@@ -2,7 +2,8 @@
 
 use super::aggregate::slot;
 use super::execute::{Executor, Ran, Sink};
-use super::key_set::{KeySet, Keys};
+use super::key_set::KeySet;
+use super::keys::Keys;
 use crate::contract::sql::{Plan, PlanColumn, SetOperator};
 use crate::engine::local::sql::cells::Cells;
 use crate::engine::local::sql::rows::Rows;

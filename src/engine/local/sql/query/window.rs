@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::aggregate::{Aggregator, InputValues, Inputs};
 use super::execute::{Executor, Ran};
-use super::key_set::{Groups, KeySet, Keys};
+use super::key_set::{Groups, KeySet};
+use super::keys::Keys;
 use super::order::RowOrder;
 use crate::contract::sql::evaluate::Fault;
 use crate::contract::sql::{

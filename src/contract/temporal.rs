@@ -10,7 +10,7 @@ pub const SECOND: i128 = 1_000_000_000;
 pub const DAY: i128 = 86_400 * SECOND;
 const DAYS_BEFORE_1970: i32 = 719_163;
 
-#[inline]
+#[inline(always)]
 fn digits(bytes: &[u8]) -> Option<u32> {
     bytes.iter().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + u32::from(byte - b'0')))
 }
@@ -30,7 +30,7 @@ pub fn clock_of(nanos: i128) -> Option<NaiveDateTime> {
 }
 
 /// `2026-03-01`.
-#[inline]
+#[inline(always)]
 pub fn parse_date(bytes: &[u8]) -> Option<i32> {
     let bytes: &[u8; 10] = bytes.try_into().ok()?;
     if bytes[4] != b'-' || bytes[7] != b'-' {

@@ -215,6 +215,16 @@ impl<'a> TextColumn<'a> {
     }
 }
 
+/// For each count, the mask that keeps so many bytes. Shifting 128 bits by a variable is slower than looking it up.
+const FIRST_BYTES: [u128; 13] = {
+    let (mut masks, mut count) = ([0; 13], 0);
+    while count < masks.len() {
+        masks[count] = (1 << (8 * count)) - 1;
+        count += 1;
+    }
+    masks
+};
+
 /// [`make_view`] into buffer 0, without its branch on each length: a view is the length and then either
 /// up to 12 bytes, or 4 bytes, the buffer and the offset.
 #[inline]
@@ -223,7 +233,7 @@ fn view_of(text: &[u8], range: std::ops::Range<usize>) -> u128 {
         return make_view(&text[range.clone()], 0, range.start as u32);
     };
     let (kept, offset) = if range.len() <= 12 { (range.len(), 0) } else { (4, range.start) };
-    range.len() as u128 | (u128::from_le_bytes(*bytes) & ((1 << (8 * kept)) - 1)) << 32 | (offset as u128) << 96
+    range.len() as u128 | (u128::from_le_bytes(*bytes) & FIRST_BYTES[kept]) << 32 | (offset as u128) << 96
 }
 
 /// Gathers cells whose text is not one stretch of the file.

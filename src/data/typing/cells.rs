@@ -9,7 +9,7 @@ use arrow_array::{ArrayRef, BinaryViewArray, BooleanArray, PrimitiveArray, Strin
 use bigdecimal::ToPrimitive;
 
 use super::json_key_stats::JsonKeyStats;
-use super::numbers::{plain_decimal, plain_float, plain_integer};
+use super::plain_numbers::{Spelt, plain_decimal, plain_float, plain_integer};
 use super::spelling::{self, Spelling};
 use super::stored::UTC;
 use crate::contract::checklist::{Slot, SlotId};
@@ -56,7 +56,7 @@ impl Typer<'_> {
                 Arc::new(self.primitives::<$ty>(
                     slot,
                     column,
-                    |bytes| plain_integer(bytes)?.try_into().ok(),
+                    |cell| plain_integer(cell)?.try_into().ok(),
                     |value| exact(value)?.to_i128()?.try_into().ok(),
                 ))
             };
@@ -80,7 +80,7 @@ impl Typer<'_> {
                 Arc::new(self.primitives::<Float64Type>(
                     slot,
                     column,
-                    |bytes| plain_float(bytes, mark).or_else(|| long(bytes)),
+                    |cell| plain_float(cell, mark).or_else(|| long(cell.bytes())),
                     slow,
                 ))
             }
@@ -89,23 +89,18 @@ impl Typer<'_> {
                 typer.decimals(slot, column, Digits { precision: 38, scale: typer.longest_fraction(slot, column) })
             }),
             Type::Number => self.or_text(slot, column, |typer| {
-                Arc::new(typer.primitives::<Float64Type>(
-                    slot,
-                    column,
-                    |bytes| plain_float(bytes, mark),
-                    faithful_float,
-                ))
+                Arc::new(typer.primitives::<Float64Type>(slot, column, |cell| plain_float(cell, mark), faithful_float))
             }),
             Type::Date => Arc::new(self.primitives::<Date32Type>(
                 slot,
                 column,
-                |bytes| parse_date(bytes).filter(|_| iso),
+                |cell| parse_date(cell.bytes()).filter(|_| iso),
                 |value| exact(value)?.to_i32(),
             )),
             Type::Time => Arc::new(self.primitives::<Time64NanosecondType>(
                 slot,
                 column,
-                |bytes| parse_time(bytes).filter(|_| iso),
+                |cell| parse_time(cell.bytes()).filter(|_| iso),
                 |value| exact(value)?.to_i64(),
             )),
             Type::Timestamp => {
@@ -188,26 +183,24 @@ impl Typer<'_> {
         &mut self,
         slot: SlotId,
         column: TextColumn,
-        quick: impl Fn(&[u8]) -> Option<T::Native>,
+        quick: impl Fn(Spelt) -> Option<T::Native>,
         slow: impl Fn(Value) -> Option<T::Native>,
     ) -> PrimitiveArray<T> {
         let (text, numeric) = (column.text.as_slice(), self.slots[slot].column.domain.ty.is_numeric());
         let json_kind = if numeric { CellKind::Json } else { CellKind::JsonString };
         let mut null_rows = Vec::new();
-        let values: Vec<T::Native> = (0..column.len)
-            .map(|row| {
-                let cell = column.cell(row);
-                let is_plain = cell.kind() == CellKind::Text || cell.kind() == json_kind;
-                is_plain
-                    .then(|| quick(&text[cell.range()]))
-                    .flatten()
-                    .or_else(|| self.slowly(slot, column, row, &slow))
-                    .unwrap_or_else(|| {
-                        null_rows.push(row);
-                        T::Native::default()
-                    })
-            })
-            .collect();
+        let mut values = vec![T::Native::default(); column.len];
+        for (row, value) in values.iter_mut().enumerate() {
+            let cell = column.cell(row);
+            let is_plain = cell.kind() == CellKind::Text || cell.kind() == json_kind;
+            if is_plain && let Some(read) = quick(Spelt::new(text, cell.range())) {
+                *value = read;
+            } else if let Some(read) = self.slowly(slot, column, row, &slow) {
+                *value = read;
+            } else {
+                null_rows.push(row);
+            }
+        }
         PrimitiveArray::new(values.into(), column.nulls_at(&null_rows))
     }
 
@@ -237,13 +230,13 @@ impl Typer<'_> {
             Ok(nanos) => (nanos % tick as i64 == 0).then_some(nanos / tick as i64),
             Err(_) => i64::try_from(nanos / tick).ok().filter(|_| nanos % tick == 0),
         };
-        self.primitives(slot, column, |bytes| whole(quick(bytes)?), |value| whole(value.as_exact()?.to_i128()?))
+        self.primitives(slot, column, |cell| whole(quick(cell.bytes())?), |value| whole(value.as_exact()?.to_i128()?))
     }
 
     fn decimals(&mut self, slot: SlotId, column: TextColumn, Digits { precision, scale }: Digits) -> ArrayRef {
         let (mark, limit) = (self.spelling.numbers.decimal, 10u128.pow(precision.into()));
-        let quick = |bytes: &[u8]| {
-            let (digits, places) = plain_decimal(bytes, mark)?;
+        let quick = |cell: Spelt| {
+            let (digits, places) = plain_decimal(cell, mark)?;
             i128::from(digits)
                 .checked_mul(10i128.pow(u32::from(scale).checked_sub(places as u32)?))
                 .filter(|digits| digits.unsigned_abs() < limit)
@@ -261,7 +254,7 @@ impl Typer<'_> {
 
     fn longest_fraction(&self, slot: SlotId, column: TextColumn) -> u8 {
         let places = |(kind, text): (CellKind, std::borrow::Cow<str>)| match plain_decimal(
-            text.as_bytes(),
+            Spelt::new(text.as_bytes(), 0..text.len()),
             self.spelling.numbers.decimal,
         ) {
             Some((_, places)) => Some(places as i64),

@@ -7,5 +7,6 @@ pub mod json_key_stats;
 pub mod nested;
 mod number_signs;
 pub mod numbers;
+mod plain_numbers;
 pub mod spelling;
 pub mod stored;

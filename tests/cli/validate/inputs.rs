@@ -206,3 +206,37 @@ fn a_mistyped_service_level_counts_for_fail_on_warning() {
     sandbox.judge("d.csv", "a\n1\n").exits(0);
     sandbox.validate(&["d.csv", "--fail-on", "warning"]).exits(1);
 }
+
+#[test]
+fn a_json_record_that_starts_like_the_first_is_still_read_for_itself() {
+    let records = [
+        r#"{"a":1,"b":"x","c":0}"#,
+        r#"{"a":-2,"b":"\u00e9\"","c":[{"a":-9}]}"#,
+        r#"{"a":-3,"c":0,"b":"long"}"#,
+        r#"{"a":4,"b":"x","c":0,"a":-4}"#,
+        r#"{"a":-5,"b":"x","c":0} oops"#,
+        r#"{"a":-06,"b":"x","c":0}"#,
+        r#"{"a":7,"b":"long","c":0"#,
+        r#"{"a": -8,"b":null,"c":0}"#,
+    ];
+    let sandbox = with_contract("", &["name: a, type: integer, minimum: 0", "name: b, type: string, max_length: 1"]);
+    let report = sandbox.judge("d.jsonl", records.join("\n")).reads(8).json();
+    let found = |check: &str, key: &str| {
+        let cases = report["failure_cases"].as_array().unwrap().iter();
+        cases.filter(|case| plain(&case["check"]).starts_with(check)).map(|case| plain(&case[key])).collect::<Vec<_>>()
+    };
+    assert_eq!(found("malformed_row", "line"), ["4", "5", "6", "7"]);
+    assert_eq!(found("greater_than", "failure_case"), ["-2", "-3", "-8"]);
+    assert_eq!(found("str_length", "failure_case"), ["é\"", "long"]);
+}
+
+#[test]
+fn json_lines_keep_their_numbers_across_reads_with_any_line_end() {
+    let sandbox = with_contract("", &["name: a, type: integer, minimum: 0"]);
+    // One of these paddings puts the end of the first megabyte inside a CRLF.
+    let cases = [("\n", 0), ("\r", 0)].into_iter().chain((0..16).map(|padding| ("\r\n", padding)));
+    for (end, padding) in cases {
+        let text = " ".repeat(padding) + &format!("{{\"a\":12345678}}{end}").repeat(70_000) + end + "{\"a\":-1}";
+        assert_eq!(sandbox.judge("d.jsonl", text).reads(70_001).lines(), [70_002], "{end:?} after {padding}");
+    }
+}

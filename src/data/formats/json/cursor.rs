@@ -43,6 +43,30 @@ impl<'a> Cursor<'a> {
         self.peek().is_none().then_some(())
     }
 
+    /// All of an object but its values: the stretch before each of them, and the one after the last.
+    pub fn gaps(mut self) -> Option<Vec<Range<usize>>> {
+        let (mut gaps, mut start) = (Vec::new(), self.at);
+        self.members(b'{', b'}', |cursor| {
+            cursor.key()?;
+            cursor.peek()?;
+            gaps.push(start..cursor.at);
+            cursor.value(0).map(|_| start = cursor.at)
+        })?;
+        gaps.push(start..self.text.len());
+        self.peek().is_none().then_some(gaps)
+    }
+
+    /// Visits each value, with its position, of an object that has the same text in its [`Self::gaps`] as an earlier one.
+    #[inline]
+    pub fn each_value_between(mut self, gaps: &[Range<usize>], mut visit: impl FnMut(usize, Found)) -> Option<()> {
+        let (last, others) = gaps.split_last()?;
+        for (position, gap) in others.iter().enumerate() {
+            self.word(&self.text[gap.clone()])?;
+            visit(position, self.value(0)?);
+        }
+        (self.text[self.at..] == self.text[last.clone()]).then_some(())
+    }
+
     #[inline]
     fn members(&mut self, open: u8, close: u8, mut member: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
         self.take(open)?;
@@ -113,6 +137,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[inline(always)]
     fn word(&mut self, word: &[u8]) -> Option<()> {
         self.text[self.at..].starts_with(word).then(|| self.at += word.len())
     }

@@ -13,6 +13,8 @@ pub struct KeyOrder {
     /// For each key's number, how many records have it.
     uses: Vec<u64>,
     records: u64,
+    /// The numbers of the last record's keys.
+    last_record: Vec<usize>,
 }
 
 impl KeyOrder {
@@ -25,22 +27,27 @@ impl KeyOrder {
     }
 
     pub fn add_record<'a>(&mut self, keys: impl Iterator<Item = &'a str>) {
-        self.records += 1;
-        let mut previous = None;
+        self.last_record.clear();
         for key in keys {
             let number = *self.numbers.entry_ref(key).or_insert(self.next.len());
             if number == self.next.len() {
-                let link = match previous {
-                    Some(previous) => &mut self.next[previous],
+                let link = match self.last_record.last() {
+                    Some(&previous) => &mut self.next[previous],
                     None => &mut self.first,
                 };
                 let follower = Option::replace(link, number);
                 self.next.push(follower);
                 self.uses.push(0);
             }
-            self.uses[number] += 1;
-            previous = Some(number);
+            self.last_record.push(number);
         }
+        self.repeat_record();
+    }
+
+    /// Counts one more record with the keys of the last.
+    pub fn repeat_record(&mut self) {
+        self.records += 1;
+        self.last_record.iter().for_each(|&number| self.uses[number] += 1);
     }
 
     /// The keys that fewer than one record in a hundred has.

@@ -17,7 +17,7 @@ pub struct Member {
 
 impl Member {
     #[inline]
-    fn new(key: Cell, found: Found) -> Self {
+    pub fn new(key: Cell, found: Found) -> Self {
         let found = match found {
             Found::Null => Cell::NULL,
             Found::PlainString(text) => Cell::new(CellKind::JsonString, text.start, text.end),
@@ -29,13 +29,14 @@ impl Member {
     /// Its value, with the escapes of a string resolved.
     #[inline]
     pub fn value(self, writer: &mut CellWriter) -> Cell {
-        match writer.bytes(self.found) {
-            json @ [b'"', ..] if self.found.kind() == CellKind::Json => {
-                let json = String::from_utf8_lossy(json).into_owned();
-                writer.store_json(&json)
-            }
-            _ => self.found,
-        }
+        let has_escapes = self.found.kind() == CellKind::Json && writer.bytes(self.found).starts_with(b"\"");
+        if has_escapes { self.unescaped(writer) } else { self.found }
+    }
+
+    #[cold]
+    fn unescaped(self, writer: &mut CellWriter) -> Cell {
+        let json = String::from_utf8_lossy(writer.bytes(self.found)).into_owned();
+        writer.store_json(&json)
     }
 
     /// Its value as JSON, in which a string keeps its quotes.
@@ -124,6 +125,29 @@ mod tests {
             let found = read.map(|()| members.iter().map(|member| (spelt(member.key), json(member))).collect::<Vec<_>>());
             let owned = |entries: object::Entries| entries.into_iter().map(|(key, json)| (key.into(), json.into())).collect();
             prop_assert_eq!(found, object::parse(text.as_bytes()).map(owned));
+        }
+
+        #[test]
+        fn the_gaps_of_one_object_fit_another_only_if_it_is_valid_and_has_the_same_keys(
+            first in nearly_json(),
+            stray in r#"|[-.,:0e" \\{}\[\]a]"#,
+            (at, removed) in (any::<prop::sample::Index>(), 0..2usize),
+        ) {
+            let start = first.floor_char_boundary(at.index(first.len()));
+            let second = [&first[..start], &stray, &first[first.ceil_char_boundary(start + removed)..]].concat();
+            let both = first.clone() + &second;
+            let Some(gaps) = Cursor::new(both.as_bytes(), 0..first.len()).gaps() else { return Ok(()) };
+            let mut values = Vec::new();
+            let json = |found| Member::new(Cell::NULL, found).json().text(both.as_bytes()).unwrap_or("null".into());
+            let cursor = Cursor::new(both.as_bytes(), first.len()..both.len());
+            if cursor.each_value_between(&gaps, |_, found| values.push(json(found).into_owned())).is_none() {
+                prop_assert_ne!(first, second);
+                return Ok(());
+            }
+            let keys = object::parse(first.as_bytes()).unwrap().into_iter().map(|(key, _)| key.to_string());
+            let entries = object::parse(second.as_bytes()).unwrap().into_iter();
+            let expected: Vec<_> = entries.map(|(key, json)| (key.to_string(), json.to_string())).collect();
+            prop_assert_eq!(keys.zip(values).collect::<Vec<_>>(), expected);
         }
     }
 }

@@ -8,14 +8,17 @@ pub mod members;
 pub mod object;
 mod records;
 mod rows;
+mod template;
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
 use hashbrown::HashSet;
 
+use self::cursor::Cursor;
 use self::keys::KeyOrder;
-use self::records::{Framing, Records};
+use self::records::{Framing, Records, Uncut};
 use self::rows::{Columns, Rows};
 use super::content::Content;
 use super::encoding::{TextStream, utf16_of};
@@ -58,11 +61,18 @@ impl JsonFile {
         let (name, mut records, mut keys) = (&self.content.name, self.records()?, KeyOrder::default());
         let (mut has_objects, mut first_malformed) = (false, None);
         let mut unseen = expected.to_vec();
-        while let Some(chunk) = records.next()? {
+        while let Some(chunk) = records.next()?.map(Uncut::cut) {
+            // Those of the last record that was parsed. Most records have its keys, which is quicker to see.
+            let mut gaps = Vec::new();
             for (range, line) in &chunk.records {
+                let cursor = || Cursor::new(&chunk.bytes, range.clone());
+                if cursor().each_value_between(&gaps, |_, _| {}).is_some() {
+                    keys.repeat_record();
+                    continue;
+                }
                 match object::parse(&chunk.bytes[range.clone()]) {
                     Ok(entries) => {
-                        has_objects = true;
+                        (has_objects, gaps) = (true, cursor().gaps().unwrap_or_default());
                         keys.add_record(entries.iter().map(|(key, _)| &**key));
                     }
                     Err(cause) => _ = first_malformed.get_or_insert((*line, cause)),
@@ -95,10 +105,12 @@ impl JsonFile {
         let columns = Arc::new(Columns::new(&self.names, wanted));
         let (mut records, name, total) = (self.records()?, self.content.name.clone(), self.content.size());
         Ok(Box::new(guarded(&self.content.name, move || {
-            let Some(chunk) = records.next()? else { return Ok(None) };
-            let share = total.map(|total| chunk.bytes.len() as f64 / total as f64);
-            let mut rows = Rows::new(chunk, columns.clone());
-            Ok(Some(Piece { batches: Box::new(guarded(&name, move || Ok(rows.next().map(RawBatch::Text)))), share }))
+            let Some(uncut) = records.next()? else { return Ok(None) };
+            let (share, columns) = (total.map(|total| uncut.size() as f64 / total as f64), columns.clone());
+            // The worker that takes the piece does this.
+            let mut rows = LazyCell::new(move || Rows::new(uncut.cut(), columns));
+            let next = move || Ok(LazyCell::force_mut(&mut rows).next().map(RawBatch::Text));
+            Ok(Some(Piece { batches: Box::new(guarded(&name, next)), share }))
         })))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use memchr::{memchr_iter, memchr2, memmem};
+use memchr::{memchr_iter, memchr2, memmem, memrchr2};
 
 use crate::data::formats::encoding::TextStream;
 use crate::data::limits::{MAX_ROW_BYTES, row_too_long};
@@ -23,7 +23,7 @@ pub enum Framing {
 impl Framing {
     /// The framing that a file's first characters show.
     pub fn of(head: &str) -> Framing {
-        let mut lines = head.lines().map(str::trim).filter(|line| !line.is_empty());
+        let mut lines = head.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
         let (first, second) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
         let is_whole = |line: &str| serde_json::from_str::<serde::de::IgnoredAny>(line).is_ok();
         let is_indented = first.ends_with(['{', ',']) && second.starts_with('"');
@@ -45,6 +45,27 @@ pub struct Chunk {
     /// Each record, with the line on which it starts.
     pub records: Vec<(Range<usize>, u64)>,
     pub blank_lines: u64,
+}
+
+/// Whole records as they were read. Only one thread reads, so finding each line is left to the one that parses it.
+pub enum Uncut {
+    Lines { bytes: Vec<u8>, first_line: u64 },
+    Values(Chunk),
+}
+
+impl Uncut {
+    pub fn size(&self) -> usize {
+        match self {
+            Uncut::Lines { bytes, .. } | Uncut::Values(Chunk { bytes, .. }) => bytes.len(),
+        }
+    }
+
+    pub fn cut(self) -> Chunk {
+        match self {
+            Uncut::Lines { bytes, first_line } => cut_lines(bytes, first_line),
+            Uncut::Values(chunk) => chunk,
+        }
+    }
 }
 
 /// Where in the file the next byte is.
@@ -70,12 +91,12 @@ impl Records {
         Records { stream, framing, within, carried: Vec::new(), line: 1, finished: false }
     }
 
-    pub fn next(&mut self) -> Result<Option<Chunk>> {
+    pub fn next(&mut self) -> Result<Option<Uncut>> {
         while !self.finished {
             let mut chunk = Chunk { bytes: std::mem::take(&mut self.carried), records: Vec::new(), blank_lines: 0 };
             self.finished = self.stream.fill(&mut chunk.bytes, CHUNK_BYTES)?;
-            let used =
-                if self.framing == Framing::Lines { self.cut_lines(&mut chunk) } else { self.cut_values(&mut chunk)? };
+            let (first_line, is_lines) = (self.line, self.framing == Framing::Lines);
+            let used = if is_lines { self.pass_lines(&chunk.bytes) } else { self.cut_values(&mut chunk)? };
             if chunk.bytes.len() - used > MAX_ROW_BYTES {
                 return Err(row_too_long(&self.stream.content.name, self.line));
             }
@@ -92,7 +113,11 @@ impl Records {
                 continue;
             }
             self.carried = chunk.bytes.split_off(used);
-            return Ok(Some(chunk));
+            return Ok(Some(if is_lines {
+                Uncut::Lines { bytes: chunk.bytes, first_line }
+            } else {
+                Uncut::Values(chunk)
+            }));
         }
         Ok(None)
     }
@@ -101,32 +126,17 @@ impl Records {
         Error::data(format!("{}:{}: {what}", self.stream.content.name, self.line)).help(help)
     }
 
-    /// Takes the whole lines of `chunk` as its records, and returns the bytes that they cover.
-    fn cut_lines(&mut self, chunk: &mut Chunk) -> usize {
-        let (bytes, mut start) = (&chunk.bytes, 0);
-        let joint = memmem::Finder::new(b"}{");
-        let has_joints = joint.find(bytes).is_some();
-        while start < bytes.len() {
-            let end = match memchr2(b'\n', b'\r', &bytes[start..]).map(|at| start + at) {
-                // The `\n` of a CRLF may be in the next read.
-                Some(end) if end + 1 < bytes.len() || bytes[end] == b'\n' || self.finished => end,
-                None if self.finished => bytes.len(),
-                _ => break,
-            };
-            if bytes[start..end].trim_ascii().is_empty() {
-                chunk.blank_lines += 1;
-            } else if has_joints
-                && joint.find(&bytes[start..end]).is_some()
-                && let Some(objects) = adjacent_objects(bytes, start..end)
-            {
-                chunk.records.extend(objects.into_iter().map(|object| (object, self.line)));
-            } else {
-                chunk.records.push((start..end, self.line));
-            }
-            self.line += 1;
-            start = end + if bytes[end..].starts_with(b"\r\n") { 2 } else { 1 };
+    /// Counts the whole lines, and returns the bytes that they cover.
+    fn pass_lines(&mut self, bytes: &[u8]) -> usize {
+        if self.finished {
+            return bytes.len();
         }
-        start.min(bytes.len())
+        // The `\n` of a CRLF may be in the next read.
+        let last_end = memrchr2(b'\n', b'\r', bytes.strip_suffix(b"\r").unwrap_or(bytes));
+        let whole = &bytes[..last_end.map_or(0, |end| end + 1)];
+        let lone_returns = memchr_iter(b'\r', whole).filter(|at| whole.get(at + 1) != Some(&b'\n'));
+        self.line += (memchr_iter(b'\n', whole).count() + lone_returns.count()) as u64;
+        whole.len()
     }
 
     /// Takes the whole values of `chunk` as its records, and returns the bytes that they cover.
@@ -155,6 +165,28 @@ impl Records {
         }
         Ok(at)
     }
+}
+
+fn cut_lines(bytes: Vec<u8>, mut line: u64) -> Chunk {
+    let (mut records, mut blank_lines, mut start) = (Vec::new(), 0, 0);
+    let joint = memmem::Finder::new(b"}{");
+    let has_joints = joint.find(&bytes).is_some();
+    while start < bytes.len() {
+        let end = memchr2(b'\n', b'\r', &bytes[start..]).map_or(bytes.len(), |at| start + at);
+        if bytes[start..end].trim_ascii().is_empty() {
+            blank_lines += 1;
+        } else if has_joints
+            && joint.find(&bytes[start..end]).is_some()
+            && let Some(objects) = adjacent_objects(&bytes, start..end)
+        {
+            records.extend(objects.into_iter().map(|object| (object, line)));
+        } else {
+            records.push((start..end, line));
+        }
+        line += 1;
+        start = end + if bytes[end..].starts_with(b"\r\n") { 2 } else { 1 };
+    }
+    Chunk { bytes, records, blank_lines }
 }
 
 /// The objects of a line that holds nothing else, as Amazon Data Firehose writes them: `{…}{…}`.

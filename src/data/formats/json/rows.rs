@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 
 use super::members::{Member, read_object};
 use super::records::Chunk;
+use super::template::Template;
 use crate::data::grid::{Cell, CellWriter, Grid};
 
 /// A grid remembers at most this many keys that no wanted column has.
@@ -55,6 +56,8 @@ pub struct Rows {
     is_all_utf8: bool,
     /// The entries of the record at hand.
     entries: Vec<Member>,
+    /// From a record of the grid at hand, so the grid already knows which keys such records lack or add.
+    template: Option<Template>,
     /// The number of records that earlier grids took. `None` before the first grid.
     taken: Option<usize>,
     /// For each column, the last of the chunk's records that had its key.
@@ -67,6 +70,7 @@ impl Rows {
             is_all_utf8: simdutf8::basic::from_utf8(&chunk.bytes).is_ok(),
             writer: CellWriter::over(Buffer::from_vec(std::mem::take(&mut chunk.bytes))),
             entries: Vec::new(),
+            template: None,
             last_record_with: vec![usize::MAX; columns.names.len()],
             columns,
             chunk,
@@ -85,6 +89,7 @@ impl Rows {
         let start = self.taken.unwrap_or(0);
         let end = self.chunk.records.len().min(start + Grid::max_rows(self.columns.names.len()));
         grid.cells.reserve((end - start) * grid.width);
+        self.template = None;
         for record in start..end {
             let (range, line) = self.chunk.records[record].clone();
             grid.cells.resize(grid.cells.len() + grid.width, Cell::NULL);
@@ -100,13 +105,16 @@ impl Rows {
 
     /// Fills the grid's last row from a record. The error says why the record is malformed.
     fn fill_row(&mut self, record: usize, grid: &mut Grid) -> Result<(), String> {
-        let Rows { columns, writer, entries, last_record_with, .. } = self;
+        let Rows { columns, writer, entries, template, last_record_with, .. } = self;
         let (stretch, first_cell) = (self.chunk.records[record].0.clone(), grid.rows() * grid.width);
         if !self.is_all_utf8 && simdutf8::basic::from_utf8(&writer.source[stretch.clone()]).is_err() {
             return Err("bytes that are not UTF-8".into());
         }
+        if template.as_mut().is_some_and(|known| known.fills(&mut grid.cells[first_cell..], stretch.clone(), writer)) {
+            return Ok(());
+        }
         entries.clear();
-        read_object(writer, stretch, entries)?;
+        read_object(writer, stretch.clone(), entries)?;
         let mut filled = 0;
         for (in_record, entry) in entries.iter().enumerate() {
             let Some(position) = columns.position(writer.bytes(entry.key), in_record) else { continue };
@@ -129,6 +137,14 @@ impl Rows {
                     grid.strays.insert(String::from_utf8_lossy(key).into_owned());
                 }
             }
+        }
+        if grid.rows() == grid.malformed.len() {
+            let place = |entry: &Member| {
+                let position = *columns.positions.get(writer.bytes(entry.key))?;
+                columns.is_wanted(position).then(|| columns.cell_of_column[position])
+            };
+            // This is the grid's first record that is well formed.
+            *template = Template::of(&writer.source, stretch, entries.iter().map(place).collect());
         }
         Ok(())
     }

@@ -105,8 +105,6 @@ fn dispatch(command: Command) -> Result<bool> {
 }
 
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    #[cfg(feature = "data")]
-    process::huge_pages::postpone();
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(usage) => {

@@ -152,7 +152,6 @@ impl ReadArgs {
             }
         }
         inputs.refuse_unused_version()?;
-        super::process::huge_pages::allow_for(inputs.files.iter().map(|file| file.input.blob.size()).sum());
         Ok(inputs)
     }
 

@@ -1,8 +1,5 @@
-//! All that belongs to the whole process: its environment, panic hook, signals, allocator and huge pages.
+//! All that belongs to the whole process: its environment, panic hook, signals and allocator.
 
-#[cfg(feature = "data")]
-#[expect(unsafe_code, reason = "prctl has no safe wrapper")]
-pub mod huge_pages;
 #[cfg(all(feature = "data", unix))]
 #[expect(unsafe_code, reason = "sigaction has no safe wrapper")]
 mod interrupt;

@@ -8,10 +8,15 @@ use tempfile::NamedTempFile;
 
 use crate::diagnostics::error::{Error, Result};
 
+/// The disk starts on a large file in steps of this size, so that little is left to wait for at its end.
+const WRITE_BEHIND_BYTES: usize = 16 << 20;
+
 /// Written under a temporary name beside its destination. Dropping it removes that file.
 pub struct AtomicFile {
     temporary: NamedTempFile,
     destination: PathBuf,
+    /// The bytes that were written since the disk was last told to start on them.
+    waiting: usize,
 }
 
 impl AtomicFile {
@@ -32,7 +37,7 @@ impl AtomicFile {
             temporary.as_file().set_permissions(existing.permissions()).map_err(failed)?;
         }
         super::unfinished::register(temporary.path());
-        Ok(Self { temporary, destination })
+        Ok(Self { temporary, destination, waiting: 0 })
     }
 
     pub fn write_whole(destination: &Path, content: &[u8]) -> Result<()> {
@@ -62,13 +67,31 @@ impl AtomicFile {
 
 impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.temporary.as_file_mut().write(bytes)
+        let written = self.temporary.as_file_mut().write(bytes)?;
+        self.waiting += written;
+        if self.waiting >= WRITE_BEHIND_BYTES {
+            start_writing_to_disk(self.temporary.as_file());
+            self.waiting = 0;
+        }
+        Ok(written)
     }
 
     fn flush(&mut self) -> io::Result<()> {
         self.temporary.as_file_mut().flush()
     }
 }
+
+/// It does not wait, so any failure of the disk is still for [`AtomicFile::sync`] to report.
+#[cfg(all(feature = "data", target_os = "linux"))]
+#[expect(unsafe_code, reason = "sync_file_range has no safe wrapper")]
+fn start_writing_to_disk(file: &File) {
+    use std::os::fd::AsRawFd;
+    // SAFETY: the call takes no pointer, and the descriptor is open.
+    unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
+}
+
+#[cfg(not(all(feature = "data", target_os = "linux")))]
+fn start_writing_to_disk(_: &File) {}
 
 /// Refuses an output that is one of the inputs, or another output, by whatever path.
 pub fn refuse_overwrite<'a>(outputs: &[&Path], inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {

@@ -9,6 +9,8 @@ mod parquet;
 mod quoting;
 #[cfg(feature = "data")]
 pub mod spell;
+#[cfg(feature = "data")]
+mod text_statistics;
 pub mod unfinished;
 #[cfg(feature = "data")]
 pub mod writer;

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::thread::{self, JoinHandle};
 
-use arrow_array::{Array, ArrayRef, RecordBatch};
-use arrow_schema::SchemaRef;
+use arrow_array::{Array, ArrayRef};
+use arrow_schema::{DataType, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::Compression;
@@ -13,19 +13,21 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 
 use super::atomic::AtomicFile;
+use super::text_statistics::TextStatistics;
 
 /// A row group ends once its rows take this much memory. It does not depend on the threads, so neither does the file.
 const ROW_GROUP_BYTES: usize = 16 << 20;
 /// The row groups that are held and encoded at once.
 const MOST_GROUPS: usize = 4;
 /// A column whose distinct values take more is written plainly. A larger dictionary saves little, and is slow to fill.
-const DICTIONARY_BYTES: usize = 64 << 10;
+const DICTIONARY_BYTES: usize = 128 << 10;
 
 pub struct ParquetWriter {
     file: SerializedFileWriter<AtomicFile>,
     factory: ArrowRowGroupWriterFactory,
-    /// The rows of the next group.
-    rows: Vec<RecordBatch>,
+    schema: SchemaRef,
+    /// The batches of the next group, each with an array for each column.
+    rows: Vec<Vec<ArrayRef>>,
     bytes: usize,
     encoding: VecDeque<JoinHandle<Result<Vec<ArrowColumnChunk>>>>,
     groups: usize,
@@ -38,16 +40,23 @@ impl ParquetWriter {
             .set_compression(Compression::SNAPPY)
             .set_dictionary_page_size_limit(DICTIONARY_BYTES)
             .set_statistics_enabled(EnabledStatistics::Chunk);
-        let (file, factory) = ArrowWriter::try_new(file, schema, Some(properties.build()))?.into_serialized_writer()?;
-        let threads = threads.min(MOST_GROUPS);
-        Ok(ParquetWriter { file, factory, rows: Vec::new(), bytes: 0, encoding: VecDeque::new(), groups: 0, threads })
+        let texts = schema.fields().iter().filter(|field| *field.data_type() == DataType::Utf8);
+        // These columns get `TextStatistics` instead.
+        let properties = texts.fold(properties, |properties, field| {
+            properties.set_column_statistics_enabled(vec![field.name().clone()].into(), EnabledStatistics::None)
+        });
+        let (file, factory) =
+            ArrowWriter::try_new(file, schema.clone(), Some(properties.build()))?.into_serialized_writer()?;
+        let (threads, encoding) = (threads.min(MOST_GROUPS), VecDeque::new());
+        Ok(ParquetWriter { file, factory, schema, rows: Vec::new(), bytes: 0, encoding, groups: 0, threads })
     }
 
-    pub fn write(&mut self, batch: RecordBatch) -> Result<()> {
+    /// Each array has the type of its column, or is a dictionary of that type.
+    pub fn write(&mut self, batch: Vec<ArrayRef>) -> Result<()> {
         let size =
             |column: &ArrayRef| column.to_data().get_slice_memory_size().unwrap_or(column.get_array_memory_size());
-        if batch.num_rows() > 0 {
-            self.bytes += batch.columns().iter().map(size).sum::<usize>();
+        if batch.iter().any(|column| !column.is_empty()) {
+            self.bytes += batch.iter().map(size).sum::<usize>();
             self.rows.push(batch);
         }
         // Each column of each group has an entry in the footer, so a wide table gets larger groups.
@@ -70,7 +79,8 @@ impl ParquetWriter {
     fn end_group(&mut self) -> Result<()> {
         self.write_groups(self.threads - 1)?;
         let (rows, writers) = (std::mem::take(&mut self.rows), self.factory.create_column_writers(self.groups)?);
-        self.encoding.push_back(thread::Builder::new().spawn(move || encode(rows, writers))?);
+        let schema = self.schema.clone();
+        self.encoding.push_back(thread::Builder::new().spawn(move || encode(&schema, rows, writers))?);
         (self.groups, self.bytes) = (self.groups + 1, 0);
         Ok(())
     }
@@ -91,15 +101,27 @@ impl ParquetWriter {
 }
 
 /// `writers` has one for each leaf of the schema.
-fn encode(rows: Vec<RecordBatch>, mut writers: Vec<ArrowColumnWriter>) -> Result<Vec<ArrowColumnChunk>> {
+fn encode(schema: &Schema, rows: Vec<Vec<ArrayRef>>, writers: Vec<ArrowColumnWriter>) -> Result<Vec<ArrowColumnChunk>> {
+    let mut leaves: Vec<(ArrowColumnWriter, Option<TextStatistics>)> =
+        writers.into_iter().map(|writer| (writer, None)).collect();
     for batch in rows {
-        let mut writers = writers.iter_mut();
-        for (field, column) in batch.schema_ref().fields().iter().zip(batch.columns()) {
-            compute_leaves(field, column)?
-                .iter()
-                .zip(&mut writers)
-                .try_for_each(|(leaf, writer)| writer.write(leaf))?;
+        let mut leaves = leaves.iter_mut();
+        for (field, column) in schema.fields().iter().zip(&batch) {
+            for (leaf, (writer, statistics)) in compute_leaves(field, column)?.iter().zip(&mut leaves) {
+                writer.write(leaf)?;
+                if *field.data_type() == DataType::Utf8 {
+                    statistics.get_or_insert_default().add(column);
+                }
+            }
         }
     }
-    writers.into_iter().map(ArrowColumnWriter::close).collect()
+    let close = |(writer, statistics): (ArrowColumnWriter, Option<TextStatistics>)| {
+        let mut chunk = writer.close()?;
+        if let Some(statistics) = statistics {
+            let metadata = &mut chunk.close_mut().metadata;
+            *metadata = metadata.clone().into_builder().set_statistics(statistics.finish()).build()?;
+        }
+        Ok(chunk)
+    };
+    leaves.into_iter().map(close).collect()
 }

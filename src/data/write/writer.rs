@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::path::Path;
 
-use arrow_array::{RecordBatch, RecordBatchOptions};
-use arrow_schema::SchemaRef;
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::{DataType, SchemaRef};
 
 use super::atomic::AtomicFile;
 use super::layout::convert;
@@ -44,7 +44,7 @@ pub struct Encoder {
     name: String,
     pub format: OutputFormat,
     /// The output's columns. Their types matter only to Parquet.
-    schema: SchemaRef,
+    pub schema: SchemaRef,
     pub style: TextStyle,
 }
 
@@ -54,7 +54,7 @@ pub struct Encoded {
 }
 
 enum Body {
-    Columns(RecordBatch),
+    Columns(Vec<ArrayRef>),
     Bytes(Vec<u8>),
 }
 
@@ -86,12 +86,15 @@ impl Encoder {
                         ))
                         .help("write .jsonl or .csv instead")
                     };
-                    convert(array, field.data_type()).map_err(unfit)
+                    match (array.data_type(), field.data_type()) {
+                        // Parquet has dictionaries too, so each of these texts is looked up once and not for each row.
+                        (DataType::Dictionary(_, values), DataType::Utf8) if **values == DataType::Utf8 => {
+                            Ok(array.clone())
+                        }
+                        (_, wanted) => convert(array, wanted).map_err(unfit),
+                    }
                 });
-                let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-                let converted =
-                    RecordBatch::try_new_with_options(self.schema.clone(), arrays.collect::<Result<_>>()?, &options);
-                Body::Columns(converted.map_err(|cause| Error::cannot_write(&self.name, cause))?)
+                Body::Columns(arrays.collect::<Result<_>>()?)
             }
             OutputFormat::Csv(delimiter) => {
                 let text = self.style.csv(&Quoting::new(&self.style.csv, delimiter), batch);
@@ -179,7 +182,7 @@ impl TableWriter {
     pub fn write(&mut self, Encoded { rows, body }: Encoded) -> Result<()> {
         let failed = |cause: &dyn std::fmt::Display| Error::cannot_write(&self.name, cause);
         match (&mut self.sink, body) {
-            (Sink::Parquet(writer), Body::Columns(batch)) => writer.write(batch).map_err(|cause| failed(&cause))?,
+            (Sink::Parquet(writer), Body::Columns(columns)) => writer.write(columns).map_err(|cause| failed(&cause))?,
             (Sink::Text(file), Body::Bytes(bytes)) => {
                 let first_comma = usize::from(self.format == OutputFormat::JsonArray && self.rows == 0 && rows > 0);
                 file.write_all(&bytes[first_comma..]).map_err(|cause| failed(&cause))?

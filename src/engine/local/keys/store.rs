@@ -110,8 +110,8 @@ impl KeyStore {
         memory.blocks.push(Block { rule, batch, positions: columns[0].0.len() });
         memory.bytes += (records.bytes.len() + size_of_val(records.ends.as_slice()) + size_of::<Records>()) as u64;
         memory.held.entry((rule, side)).or_default().push((number, records));
-        // Half the limit is written out while the other half fills.
-        if memory.bytes <= self.limit / 2 {
+        // A third of the limit is written out while another fills, and the allocator may still hold the one before.
+        if memory.bytes <= self.limit / 3 {
             return Ok(());
         }
         let mut disk = lock(&self.disk);

@@ -39,8 +39,8 @@ pub struct Scan<'a> {
     pub filter: Option<&'a dyn RowFilter>,
     /// Decode the undeclared columns too.
     pub everything: bool,
-    /// The results hold rows, so few of them may wait.
-    pub heavy: bool,
+    /// Whether the results that are to come hold rows, so that few of them may wait.
+    pub heavy: &'a (dyn Fn() -> bool + Sync),
     /// Whether to read a file (with no piece) or a piece.
     pub visits: &'a (dyn Fn(usize, Option<usize>) -> bool + Sync),
     /// What a progress bar calls this pass, if there is to be one.
@@ -86,7 +86,7 @@ impl<'a> Scan<'a> {
             roots: vec![true; list.table.columns.len()],
             filter: None,
             everything: false,
-            heavy: true,
+            heavy: &|| true,
             visits: &|_, _| true,
             label: None,
         }
@@ -97,7 +97,7 @@ impl<'a> Scan<'a> {
         work: impl Fn(&BoundFile<'a>, BatchId, Batch) -> Result<T> + Sync,
         consume: impl FnMut(Event<'a, T>) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let (sender, tickets) = sync_channel(if self.heavy { self.threads } else { 4 * self.threads });
+        let (sender, tickets) = sync_channel(if (self.heavy)() { self.threads } else { 4 * self.threads });
         let producer = Mutex::new(Producer {
             next_file: 0,
             date_orders: DateOrders::default(),
@@ -185,7 +185,7 @@ impl<'a> Scan<'a> {
                 if !(self.visits)(first.file, Some(number)) {
                     continue;
                 }
-                let (results, receiver) = sync_channel(if self.heavy { 2 } else { 1024 });
+                let (results, receiver) = sync_channel(if (self.heavy)() { 2 } else { 1024 });
                 let bytes = piece.share.unwrap_or(0.0) * self.inputs[first.file].input.blob.size() as f64;
                 return Ok(tickets.send(Ticket::Piece(receiver, bytes as u64)).ok().map(|()| Job {
                     file: file.clone(),

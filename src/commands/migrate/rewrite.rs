@@ -63,7 +63,13 @@ impl Rewriter<'_> {
     }
 
     pub fn rewrite(&self, file: &BoundFile, batch: &Batch) -> Result<(RecordBatch, Vec<Loss>)> {
-        let (places, mut losses) = (self.found.positions_in(file), self.unreadable(file, batch));
+        let (places, mut losses) = (
+            self.found.positions_in(file).ok_or_else(|| {
+                Error::data(format!("{}: it changed while cvc was reading it", file.file.name))
+                    .help("run again once it is complete")
+            })?,
+            self.unreadable(file, batch),
+        );
         let (mut fields, mut arrays) = (Vec::new(), Vec::new());
         for &target in self.targets {
             let (array, is_json) = match target {

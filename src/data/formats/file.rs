@@ -38,6 +38,8 @@ pub struct ReadOptions {
     pub text_columns: Vec<String>,
     /// The names that a file without a header gives its columns, in order. If empty, they are the expected names.
     pub column_order: Vec<String>,
+    /// The threads that may decode one piece together, if a file has too few pieces to go round.
+    pub threads: usize,
 }
 
 impl ReadOptions {
@@ -126,10 +128,10 @@ impl DataFile {
             Format::Json => Body::Json(JsonFile::open(content, &own, options.whole_header, &mut detected)?),
             Format::Parquet if let Some(snapshot) = &input.snapshot => {
                 detected.push(snapshot.table.description.clone());
-                Body::Snapshot(SnapshotReader::open(&content, snapshot.clone())?)
+                Body::Snapshot(SnapshotReader::open(&content, snapshot.clone(), options.threads)?)
             }
             Format::Avro => Body::Avro(AvroFile::open(content)?),
-            Format::Parquet => Body::Parquet(ParquetFile::open(&content, &options.binaries)?),
+            Format::Parquet => Body::Parquet(ParquetFile::open(&content, &options.binaries, options.threads)?),
             Format::Ipc => Body::Ipc(IpcFile::open(&content)?),
         };
         let of_names = |names: &[String]| names.iter().map(|name| HeaderColumn::new(name.clone(), None)).collect();

@@ -25,8 +25,8 @@ pub struct SnapshotReader {
 }
 
 impl SnapshotReader {
-    pub fn open(content: &Content, file: Arc<SnapshotFile>) -> Result<Self> {
-        let (name, parquet) = (&content.name, ParquetFile::open(content, &[])?);
+    pub fn open(content: &Content, file: Arc<SnapshotFile>, threads: usize) -> Result<Self> {
+        let (name, parquet) = (&content.name, ParquetFile::open(content, &[], threads)?);
         let (stored, columns) = (parquet.schema.fields().clone(), &file.table.columns);
         let matching = file.table.matching.in_file(&stored, columns).ok_or_else(|| {
             Error::data(format!("{name}: this file has no field ids, by which its table finds the columns"))

@@ -58,7 +58,7 @@ pub struct BatchPlace {
 }
 
 pub struct Ledger<'a> {
-    list: &'a Checklist<'a>,
+    pub list: &'a Checklist<'a>,
     max_cases: usize,
     pub evidence: Evidence,
     /// By rule: where its failures fall, and which values they are.
@@ -119,6 +119,15 @@ impl<'a> Ledger<'a> {
 
     pub fn tally(&mut self, rule: usize) -> &mut Tally {
         self.evidence.tallies[rule].get_or_insert_default()
+    }
+
+    /// The rules that rows have failed.
+    pub fn broken_row_rules(&self) -> Vec<usize> {
+        let is_broken = |rule: &usize| {
+            let has_failures = self.evidence.tallies[*rule].as_ref().is_some_and(|tally| tally.failures > 0);
+            has_failures && self.list.rules[*rule].kind.is_per_row()
+        };
+        (0..self.list.rules.len()).filter(is_broken).collect()
     }
 
     pub fn open_file(&mut self, file: &BoundFile) {

@@ -1,6 +1,7 @@
 //! The pass that checks a table: every rule on every batch, and then the rules about all of them.
 
 use std::ops::ControlFlow;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::filter::Filter;
@@ -8,12 +9,13 @@ use super::freshness::newest;
 use super::judge::Judge;
 use super::keys::{KeyFailures, KeyStore, Question, Side};
 use super::ledger::{BatchResult, Hit, Ledger};
+use super::output::Draft;
 use super::profile::{Profiler, TableProfile};
 use super::references::Target;
 use super::view::View;
 use super::{Options, Subject};
 use crate::contract::checklist::{Checklist, RuleKind, SlotId};
-use crate::contract::{ContractDocument, Metric, Severity, Watched};
+use crate::contract::{ContractDocument, Metric, OnViolation, Severity, Watched};
 use crate::data::scan::{BatchId, Event, Scan};
 use crate::data::tables::inputs::DataInput;
 use crate::data::{BoundFile, ReadOptions, notices};
@@ -35,6 +37,8 @@ pub struct ValidatedTable<'a> {
     pub row_key: Vec<SlotId>,
     /// `None` unless the run needs one and has read every row.
     pub profile: Option<TableProfile>,
+    /// The output rows, if the first pass tried to write them.
+    pub draft: Option<Draft<'a>>,
     /// Not every row was read.
     pub partial: bool,
 }
@@ -64,6 +68,7 @@ pub fn validate_table<'a>(
         key_failures: KeyFailures::new(),
         row_key,
         profile: None,
+        draft: None,
         partial: options.run.schema_only,
     };
     table.ledger.evidence.warnings.clone_from(&subject.inputs.warnings);
@@ -74,7 +79,7 @@ pub fn validate_table<'a>(
     } else {
         let store = KeyStore::new(options.memory_limit);
         let questions = table.questions(&store, document, subject, subjects)?;
-        table.scan(&store, &questions)?;
+        table.scan(&store, &questions, document.contract.on_violation)?;
         if !table.partial {
             table.settle_keys(store, &questions)?;
             let Ledger { profiler, evidence, .. } = &table.ledger;
@@ -129,8 +134,10 @@ impl ValidatedTable<'_> {
         Ok(questions)
     }
 
-    fn scan(&mut self, store: &KeyStore, questions: &[(usize, Question)]) -> Result<()> {
+    fn scan(&mut self, store: &KeyStore, questions: &[(usize, Question)], on_violation: OnViolation) -> Result<()> {
         let ValidatedTable { list, options, judge, ledger, partial, row_key, .. } = self;
+        // Any row may yet turn out to repeat a key, so a table that has one is written after its verdict.
+        let (may_draft, draft) = (options.outputs.splits_rows() && questions.is_empty(), OnceLock::new());
         let watched: Option<Vec<Watched>> =
             options.needs_profile().then(|| list.slots.iter().map(|slot| Watched::of(slot, list.table)).collect());
         let has_its_cases: Vec<AtomicBool> =
@@ -150,6 +157,7 @@ impl ValidatedTable<'_> {
                 profile: watched.as_ref().map(|watched| Profiler::of(&view, watched)).unwrap_or_default(),
                 ..BatchResult::default()
             };
+            let mut all_failing = Vec::new();
             for (index, rule) in list.rules.iter().enumerate() {
                 if let RuleKind::Freshness { column: Some(slot), .. } = rule.kind {
                     (result.newest, result.future) = newest(&view, slot, options.run.now);
@@ -168,6 +176,7 @@ impl ValidatedTable<'_> {
                     cases,
                     values: view.failing_values(&rule.kind, &failing),
                 });
+                all_failing.push((index, failing));
             }
             if let Some(grid) = batch.raw.grid() {
                 (result.blank_rows, result.doubtful_rows) = (grid.blank_rows, grid.doubtful_rows);
@@ -176,10 +185,12 @@ impl ValidatedTable<'_> {
             result.notices = notices::of_batch(file, &batch, |row| result.hits.iter().any(|hit| hit.rows.value(row)));
             result.layouts =
                 batch.columns.iter().map(|array| array.as_ref().map(|array| array.data_type().clone())).collect();
-            Ok(result)
+            let draft = draft.get_or_init(|| may_draft.then(|| Draft::start(file, on_violation, options)).flatten());
+            Ok((result, draft.as_ref().and_then(|draft| draft.split(&view, &all_failing))))
         };
+        let is_drafting = || may_draft && draft.get().is_none_or(|draft| draft.as_ref().is_some_and(Draft::is_alive));
         let scan = Scan {
-            heavy: false,
+            heavy: &is_drafting,
             label: options.label("checking"),
             filter: self.filter.as_ref().map(|filter| filter as _),
             ..Scan::new(self.inputs, list, &self.read, options.threads)
@@ -195,7 +206,7 @@ impl ValidatedTable<'_> {
                     };
                     *partial = (0..list.rules.len()).filter(stops_run).any(has_failed);
                 }
-                Event::Batch(id, result) => {
+                Event::Batch(id, (result, sides)) => {
                     let hit: Vec<usize> = result
                         .hits
                         .iter()
@@ -203,6 +214,9 @@ impl ValidatedTable<'_> {
                         .filter(|&rule| list.rules[rule].kind.is_per_row())
                         .collect();
                     ledger.add_batch(id, result)?;
+                    if let Some(Some(draft)) = draft.get() {
+                        draft.write(sides, ledger, id);
+                    }
                     hit.iter().for_each(|&rule| {
                         has_its_cases[rule].store(ledger.tally(rule).cases.len() >= options.run.max_cases, Relaxed)
                     });
@@ -210,7 +224,9 @@ impl ValidatedTable<'_> {
                 }
             }
             Ok(if *partial { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        })
+        })?;
+        self.draft = draft.into_inner().flatten().filter(|_| !self.partial);
+        Ok(())
     }
 
     fn settle_keys(&mut self, store: KeyStore, questions: &[(usize, Question)]) -> Result<()> {

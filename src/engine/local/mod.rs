@@ -72,7 +72,8 @@ impl Options {
     }
 
     pub fn read_for(&self, table: &Table) -> ReadOptions {
-        ReadOptions { whole_header: self.read.whole_header || self.outputs.splits_rows(), ..self.read.for_table(table) }
+        let whole_header = self.read.whole_header || self.outputs.splits_rows();
+        ReadOptions { whole_header, threads: self.threads, ..self.read.for_table(table) }
     }
 
     /// What its own contract says of the dataset that [`Self::references`] calls `name`.

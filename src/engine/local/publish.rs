@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::drift::baseline;
 use super::measure::ValidatedTable;
-use super::output::{self, TableWriter};
+use super::output::{self, RowFiles, Split, TableWriter};
 use super::profile::Profile;
 use crate::contract::checklist::RuleKind;
 use crate::contract::{Contract, OnViolation};
@@ -36,16 +36,16 @@ pub fn conclude(mut outcome: Outcome, tables: &[ValidatedTable], contract: &Cont
         // A typed table cannot hold these rows, so they go to quarantine even where the contract tolerates them.
         let is_unreadable =
             |rule: &usize| matches!(table.list.rules[*rule].kind, RuleKind::WellFormed | RuleKind::CellType(_));
-        split_by.extend(table.broken_row_rules().into_iter().filter(is_unreadable));
+        split_by.extend(table.ledger.broken_row_rules().into_iter().filter(is_unreadable));
         split_by.sort_unstable();
         split_by.dedup();
     }
     let valid_path = if outcome.holds { outputs.valid.as_deref() } else { None };
     let quarantine_path = if outcome.holds || !split_by.is_empty() { outputs.quarantine.as_deref() } else { None };
-    let (mut valid, quarantine) = if valid_path.or(quarantine_path).is_some() {
-        output::split_rows(table, &split_by, valid_path, quarantine_path)?
+    let RowFiles { mut valid, quarantine } = if valid_path.or(quarantine_path).is_some() {
+        output::split_rows(table, Split { rules: &split_by, valid: valid_path, quarantine: quarantine_path })?
     } else {
-        (None, None)
+        RowFiles { valid: None, quarantine: None }
     };
 
     let kept = valid.as_ref().map_or(evidence.rows, |valid| valid.rows);

@@ -74,7 +74,7 @@ impl<'a> Target<'a> {
         let slots: Vec<SlotId> = list.roots().collect();
         let read = ReadOptions { coerce: true, whole_header: false, ..self.read.clone() };
         let scan = Scan {
-            heavy: false,
+            heavy: &|| false,
             label: options.label("reading keys"),
             ..Scan::new(&self.inputs, &list, &read, options.threads)
         };

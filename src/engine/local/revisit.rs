@@ -62,16 +62,6 @@ impl Revisited<'_> {
 }
 
 impl ValidatedTable<'_> {
-    /// The rules that rows have failed.
-    pub fn broken_row_rules(&self) -> Vec<usize> {
-        let has_failures =
-            |rule: &usize| self.ledger.evidence.tallies[*rule].as_ref().is_some_and(|tally| tally.failures > 0);
-        (0..self.list.rules.len())
-            .filter(|&rule| self.list.rules[rule].kind.is_per_row())
-            .filter(has_failures)
-            .collect()
-    }
-
     pub fn revisit<T: Send>(
         &self,
         plan: &Revisit,
@@ -139,7 +129,7 @@ impl ValidatedTable<'_> {
         let only: Vec<BatchId> =
             self.ledger.batches.iter().filter(|(_, place)| place.has_failures).map(|(id, _)| *id).collect();
         let plan = Revisit {
-            rules: &self.broken_row_rules(),
+            rules: &self.ledger.broken_row_rules(),
             slots: &[],
             only: Some(&only),
             everything: false,

@@ -18,6 +18,7 @@ mod parity;
 mod publication;
 mod published_values;
 mod rules;
+mod single_pass;
 mod sql;
 mod typed;
 

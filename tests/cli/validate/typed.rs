@@ -172,3 +172,32 @@ fn one_large_row_group_is_shared_without_losing_a_row() {
         [0, 1_099_999, 2_199_998].map(failure)
     );
 }
+
+#[test]
+fn threads_share_the_columns_of_a_row_group_whose_pages_are_huge() {
+    let rows = 1_100_000;
+    let flags = |every: usize| array(Int8Array::from_iter_values((1..=rows).map(|row| i8::from(row % every == 0))));
+    let columns = batch(vec![("x", flags(rows)), ("unread", flags(2)), ("y", flags(500_000)), ("z", flags(700_000))]);
+    let properties =
+        WriterProperties::builder().set_max_row_group_row_count(Some(rows)).set_data_page_row_count_limit(rows);
+    let mut writer = ArrowWriter::try_new(Vec::new(), columns.schema(), Some(properties.build())).unwrap();
+    writer.write(&columns).unwrap();
+    let mut content = writer.into_inner().unwrap();
+    let sandbox = with_contract(
+        "",
+        &["name: x, type: int8, maximum: 0", "name: y, type: int8, maximum: 0", "name: z, type: int8, maximum: 0"],
+    );
+    let expected = [("x", 1_099_999), ("y", 499_999), ("y", 999_999), ("z", 699_999)]
+        .map(|(column, row)| format!("{column} less_than_or_equal_to(0) {row} 1"));
+    for threads in ["1", "2", "5"] {
+        let run = sandbox.write("d.parquet", &content).validate(&["d.parquet", "--threads", threads]);
+        assert_eq!(run.reads(rows as u64).failures(), expected);
+    }
+    // The first page header, which one of the threads meets.
+    content[4..24].fill(0xff);
+    sandbox
+        .write("d.parquet", &content)
+        .validate(&["d.parquet", "--threads", "2"])
+        .exits(2)
+        .says("not a readable Parquet file");
+}

@@ -1,34 +1,29 @@
 //! Parquet, a row group to a piece. Statistics are never read, and the rows decoded must be the rows claimed.
 
 mod as_text;
+mod part;
 mod ranges;
 mod schema;
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
-use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
-};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::basic::ConvertedType;
 use parquet::column::page::PageReader;
-use parquet::errors::ParquetError;
 use parquet::file::metadata::{
     ColumnChunkMetaData, FileMetaData, ParquetMetaData, ParquetStatisticsPolicy, RowGroupMetaData,
 };
 use parquet::file::serialized_reader::SerializedPageReader;
 
+use self::part::Part;
 use self::ranges::Ranges;
 use self::schema::fast_schema;
 use super::content::Content;
-use super::file::{Piece, Pieces, RawBatch, guarded};
+use super::file::{Piece, Pieces, guarded};
 use crate::data::storage::blob::Blob;
 use crate::diagnostics::error::{Error, Result};
 
-/// A batch is about this large once decoded, so that it is checked while it is still in cache.
-const BATCH_BYTES: u64 = 4 << 20;
 /// A row group of more rows is shared between workers, in at most [`MAX_PARTS`] parts.
 const PART_ROWS: usize = 1 << 20;
 const MAX_PARTS: usize = 8;
@@ -38,6 +33,7 @@ pub struct ParquetFile {
     name: String,
     blob: Arc<dyn Blob>,
     metadata: ArrowReaderMetadata,
+    threads: usize,
     /// The types of the arrays that its batches have.
     pub schema: SchemaRef,
 }
@@ -49,7 +45,7 @@ fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
 }
 
 impl ParquetFile {
-    pub fn open(content: &Content, binaries: &[String]) -> Result<Self> {
+    pub fn open(content: &Content, binaries: &[String], threads: usize) -> Result<Self> {
         let (name, blob) = (&content.name, content.seekable()?);
         let options = ArrowReaderOptions::new()
             .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
@@ -61,10 +57,10 @@ impl ParquetFile {
             .or_else(|_| ArrowReaderMetadata::try_new(footer, ArrowReaderOptions::new()));
         let metadata = metadata.map_err(|cause| damaged(name, cause))?;
         let schema = as_text::schema(metadata.schema(), metadata.parquet_schema(), binaries);
-        Ok(ParquetFile { name: name.clone(), blob, metadata, schema })
+        Ok(ParquetFile { name: name.clone(), blob, metadata, threads, schema })
     }
 
-    /// A part decodes the whole of each page that it touches, so a group of few, large pages is not shared.
+    /// A part decodes the whole of each page that it touches, so a group of few, large pages is one part.
     fn parts(&self, group: &RowGroupMetaData) -> usize {
         let (rows, ranges) = (group.num_rows() as usize, Arc::new(Ranges::new(&self.blob)));
         let first_page = |chunk: &ColumnChunkMetaData| {
@@ -110,6 +106,7 @@ impl ParquetFile {
         let total = self.metadata.metadata().file_metadata().num_rows() as f64;
         let groups = self.metadata.metadata().row_groups().iter();
         let sizes: Vec<_> = groups.map(|group| (group.num_rows() as usize, self.parts(group))).collect();
+        let threads_of_each = self.threads / sizes.iter().map(|(_, parts)| parts).sum::<usize>().max(1);
         let parts = sizes.into_iter().enumerate().flat_map(|(group, (rows, parts))| {
             let step = rows.div_ceil(parts).max(1);
             (0..rows).step_by(step).map(move |start| (group, start..rows.min(start + step)))
@@ -119,77 +116,11 @@ impl ParquetFile {
             let first_row = next_row;
             next_row += rows.len() as u64;
             let share = Some(rows.len() as f64 / total);
-            let mut part = Part { file: file.clone(), roots: roots.clone(), group, rows, reader: None, decoded: 0 };
+            let threads = if rows.len() < PART_ROWS { 1 } else { threads_of_each };
+            let mut part = Part::new(file.clone(), roots.clone(), group, rows, threads);
             (first_row, Piece { batches: Box::new(guarded(&file.name, move || part.next())), share })
         }))
     }
-}
-
-/// Some or all of the rows of one row group.
-struct Part {
-    file: Arc<ParquetFile>,
-    /// The top-level columns to decode.
-    roots: Arc<Vec<usize>>,
-    group: usize,
-    rows: Range<usize>,
-    reader: Option<ParquetRecordBatchReader>,
-    decoded: usize,
-}
-
-impl Part {
-    fn next(&mut self) -> Result<Option<RawBatch>> {
-        let name = &self.file.name;
-        if self.reader.is_none() {
-            self.reader = Some(self.start().map_err(|cause| damaged(name, cause))?);
-        }
-        let batch = self.reader.as_mut().and_then(Iterator::next).transpose().map_err(|cause| damaged(name, cause))?;
-        self.decoded += batch.as_ref().map_or(0, |batch| batch.num_rows());
-        if self.decoded > self.rows.len() || (batch.is_none() && self.decoded < self.rows.len()) {
-            return Err(damaged(
-                name,
-                format!("row group {} does not hold the number of rows that it claims", self.group),
-            ));
-        }
-        let Some(batch) = batch else { return Ok(None) };
-        let schema = &self.file.schema;
-        let mut arrays = vec![None; schema.fields().len()];
-        for (&column, decoded) in self.roots.iter().zip(batch.columns()) {
-            let array = as_text::array(decoded, schema.field(column).data_type());
-            arrays[column] = Some(array.map_err(|cause| damaged(name, cause))?);
-        }
-        Ok(Some(RawBatch::Stored { rows: batch.num_rows(), arrays }))
-    }
-
-    fn start(&self) -> Result<ParquetRecordBatchReader, ParquetError> {
-        let ParquetFile { blob, metadata, .. } = &*self.file;
-        let group = metadata.metadata().row_group(self.group);
-        let mask = ProjectionMask::roots(metadata.parquet_schema(), self.roots.iter().copied());
-        let mut ranges = Ranges::new(blob);
-        ranges.prefetch(
-            group.columns().iter().enumerate().filter(|(leaf, _)| mask.leaf_included(*leaf)).map(|(_, chunk)| chunk),
-        )?;
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(ranges, metadata.clone());
-        let builder =
-            builder.with_row_groups(vec![self.group]).with_projection(mask).with_batch_size(batch_rows(group));
-        if self.rows.len() == group.num_rows() as usize {
-            builder
-        } else {
-            builder.with_offset(self.rows.start).with_limit(self.rows.len())
-        }
-        .build()
-    }
-}
-
-/// The rows of a batch. Every column counts, read or not, so that each pass has the same batches.
-fn batch_rows(group: &RowGroupMetaData) -> usize {
-    let rows = group.num_rows().max(1) as u64;
-    let row_bytes = group
-        .columns()
-        .iter()
-        .fold(1u64, |sum, chunk| sum.saturating_add((chunk.uncompressed_size().max(0) as u64 / rows).max(8)));
-    // Each batch has a cost for each column, which wide files spread over more bytes.
-    let bytes = (group.num_columns() as u64 * 16_384).clamp(BATCH_BYTES, 8 * BATCH_BYTES);
-    (bytes / row_bytes).clamp(1, 1 << 15) as usize
 }
 
 /// Some writers leave the file's total at 0, and the decoder would believe it. Other counts must agree.

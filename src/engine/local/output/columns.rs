@@ -10,12 +10,13 @@ use crate::data::BoundFile;
 use crate::data::binding::{HeaderPosition, Origin};
 use crate::data::write::layout::widen;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Columns {
     pub all: Vec<OutputColumn>,
     index_by_name: HashMap<String, usize>,
 }
 
+#[derive(Clone, PartialEq)]
 pub struct OutputColumn {
     pub name: String,
     /// The contract's column, unless this one is undeclared.
@@ -47,11 +48,13 @@ impl Columns {
         }
     }
 
-    /// For each column, its position in this file's header.
-    pub fn positions_in(&self, file: &BoundFile) -> Vec<Option<HeaderPosition>> {
+    /// For each column, its position in this file's header. `None` if the file has a column that is not among these.
+    pub fn positions_in(&self, file: &BoundFile) -> Option<Vec<Option<HeaderPosition>>> {
         let mut positions = vec![None; self.all.len()];
-        sources(file).into_iter().for_each(|(name, _, position)| positions[self.index_by_name[&name]] = position);
-        positions
+        for (name, _, position) in sources(file) {
+            positions[*self.index_by_name.get(&name)?] = position;
+        }
+        Some(positions)
     }
 }
 

@@ -1,9 +1,11 @@
 //! The files that a run writes: valid rows, quarantined rows, the list of failures, and the profile.
 
 mod columns;
+mod draft;
 mod failures;
 mod picker;
 mod rows;
+mod schemas;
 
 use std::path::{Path, PathBuf};
 
@@ -12,8 +14,10 @@ pub use crate::data::write::spell::TextStyle;
 pub use crate::data::write::writer::{OutputFormat, TableWriter};
 use crate::diagnostics::error::Error;
 pub use columns::Columns;
+pub use draft::Draft;
 pub use failures::write_failures;
-pub use rows::split_rows;
+pub use rows::{RowFiles, split_rows};
+pub use schemas::Split;
 
 #[derive(Debug, Clone, Default)]
 pub struct Outputs {

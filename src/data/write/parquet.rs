@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::thread::{self, JoinHandle};
 
+use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::{DataType, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
@@ -21,6 +22,23 @@ const ROW_GROUP_BYTES: usize = 16 << 20;
 const MOST_GROUPS: usize = 4;
 /// A column whose distinct values take more is written plainly. A larger dictionary saves little, and is slow to fill.
 const DICTIONARY_BYTES: usize = 128 << 10;
+
+/// The bytes of the longest text, if the array is a dictionary of short texts and has no more of them than rows.
+/// Only such a one is written as it is, which looks each text up once and not for each row.
+pub fn longest_in_small_dictionary(array: &ArrayRef) -> Option<usize> {
+    const SHORT_TEXT_BYTES: usize = 64;
+    let texts = array.as_any_dictionary_opt()?.values().as_string_opt::<i32>()?;
+    let longest = || texts.offsets().lengths().max().filter(|&longest| longest <= SHORT_TEXT_BYTES);
+    (texts.len() <= array.len()).then(longest)?
+}
+
+/// What a column adds to its row group. A dictionary counts as its rows' texts, since the file may come to hold those.
+fn size(column: &ArrayRef) -> usize {
+    match longest_in_small_dictionary(column) {
+        Some(longest) => column.len() * (size_of::<i32>() + longest),
+        None => column.to_data().get_slice_memory_size().unwrap_or(column.get_array_memory_size()),
+    }
+}
 
 pub struct ParquetWriter {
     file: SerializedFileWriter<AtomicFile>,
@@ -51,10 +69,8 @@ impl ParquetWriter {
         Ok(ParquetWriter { file, factory, schema, rows: Vec::new(), bytes: 0, encoding, groups: 0, threads })
     }
 
-    /// Each array has the type of its column, or is a dictionary of that type.
+    /// Each array has the type of its column, or is a small dictionary of text.
     pub fn write(&mut self, batch: Vec<ArrayRef>) -> Result<()> {
-        let size =
-            |column: &ArrayRef| column.to_data().get_slice_memory_size().unwrap_or(column.get_array_memory_size());
         if batch.iter().any(|column| !column.is_empty()) {
             self.bytes += batch.iter().map(size).sum::<usize>();
             self.rows.push(batch);

@@ -8,7 +8,7 @@ use arrow_schema::{DataType, SchemaRef};
 
 use super::atomic::AtomicFile;
 use super::layout::convert;
-use super::parquet::ParquetWriter;
+use super::parquet::{ParquetWriter, longest_in_small_dictionary};
 use super::quoting::{NeedsQuotes, Quoting};
 use super::spell::TextStyle;
 use crate::data::Format;
@@ -86,13 +86,10 @@ impl Encoder {
                         ))
                         .help("write .jsonl or .csv instead")
                     };
-                    match (array.data_type(), field.data_type()) {
-                        // Parquet has dictionaries too, so each of these texts is looked up once and not for each row.
-                        (DataType::Dictionary(_, values), DataType::Utf8) if **values == DataType::Utf8 => {
-                            Ok(array.clone())
-                        }
-                        (_, wanted) => convert(array, wanted).map_err(unfit),
+                    if *field.data_type() == DataType::Utf8 && longest_in_small_dictionary(array).is_some() {
+                        return Ok(array.clone());
                     }
+                    convert(array, field.data_type()).map_err(unfit)
                 });
                 Body::Columns(arrays.collect::<Result<_>>()?)
             }

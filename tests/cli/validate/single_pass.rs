@@ -1,6 +1,6 @@
 //! Rows are written during the pass that checks them where that is possible, and the files are the same either way.
 
-use arrow_array::{Int64Array, StringArray};
+use arrow_array::{Int32DictionaryArray, Int64Array, StringArray};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -99,4 +99,24 @@ fn the_statistics_of_a_text_column_are_those_of_the_rows_in_that_file() {
     let of_file = |name: &str| [0, 1, 2].map(|column| statistics(name, column));
     assert_eq!(of_file("good.parquet"), ["m to é, Some(100)", "000 to 399, Some(0)", "none to none, Some(100)"]);
     assert_eq!(of_file("bad.parquet"), ["a to a, Some(0)", "002 to 398, Some(0)", "none to none, Some(100)"]);
+}
+
+#[test]
+fn a_row_group_is_sized_by_its_texts_and_not_by_their_dictionary() {
+    // Rows, the texts of their dictionary and the length of each, rows in a batch, and the groups to expect.
+    let cases = [(40_000, 200, 1000, 5000, 2), (600_000, 10, 60, 10_000, 3), (2000, 20_000, 60, 100, 1)];
+    for (rows, distinct, length, batch_rows, groups) in cases {
+        let texts = array(StringArray::from_iter_values((0..distinct).map(|text| format!("{text:length$}"))));
+        let keys = (0..batch_rows).map(|row| row % distinct).collect();
+        let column = batch(vec![("s", array(Int32DictionaryArray::new(keys, texts)))]);
+        let mut writer = arrow_ipc::writer::FileWriter::try_new(Vec::new(), &column.schema()).unwrap();
+        (0..rows / batch_rows).for_each(|_| writer.write(&column).unwrap());
+        let sandbox = with_contract("", &["name: s, type: string"]);
+        sandbox
+            .write("d.arrow", writer.into_inner().unwrap())
+            .validate(&["d.arrow", "--valid-out", "good.parquet"])
+            .exits(0);
+        let written = SerializedFileReader::new(std::fs::File::open(sandbox.path("good.parquet")).unwrap()).unwrap();
+        assert_eq!(written.num_row_groups(), groups, "{rows} rows of {length} bytes");
+    }
 }

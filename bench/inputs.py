@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,29 +13,29 @@ import duckdb
 from rules import COLUMNS, SQL_TYPES, lineitem_contract, orders_contract, queries_contract, split_contract
 
 
-def lineitem(folder: Path, scale: int) -> str:
+def lineitem(folder: Path) -> str:
     """A query for the table, in the declared types."""
-    generated = folder / f"tpch-{scale}" / "lineitem.parquet"
+    generated = folder / "tpch-1" / "lineitem.parquet"
     if not generated.exists():
         command = [str(Path(sys.executable).parent / "tpchgen-cli"), "parquet", "--tables", "lineitem"]
-        subprocess.run([*command, "--scale-factor", str(scale), "--output-dir", str(generated.parent)], check=True)
+        subprocess.run([*command, "--scale-factor", "1", "--output-dir", str(generated.parent)], check=True)
     columns = ", ".join(f"{name}::{SQL_TYPES[kind]} AS {name}" for name, (kind, _) in COLUMNS.items())
     return f"SELECT {columns} FROM '{generated}'"
 
 
-def faulty(folder: Path, scale: int) -> str:
+def faulty(folder: Path) -> str:
     """Shuffled, with about one row in a thousand given a bad value, a null or another row's key."""
     return f"""
         SELECT * EXCLUDE (draw) REPLACE (
             if(draw = 0, 0.5, l_discount) AS l_discount, if(draw = 1, 'PIGEON', l_shipmode) AS l_shipmode,
             if(draw = 2, NULL, l_extendedprice) AS l_extendedprice, if(draw = 3, 2, l_linenumber) AS l_linenumber)
-        FROM (SELECT *, hash(l_orderkey, l_linenumber) % 4000 AS draw FROM ({lineitem(folder, scale)}))
+        FROM (SELECT *, hash(l_orderkey, l_linenumber) % 4000 AS draw FROM ({lineitem(folder)}))
         ORDER BY hash(l_comment, l_orderkey, l_linenumber)"""
 
 
 def all_failing(folder: Path) -> str:
     changes = "-l_quantity AS l_quantity, l_tax + 1 AS l_tax, lower(l_shipmode) AS l_shipmode"
-    return f"SELECT * REPLACE ({changes}) FROM ({lineitem(folder, 1)})"
+    return f"SELECT * REPLACE ({changes}) FROM ({lineitem(folder)})"
 
 
 def orders(folder: Path) -> str:
@@ -43,7 +43,7 @@ def orders(folder: Path) -> str:
     line = "{part: l_partkey, price: l_extendedprice, discount: l_discount, mode: l_shipmode}"
     return f"""
         SELECT l_orderkey AS id, {{day: max(l_receiptdate), note: max(l_comment)}} AS delivery, list({line}) AS lines
-        FROM ({faulty(folder, 1)}) WHERE l_orderkey <= 2000000 GROUP BY id"""
+        FROM ({faulty(folder)}) WHERE l_orderkey <= 2000000 GROUP BY id"""
 
 
 @dataclass
@@ -83,7 +83,7 @@ def wide(columns: int) -> Input:
 
 def small_files(files: int) -> Input:
     def query(folder: Path) -> str:
-        return f"SELECT *, (row_number() OVER () - 1) // 1000 AS part FROM ({lineitem(folder, 1)} LIMIT {files * 1000})"
+        return f"SELECT *, (row_number() OVER () - 1) // 1000 AS part FROM ({lineitem(folder)} LIMIT {files * 1000})"
 
     return Input(f"files-{files}", f"{files:,} files of 1,000 rows", query, "FORMAT parquet, PARTITION_BY part")
 
@@ -97,18 +97,29 @@ def uuids(millions: int) -> Input:
     )
 
 
+def tenfold(original: Input) -> Input:
+    """Ten copies of an input's rows. Each copy has orders of its own, so keys and groups grow too."""
+
+    def query(folder: Path) -> str:
+        key, (_, data) = "id" if original.job == "nested" else "l_orderkey", original.prepare(folder)
+        copies = (f"SELECT * REPLACE ({key} + {copy} * 10000000 AS {key}) FROM '{data}'" for copy in range(10))
+        return " UNION ALL ".join(copies)
+
+    return replace(original, name=f"tenfold-{original.name}", query=query)
+
+
 COMPARED = [
-    Input("clean.parquet", "Parquet, no failures", lambda folder: lineitem(folder, 1)),
-    Input("faulty.parquet", "Parquet, shuffled, with failures", lambda folder: faulty(folder, 1)),
-    Input("clean.csv", "CSV, no failures", lambda folder: lineitem(folder, 1), "FORMAT csv"),
-    Input("tiny.parquet", "Parquet, 1,000 rows", lambda folder: f"{lineitem(folder, 1)} LIMIT 1000"),
+    Input("clean.parquet", "Parquet, no failures", lineitem),
+    Input("faulty.parquet", "Parquet, shuffled, with failures", faulty),
+    Input("clean.csv", "CSV, no failures", lineitem, "FORMAT csv"),
+    Input("tiny.parquet", "Parquet, 1,000 rows", lambda folder: f"{lineitem(folder)} LIMIT 1000"),
 ]
 
 FAULTY = COMPARED[1]
 
 JOBS = [
     Input(
-        "faulty.jsonl", "JSON Lines, 2 million rows", lambda folder: f"{faulty(folder, 1)} LIMIT 2000000", "FORMAT json"
+        "faulty.jsonl", "JSON Lines, 2 million rows", lambda folder: f"{faulty(folder)} LIMIT 2000000", "FORMAT json"
     ),
     Input("zstd.parquet", "Parquet under zstd", FAULTY.query, "FORMAT parquet, COMPRESSION zstd"),
     Input("orders.jsonl", "Nested JSON Lines", orders, "FORMAT json", orders_contract(), "nested"),
@@ -117,10 +128,13 @@ JOBS = [
     Input(FAULTY.name, "Five queries", FAULTY.query, contract=queries_contract(), job="queries"),
 ]
 
+PROFILED = Input(FAULTY.name, "Shuffled, with `--profile-out`", FAULTY.query, job="profile")
+
+TENFOLD = [tenfold(each) for each in [FAULTY, PROFILED, COMPARED[2], *JOBS]]
+
 SHAPES = [
-    COMPARED[0],
-    Input(FAULTY.name, "Shuffled, with `--profile-out`", FAULTY.query, job="profile"),
-    Input("clean-10.parquet", "Ten times the rows", lambda folder: lineitem(folder, 10)),
+    FAULTY,
+    PROFILED,
     Input("failing.parquet", "Every row fails three rules", all_failing),
     Input("one-group.parquet", "One row group", COMPARED[0].query, "FORMAT parquet, ROW_GROUP_SIZE 10000000"),
     wide(200),

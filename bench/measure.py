@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # Each table, with the tools that it compares cvc with.
-PEERS = {"peers": ["pandera", "dataframely", "polars"], "jobs": ["duckdb", "polars"], "shapes": []}
+PEERS = {"peers": ["pandera", "dataframely", "polars"], "jobs": ["duckdb", "polars"], "shapes": [], "tenfold": []}
 OUTPUTS = {
     "split": {"--valid-out": "valid.parquet", "--quarantine-out": "quarantine.parquet"},
     "profile": {"--profile-out": "profile.json"},
@@ -61,8 +61,8 @@ def prepare(table: str, folder: Path) -> list[tuple[str, str, Path, Path]]:
     import inputs
 
     folder.mkdir(parents=True, exist_ok=True)
-    chosen = {"peers": inputs.COMPARED, "jobs": inputs.JOBS, "shapes": inputs.SHAPES}[table]
-    return [(each.label, each.job, *each.prepare(folder)) for each in chosen]
+    chosen = {"peers": inputs.COMPARED, "jobs": inputs.JOBS, "shapes": inputs.SHAPES, "tenfold": inputs.TENFOLD}
+    return [(each.label, each.job, *each.prepare(folder)) for each in chosen[table]]
 
 
 def main() -> None:
@@ -70,9 +70,11 @@ def main() -> None:
     parser.add_argument("--cvc", required=True)
     parser.add_argument("--data", required=True, type=Path)
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--only", choices=list(PEERS), help="print one of the tables")
+    parser.add_argument(
+        "--only", choices=list(PEERS), help="print one table; tenfold, which needs 25 GB more, is printed only then"
+    )
     arguments = parser.parse_args()
-    for table in [arguments.only] if arguments.only else PEERS:
+    for table in [arguments.only] if arguments.only else ["peers", "jobs", "shapes"]:
         # In a process of its own, because a child's peak memory starts from its parent's.
         with multiprocessing.Pool(1) as pool:
             prepared = pool.apply(prepare, (table, arguments.data))

@@ -35,6 +35,8 @@ pub struct Revisit<'a> {
     pub only: Option<&'a [BatchId]>,
     /// Decode undeclared columns too.
     pub everything: bool,
+    /// The results hold rows, so the workers may not run far ahead.
+    pub heavy: bool,
     pub label: &'static str,
 }
 
@@ -80,8 +82,10 @@ impl ValidatedTable<'_> {
         let visited: HashSet<_> = wanted.iter().flat_map(|id| [(id.file, None), (id.file, Some(id.piece))]).collect();
         let visits = |file, piece| visited.contains(&(file, piece)) || (file == last.file && piece > Some(last.piece));
         let label = self.options.label(plan.label);
+        let heavy = || plan.heavy;
         let scan = Scan {
             roots,
+            heavy: &heavy,
             everything: plan.everything,
             visits: &visits,
             label,
@@ -133,6 +137,7 @@ impl ValidatedTable<'_> {
             slots: &[],
             only: Some(&only),
             everything: false,
+            heavy: true,
             label: "listing failures",
         };
         self.revisit(
@@ -161,7 +166,8 @@ impl ValidatedTable<'_> {
         }
         let rules: Vec<usize> = so_far.into_keys().collect();
         let label = "finding examples";
-        let plan = Revisit { rules: &rules, slots: &self.row_key, only: Some(&only), everything: false, label };
+        let plan =
+            Revisit { rules: &rules, slots: &self.row_key, only: Some(&only), everything: false, heavy: false, label };
         let of_batch = |batch: &Revisited, rule: usize, failing: &BooleanBuffer| {
             let (kind, file) = (&self.list.rules[rule].kind, &self.inputs[batch.id.file].input.name);
             let case = |position| Case {

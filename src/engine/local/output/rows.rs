@@ -61,7 +61,7 @@ pub fn split_rows(table: &ValidatedTable, split: Split) -> Result<RowFiles> {
     }
     let (splitter, mut files) = Splitter::open(&table.ledger, split, &schemas, table.options.threads)?;
     table.revisit(
-        &Revisit { rules: split.rules, slots: &[], only: None, everything: true, label: "writing rows" },
+        &Revisit { rules: split.rules, slots: &[], only: None, everything: true, heavy: true, label: "writing rows" },
         |batch| splitter.encode(splitter.split(&batch.view, &batch.failing)?, batch.first_index),
         |rows| files.write(rows),
     )?;

@@ -90,7 +90,7 @@ fn pass<T: Send>(
     consume: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     let slots: Vec<SlotId> = columns.iter().copied().map(SlotId::new).collect();
-    let plan = Revisit { rules: &[], slots: &slots, only: None, everything: false, label: LABEL };
+    let plan = Revisit { rules: &[], slots: &slots, only: None, everything: false, heavy: true, label: LABEL };
     table.revisit(&plan, |revisited| Ok(work(ColumnBatch::of(revisited.view.batch))), consume)
 }
 

@@ -130,11 +130,11 @@ JOBS = [
 
 PROFILED = Input(FAULTY.name, "Shuffled, with `--profile-out`", FAULTY.query, job="profile")
 
-TENFOLD = [tenfold(each) for each in [FAULTY, PROFILED, COMPARED[2], *JOBS]]
+LARGE = [FAULTY, PROFILED, COMPARED[2], *JOBS]
+
+TENFOLD = [tenfold(each) for each in LARGE]
 
 SHAPES = [
-    FAULTY,
-    PROFILED,
     Input("failing.parquet", "Every row fails three rules", all_failing),
     Input("one-group.parquet", "One row group", COMPARED[0].query, "FORMAT parquet, ROW_GROUP_SIZE 10000000"),
     wide(200),

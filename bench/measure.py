@@ -12,7 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # Each table, with the tools that it compares cvc with.
-PEERS = {"peers": ["pandera", "dataframely", "polars"], "jobs": ["duckdb", "polars"], "shapes": [], "tenfold": []}
+PEERS = {
+    "peers": ["pandera", "dataframely", "polars"],
+    "jobs": ["duckdb", "polars"],
+    "shapes": [],
+    "cores": ["one core"],
+    "tenfold": [],
+}
 OUTPUTS = {
     "split": {"--valid-out": "valid.parquet", "--quarantine-out": "quarantine.parquet"},
     "profile": {"--profile-out": "profile.json"},
@@ -29,7 +35,7 @@ class Sample:
 def sample(command: list[str]) -> Sample:
     with tempfile.TemporaryFile() as output:
         started = time.monotonic()
-        child = os.posix_spawn(
+        child = os.posix_spawnp(
             command[0], command, os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, output.fileno(), 1)]
         )
         _, status, usage = os.wait4(child, 0)
@@ -61,7 +67,13 @@ def prepare(table: str, folder: Path) -> list[tuple[str, str, Path, Path]]:
     import inputs
 
     folder.mkdir(parents=True, exist_ok=True)
-    chosen = {"peers": inputs.COMPARED, "jobs": inputs.JOBS, "shapes": inputs.SHAPES, "tenfold": inputs.TENFOLD}
+    chosen = {
+        "peers": inputs.COMPARED,
+        "jobs": inputs.JOBS,
+        "shapes": inputs.SHAPES,
+        "cores": inputs.LARGE,
+        "tenfold": inputs.TENFOLD,
+    }
     return [(each.label, each.job, *each.prepare(folder)) for each in chosen[table]]
 
 
@@ -74,7 +86,7 @@ def main() -> None:
         "--only", choices=list(PEERS), help="print one table; tenfold, which needs 25 GB more, is printed only then"
     )
     arguments = parser.parse_args()
-    for table in [arguments.only] if arguments.only else ["peers", "jobs", "shapes"]:
+    for table in [arguments.only] if arguments.only else ["peers", "jobs", "shapes", "cores"]:
         # In a process of its own, because a child's peak memory starts from its parent's.
         with multiprocessing.Pool(1) as pool:
             prepared = pool.apply(prepare, (table, arguments.data))
@@ -84,7 +96,10 @@ def main() -> None:
             outputs = [f"{flag}={data.with_name(name)}" for flag, name in OUTPUTS.get(job, {}).items()]
             commands = [[arguments.cvc, "validate", str(contract), str(data), "--format", "json", *outputs]]
             script, what = ("job_peer.py", [job, str(data)]) if table == "jobs" else ("peer.py", [str(data)])
-            commands += [[sys.executable, str(Path(__file__).with_name(script)), peer, *what] for peer in peers]
+            if table == "cores":
+                commands.append(["taskset", "--cpu-list", "0", *commands[0]])
+            else:
+                commands += [[sys.executable, str(Path(__file__).with_name(script)), peer, *what] for peer in peers]
             results = medians(commands, arguments.runs)
             cells = [f"{result.seconds:.3f} s, {result.mebibytes:,.0f} MiB" for result in results]
             print("| " + " | ".join([label, f"{results[0].failures:,}", *cells]) + " |", flush=True)

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::hint::select_unpredictable;
 
 use crate::contract::sql::evaluate::{Fault, Outcome, numbers};
 use crate::contract::sql::{Aggregate, AggregateCall, Datum, Float, SqlType};
@@ -64,8 +65,54 @@ impl Moments {
 }
 
 impl Accumulator {
-    /// Takes in the arguments of one row.
+    /// What [`Self::add`] does with no argument. This and the next two are for loops over many rows.
     #[inline(always)]
+    pub fn add_row(&mut self, call: &AggregateCall) -> Result<(), Fault> {
+        match self {
+            Accumulator::Exact { count, sum: _ } => *count += 1,
+            _ => self.add(call, &[])?,
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn add_whole(&mut self, call: &AggregateCall, number: i128) -> Result<(), Fault> {
+        match self {
+            Accumulator::Exact { count, sum: _ } if call.function == Aggregate::Count => *count += 1,
+            Accumulator::Exact { count, sum } => {
+                (*count, *sum) = (*count + 1, sum.checked_add(number).ok_or(Fault::Overflow)?);
+            }
+            Accumulator::Chosen(chosen) if let Datum::Whole(known) = **chosen => {
+                if replaces(call.function, &number, &known) {
+                    **chosen = Datum::Whole(number);
+                }
+            }
+            _ => self.add(call, &[Datum::Whole(number)])?,
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn add_float(&mut self, call: &AggregateCall, number: f64) -> Result<(), Fault> {
+        match self {
+            Accumulator::Floats { count, sum, lost } => {
+                let next = *sum + number;
+                *lost +=
+                    select_unpredictable(sum.abs() >= number.abs(), (*sum - next) + number, (number - next) + *sum);
+                (*count, *sum) = (*count + 1, next);
+            }
+            Accumulator::FloatValues(values) => values.push(Float(number)),
+            Accumulator::Chosen(chosen) if let Datum::Float(known) = **chosen => {
+                if replaces(call.function, &Float(number), &known) {
+                    **chosen = Datum::float(number);
+                }
+            }
+            _ => self.add(call, &[Datum::float(number)])?,
+        }
+        Ok(())
+    }
+
+    /// Takes in the arguments of one row.
     pub fn add(&mut self, call: &AggregateCall, arguments: &[Datum]) -> Result<(), Fault> {
         use Aggregate::*;
         let keeps_nulls =
@@ -79,28 +126,18 @@ impl Accumulator {
         }
         match (self, value) {
             (Accumulator::Exact { count, sum: _ }, _) if call.function == Count => *count += 1,
-            (Accumulator::Exact { count, sum }, Datum::Whole(number)) => {
-                (*count, *sum) = (*count + 1, sum.checked_add(*number).ok_or(Fault::Overflow)?);
-            }
-            (Accumulator::Floats { count, sum, lost }, &Datum::Float(Float(number))) => {
-                let next = *sum + number;
-                *lost += if sum.abs() >= number.abs() { (*sum - next) + number } else { (number - next) + *sum };
-                (*count, *sum) = (*count + 1, next);
+            (this @ Accumulator::Exact { .. }, &Datum::Whole(number)) => this.add_whole(call, number)?,
+            (this @ (Accumulator::Floats { .. } | Accumulator::FloatValues(_)), &Datum::Float(Float(number))) => {
+                this.add_float(call, number)?
             }
             (Accumulator::Chosen(chosen), _) => {
-                let replaces = match call.function {
-                    Min | BoolAnd => *value < **chosen,
-                    Max | BoolOr => *value > **chosen,
-                    other => other == Last,
-                };
-                if replaces {
+                if replaces(call.function, value, chosen) {
                     **chosen = value.clone().into_owned();
                 }
             }
             (Accumulator::Moments(moments), &Datum::Float(Float(first))) => {
                 moments.add([first, arguments.get(1).and_then(Datum::as_float).unwrap_or(0.0)]);
             }
-            (Accumulator::FloatValues(values), Datum::Float(number)) => values.push(*number),
             (Accumulator::Values(values), _) => values.push(value.clone().into_owned()),
             _ => return Err(Fault::WrongOperand),
         }
@@ -161,6 +198,15 @@ impl Accumulator {
                 (low, ..) => low,
             },
         })
+    }
+}
+
+/// Whether an aggregate that chooses one value prefers `value` to the one that it has.
+fn replaces<T: Ord>(function: Aggregate, value: &T, chosen: &T) -> bool {
+    match function {
+        Aggregate::Min | Aggregate::BoolAnd => value < chosen,
+        Aggregate::Max | Aggregate::BoolOr => value > chosen,
+        other => other == Aggregate::Last,
     }
 }
 

@@ -15,6 +15,9 @@ use crate::engine::local::sql::cells::{Cells, series_of};
 use crate::engine::local::sql::program::{Program, evaluate_all};
 use crate::engine::local::sql::rows::Rows;
 
+/// So few groups stay in the processor's cache without being asked for.
+const GROUPS_IN_CACHE: usize = 8192;
+
 /// The expressions of one aggregate.
 pub struct Inputs {
     filter: Option<Program>,
@@ -85,18 +88,22 @@ impl<'a> Aggregator<'a> {
         Ok(())
     }
 
-    /// Numbers have loops of their own, in which the compiler leaves out all that is for other types.
+    /// Numbers have loops of their own, which make no [`Datum`] of each.
     fn accumulate(&mut self, arguments: &[Cells], rows: &[(usize, usize)]) -> Result<(), Fault> {
         let (call, groups) = (self.call, self.groups.as_mut_slice());
-        rows.iter().for_each(|&(_, group)| prefetch(groups, group));
+        if groups.len() > GROUPS_IN_CACHE {
+            rows.iter().for_each(|&(_, group)| prefetch(groups, group));
+        }
         let mut rows = rows.iter();
         match arguments {
-            [] => rows.try_for_each(|&(_, group)| groups[group].add(call, &[])),
-            [Cells::Floats(floats)] => rows.try_for_each(|&(position, group)| {
-                groups[group].add(call, &[floats.get(position).map_or(Datum::Null, Datum::float)])
+            [] => rows.try_for_each(|&(_, group)| groups[group].add_row(call)),
+            [Cells::Floats(floats)] => rows.try_for_each(|&(position, group)| match floats.get(position) {
+                Some(number) => groups[group].add_float(call, number),
+                None => groups[group].add(call, &[Datum::Null]),
             }),
-            [Cells::Wholes(wholes)] => rows.try_for_each(|&(position, group)| {
-                groups[group].add(call, &[wholes.get(position).map_or(Datum::Null, Datum::Whole)])
+            [Cells::Wholes(wholes)] => rows.try_for_each(|&(position, group)| match wholes.get(position) {
+                Some(number) => groups[group].add_whole(call, number),
+                None => groups[group].add(call, &[Datum::Null]),
             }),
             [only] => rows.try_for_each(|&(position, group)| groups[group].add(call, &[only.get(position)])),
             _ => rows.try_for_each(|&(position, group)| {
@@ -107,8 +114,7 @@ impl<'a> Aggregator<'a> {
 
     /// Leaves out the rows whose arguments their group has had already.
     fn keep_only_new(&mut self, inputs: &InputValues, rows: &mut Vec<(usize, usize)>) {
-        let (arguments, mut keys) = (&inputs.values[..varying(self.call).len()], Keys::with_room_for(rows.len()));
-        rows.iter().for_each(|&(position, group)| keys.push_row(arguments, position, group));
+        let keys = Keys::in_groups(&inputs.values[..varying(self.call).len()], rows.iter().copied());
         let mut next_new = self.seen.keys.count();
         let mut numbers = self.seen.number_each(&keys).into_iter();
         rows.retain(|_| {
@@ -181,8 +187,11 @@ impl Executor<'_> {
                 rows = rows.with(key.id, series_of(&key.value.ty, unread.iter_mut().map(decode))?);
             }
             for (call, aggregator) in calls.iter().zip(&mut aggregators) {
-                let results = numbers.clone().map(|number| aggregator.result(number)).collect::<Result<Vec<_>, _>>()?;
+                let mut fault = None;
+                let results =
+                    numbers.clone().map_while(|number| aggregator.result(number).map_err(|it| fault = Some(it)).ok());
                 rows = rows.with(call.id, series_of(&call.value.ty, results)?);
+                fault.map_or(Ok(()), Err)?;
             }
             sink(rows)?;
         }

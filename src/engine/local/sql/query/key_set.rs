@@ -9,6 +9,8 @@ use super::prefetch::{ROWS_AT_ONCE, prefetch};
 
 /// [`KeySet::direct`] may reach so many numbers for each key, which takes about the room that slots would.
 const DIRECT_FOR_EACH_KEY: usize = 8;
+/// It may always reach this far, which stays in the processor's cache and covers most dates.
+const SMALL_DIRECT: usize = 1 << 16;
 
 /// A hash table with linear probing. It is cvc's own because the usual ones cannot [`prefetch`].
 #[derive(Default)]
@@ -53,27 +55,28 @@ impl KeySet {
 
     /// The number of each key in turn, which is the next one if the key is new.
     pub fn number_each(&mut self, keys: &Keys) -> Vec<usize> {
-        let (mut numbers, mut places) = (Vec::with_capacity(keys.count()), Vec::with_capacity(ROWS_AT_ONCE));
-        for first in (0..keys.count()).step_by(ROWS_AT_ONCE) {
-            let positions = first..keys.count().min(first + ROWS_AT_ONCE);
-            self.reserve(positions.len());
-            for position in positions.clone() {
+        let (mut numbers, mut unknown) = (Vec::with_capacity(keys.count()), Vec::with_capacity(ROWS_AT_ONCE));
+        for words in keys.words().chunks(ROWS_AT_ONCE) {
+            let first = numbers.len();
+            let words = words.iter().copied().map(u64::from_le_bytes);
+            if self.direct.len() > SMALL_DIRECT {
+                words.clone().filter_map(lone_number).for_each(|place| prefetch(&self.direct, place));
+            }
+            numbers.extend(words.clone().map(|word| self.directly(word) as usize));
+            self.reserve(words.len());
+            for position in (first..numbers.len()).filter(|&position| numbers[position] == NOT_HERE as usize) {
                 let digest = self.digest(keys.get(position));
                 let home = self.home(digest);
-                places.push((digest, home));
-                if let Some(place) = lone_number(digest).filter(|&place| place < self.direct.len()) {
-                    prefetch(&self.direct, place);
-                } else {
-                    // A search often runs on into the next line of cache.
-                    prefetch(&self.slots, home);
-                    prefetch(&self.slots, home + 4);
-                }
+                unknown.push((position, digest, home));
+                // A search often runs on into the next line of cache.
+                prefetch(&self.slots, home);
+                prefetch(&self.slots, home + 4);
             }
-            for (position, (digest, home)) in positions.zip(places.drain(..)) {
-                numbers.push(match self.directly(digest) {
+            for (position, digest, home) in unknown.drain(..) {
+                numbers[position] = match self.directly(digest) {
                     NOT_HERE => self.number_by_search(keys.get(position), digest, home),
                     number => number as usize,
-                });
+                };
             }
         }
         numbers
@@ -145,7 +148,7 @@ impl KeySet {
         }
         let old = std::mem::take(&mut self.slots);
         let old = || old.iter().filter(|slot| slot.number != FREE.number);
-        let (mut left, reach) = (self.used_slots, DIRECT_FOR_EACH_KEY * self.keys.count());
+        let (mut left, reach) = (self.used_slots, SMALL_DIRECT.max(DIRECT_FOR_EACH_KEY * self.keys.count()));
         let near = old().filter(|slot| slot.number < NOT_HERE as usize).filter_map(|slot| lone_number(slot.digest));
         let (count, furthest) = near
             .filter(|&place| place < reach)

@@ -1,5 +1,9 @@
 //! Tuples of values as short strings of bytes, by which rows are grouped and joined.
 
+use std::iter::once;
+
+use polars_arrow::array::Array;
+
 use crate::contract::sql::Datum;
 use crate::engine::local::sql::cells::Cells;
 
@@ -111,9 +115,9 @@ fn word_of_wholes(numbers: impl Iterator<Item = Option<i128>>) -> Option<[u8; 8]
 /// The number that a short key holds, if that is all of it and is not negative. No two words give the same number.
 #[inline(always)]
 pub fn lone_number(word: u64) -> Option<usize> {
-    let length = 8 - (word >> 8).leading_zeros() / 8;
-    // After the tag comes the bit of the sign.
-    (word & 0x1ff == u64::from(WHOLE + length as u8)).then_some((word >> 9) as usize)
+    let (length, folded) = ((word as u8).wrapping_sub(WHOLE), word >> 8);
+    // The lowest bit is the sign, and any byte past the length is of a further value.
+    (length < 8 && folded & 1 == 0 && folded >> (8 * length) == 0).then_some((folded >> 1) as usize)
 }
 
 /// A list of keys.
@@ -127,25 +131,46 @@ pub struct Keys {
 }
 
 impl Keys {
-    pub fn with_room_for(count: usize) -> Self {
-        Keys { words: Vec::with_capacity(count), ..Keys::default() }
-    }
-
     /// The key of each row of these columns.
     pub fn of(columns: &[Cells], rows: usize) -> Self {
-        let mut keys = Keys::with_room_for(rows);
-        (0..rows).for_each(|row| keys.push_row(columns, row, 0));
-        keys
+        Keys::in_groups(columns, (0..rows).map(|row| (row, 0)))
     }
 
-    /// Adds the key of one row, and then the number of its group. Group 0 is left out, so that most keys stay short.
-    #[inline(always)]
-    pub fn push_row(&mut self, columns: &[Cells], row: usize, group: usize) {
-        let group = (group > 0).then_some(group as i128);
-        match word_of_wholes(columns.iter().map(|cells| cells.whole(row)).chain(group.map(Some))) {
-            Some(word) => self.words.push(word),
-            None => self.push_values(columns.iter().map(|cells| cells.get(row)).chain(group.map(Datum::Whole))),
+    /// For each row, its key and then the number of its group. Group 0 is left out, so that most keys stay short.
+    pub fn in_groups(columns: &[Cells], rows: impl ExactSizeIterator<Item = (usize, usize)>) -> Self {
+        // One id or date is the commonest key, and gets a loop that asks nothing about its column.
+        match columns {
+            [Cells::Wholes(wholes)] if wholes.null_count() == 0 => {
+                let wholes = wholes.values().as_slice();
+                Keys::by_wholes(columns, rows, |row| once(Some(wholes[row])))
+            }
+            [Cells::Days(days)] if days.null_count() == 0 => {
+                let days = days.values().as_slice();
+                Keys::by_wholes(columns, rows, |row| once(Some(days[row].into())))
+            }
+            _ => Keys::by_wholes(columns, rows, |row| columns.iter().map(move |cells| cells.whole(row))),
         }
+    }
+
+    /// `wholes` gives [`Cells::whole`] of each column in a row.
+    fn by_wholes<W: Iterator<Item = Option<i128>>>(
+        columns: &[Cells],
+        rows: impl ExactSizeIterator<Item = (usize, usize)>,
+        wholes: impl Fn(usize) -> W,
+    ) -> Self {
+        let mut keys = Keys { words: Vec::with_capacity(rows.len()), ..Keys::default() };
+        for (row, group) in rows {
+            let group = (group > 0).then_some(group as i128);
+            let word = match group {
+                None => word_of_wholes(wholes(row)),
+                Some(_) => word_of_wholes(wholes(row).chain([group])),
+            };
+            match word {
+                Some(word) => keys.words.push(word),
+                None => keys.push_values(columns.iter().map(|cells| cells.get(row)).chain(group.map(Datum::Whole))),
+            }
+        }
+        keys
     }
 
     pub fn push_values<'a>(&mut self, values: impl Iterator<Item = Datum<'a>>) {
@@ -186,6 +211,11 @@ impl Keys {
         let long = (u64::from_le_bytes(*word) >> 8) as usize;
         let start = long.checked_sub(1).map_or(0, |before| self.long_ends[before]);
         &self.long_bytes[start..self.long_ends[long]]
+    }
+
+    /// Each key [`as_word`]. That of a long key starts with [`LONG`], and says nothing of its values.
+    pub fn words(&self) -> &[[u8; 8]] {
+        &self.words
     }
 
     pub fn count(&self) -> usize {

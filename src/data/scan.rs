@@ -1,11 +1,11 @@
 //! One streaming pass over files, on all cores, with the results arriving in row order.
 //!
 //! Each worker takes the next piece, decodes it and works on its batches. The calling thread consumes
-//! the results piece by piece, so that nothing depends on the number of threads, and bounded channels
-//! keep the workers from running far ahead.
+//! the results piece by piece, so that nothing depends on the number of threads, and the workers
+//! run only as far ahead as their results leave room for.
 
 use std::ops::ControlFlow;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -19,6 +19,37 @@ use crate::diagnostics::error::{Error, Result};
 
 /// Polars plans expressions recursively.
 const STACK_BYTES: usize = 16 << 20;
+
+/// What the results of a pass hold, which decides how many of them may wait for their turn.
+#[derive(Clone, Copy)]
+pub enum Holding<'a> {
+    Little,
+    /// The typed columns at these positions.
+    Columns(&'a [usize]),
+    Rows,
+}
+
+impl Holding<'_> {
+    fn pieces_ahead(self, threads: usize) -> usize {
+        if matches!(self, Holding::Little) { 4 * threads } else { threads }
+    }
+
+    /// How many results may wait for each piece, if its batches are like this one.
+    fn batches_ahead(self, batch: &Batch) -> usize {
+        const FEWEST: usize = 2;
+        const MOST: usize = 1024;
+        const MOST_BYTES: usize = 16 << 20;
+        match self {
+            Holding::Little => MOST,
+            Holding::Columns(positions) => {
+                let arrays = positions.iter().filter_map(|&position| batch.columns[position].as_ref());
+                let bytes: usize = arrays.map(|array| array.get_buffer_memory_size()).sum();
+                (MOST_BYTES / bytes.max(1)).clamp(FEWEST, MOST)
+            }
+            Holding::Rows => FEWEST,
+        }
+    }
+}
 
 /// The same batch has the same id in every pass.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,8 +70,8 @@ pub struct Scan<'a> {
     pub filter: Option<&'a dyn RowFilter>,
     /// Decode the undeclared columns too.
     pub everything: bool,
-    /// Whether the results that are to come hold rows, so that few of them may wait.
-    pub heavy: &'a (dyn Fn() -> bool + Sync),
+    /// What the results that are still to come hold.
+    pub holding: &'a (dyn Fn() -> Holding<'a> + Sync),
     /// Whether to read a file (with no piece) or a piece.
     pub visits: &'a (dyn Fn(usize, Option<usize>) -> bool + Sync),
     /// What a progress bar calls this pass, if there is to be one.
@@ -55,8 +86,14 @@ pub enum Event<'a, T> {
 
 enum Ticket<'a, T> {
     File(Arc<BoundFile<'a>>),
-    /// A piece's results, which end with `None`, and the bytes of input that it stands for.
-    Piece(Receiver<Result<Option<(BatchId, T)>>>, u64),
+    Piece {
+        /// They end with `None`.
+        results: Receiver<Result<Option<(BatchId, T)>>>,
+        /// Tells the worker of each result that is taken.
+        taken: Sender<()>,
+        /// The bytes of input that it stands for.
+        bytes: u64,
+    },
     Failed(Error),
 }
 
@@ -72,7 +109,8 @@ struct Job<'a, T> {
     file: Arc<BoundFile<'a>>,
     first: BatchId,
     piece: Piece,
-    results: SyncSender<Result<Option<(BatchId, T)>>>,
+    results: Sender<Result<Option<(BatchId, T)>>>,
+    taken: Receiver<()>,
 }
 
 impl<'a> Scan<'a> {
@@ -86,7 +124,7 @@ impl<'a> Scan<'a> {
             roots: vec![true; list.table.columns.len()],
             filter: None,
             everything: false,
-            heavy: &|| true,
+            holding: &|| Holding::Rows,
             visits: &|_, _| true,
             label: None,
         }
@@ -97,7 +135,7 @@ impl<'a> Scan<'a> {
         work: impl Fn(&BoundFile<'a>, BatchId, Batch) -> Result<T> + Sync,
         consume: impl FnMut(Event<'a, T>) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let (sender, tickets) = sync_channel(if (self.heavy)() { self.threads } else { 4 * self.threads });
+        let (sender, tickets) = sync_channel((self.holding)().pieces_ahead(self.threads));
         let producer = Mutex::new(Producer {
             next_file: 0,
             date_orders: DateOrders::default(),
@@ -142,18 +180,19 @@ impl<'a> Scan<'a> {
     ) -> Result<()> {
         let mut progress = Progress::new(self.label, self.input_bytes());
         for ticket in tickets {
-            let (results, bytes) = match ticket {
+            let (results, taken, bytes) = match ticket {
                 Ticket::Failed(error) => return Err(error),
                 Ticket::File(file) => match consume(Event::File(file))? {
                     ControlFlow::Break(()) => return Ok(()),
                     ControlFlow::Continue(()) => continue,
                 },
-                Ticket::Piece(results, bytes) => (results, bytes),
+                Ticket::Piece { results, taken, bytes } => (results, taken, bytes),
             };
             // A piece must say that it has ended: a worker that just vanishes is no end of data.
             while let Some((id, result)) =
                 results.recv().map_err(|_| Error::data("internal error: a worker stopped early"))??
             {
+                let _ = taken.send(());
                 if consume(Event::Batch(id, result))?.is_break() {
                     return Ok(());
                 }
@@ -185,14 +224,10 @@ impl<'a> Scan<'a> {
                 if !(self.visits)(first.file, Some(number)) {
                     continue;
                 }
-                let (results, receiver) = sync_channel(if (self.heavy)() { 2 } else { 1024 });
+                let ((to_consumer, results), (taken, from_consumer)) = (channel(), channel());
                 let bytes = piece.share.unwrap_or(0.0) * self.inputs[first.file].input.blob.size() as f64;
-                return Ok(tickets.send(Ticket::Piece(receiver, bytes as u64)).ok().map(|()| Job {
-                    file: file.clone(),
-                    first,
-                    piece,
-                    results,
-                }));
+                let job = Job { file: file.clone(), first, piece, results: to_consumer, taken: from_consumer };
+                return Ok(tickets.send(Ticket::Piece { results, taken, bytes: bytes as u64 }).ok().map(|()| job));
             }
             let Some(index) = (producer.next_file..self.inputs.len()).find(|&index| (self.visits)(index, None)) else {
                 return Ok(None);
@@ -221,16 +256,26 @@ impl<'a> Scan<'a> {
 
     fn perform<T>(
         &self,
-        Job { file, first, piece, results }: Job<'a, T>,
+        Job { file, first, piece, results, taken }: Job<'a, T>,
         work: &impl Fn(&BoundFile<'a>, BatchId, Batch) -> Result<T>,
     ) {
+        let (mut waiting, mut most_waiting) = (0, 0);
         for (batch, raw) in piece.batches.enumerate() {
             let id = BatchId { batch, ..first };
-            let result = crate::diagnostics::panics::catch(|| work(&file, id, self.typed(&file, raw?)?))
-                .unwrap_or_else(|cause| Err(self.fault(id.file, &cause)));
+            let result = crate::diagnostics::panics::catch(|| {
+                let batch = self.typed(&file, raw?)?;
+                most_waiting = (self.holding)().batches_ahead(&batch);
+                work(&file, id, batch)
+            })
+            .unwrap_or_else(|cause| Err(self.fault(id.file, &cause)));
             let failed = result.is_err();
             if results.send(result.map(|result| Some((id, result)))).is_err() || failed {
                 return;
+            }
+            waiting += 1;
+            while waiting > most_waiting {
+                let Ok(()) = taken.recv() else { return };
+                waiting -= 1;
             }
         }
         let _ = results.send(Ok(None));

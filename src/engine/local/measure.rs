@@ -12,11 +12,12 @@ use super::ledger::{BatchResult, Hit, Ledger};
 use super::output::Draft;
 use super::profile::{Profiler, TableProfile};
 use super::references::Target;
+use super::sql::{ColumnBatch, EarlyAnswers, Listeners, answer_during};
 use super::view::View;
 use super::{Options, Subject};
 use crate::contract::checklist::{Checklist, RuleKind, SlotId};
 use crate::contract::{ContractDocument, Metric, OnViolation, Severity, Watched};
-use crate::data::scan::{BatchId, Event, Scan};
+use crate::data::scan::{BatchId, Event, Holding, Scan};
 use crate::data::tables::inputs::DataInput;
 use crate::data::{BoundFile, ReadOptions, notices};
 use crate::diagnostics::error::Result;
@@ -39,11 +40,12 @@ pub struct ValidatedTable<'a> {
     pub profile: Option<TableProfile>,
     /// The output rows, if the first pass tried to write them.
     pub draft: Option<Draft<'a>>,
+    pub early_answers: EarlyAnswers,
     /// Not every row was read.
     pub partial: bool,
 }
 
-/// Checks `subject`, one of `subjects`, against all of `list` but its queries.
+/// Checks `subject`, one of `subjects`, against all of `list` but its queries, which it may answer but does not judge.
 pub fn validate_table<'a>(
     document: &'a ContractDocument,
     list: &'a Checklist<'a>,
@@ -69,6 +71,7 @@ pub fn validate_table<'a>(
         row_key,
         profile: None,
         draft: None,
+        early_answers: EarlyAnswers::default(),
         partial: options.run.schema_only,
     };
     table.ledger.evidence.warnings.clone_from(&subject.inputs.warnings);
@@ -79,7 +82,8 @@ pub fn validate_table<'a>(
     } else {
         let store = KeyStore::new(options.memory_limit);
         let questions = table.questions(&store, document, subject, subjects)?;
-        table.scan(&store, &questions, document.contract.on_violation)?;
+        let scan = |listeners: &Listeners| table.scan(&store, &questions, document.contract.on_violation, listeners);
+        table.early_answers = answer_during(list, options, scan)?;
         if !table.partial {
             table.settle_keys(store, &questions)?;
             let Ledger { profiler, evidence, .. } = &table.ledger;
@@ -134,7 +138,13 @@ impl ValidatedTable<'_> {
         Ok(questions)
     }
 
-    fn scan(&mut self, store: &KeyStore, questions: &[(usize, Question)], on_violation: OnViolation) -> Result<()> {
+    fn scan(
+        &mut self,
+        store: &KeyStore,
+        questions: &[(usize, Question)],
+        on_violation: OnViolation,
+        listeners: &Listeners,
+    ) -> Result<()> {
         let ValidatedTable { list, options, judge, ledger, partial, row_key, .. } = self;
         // Any row may yet turn out to repeat a key, so a table that has one is written after its verdict.
         let (may_draft, draft) = (options.outputs.splits_rows() && questions.is_empty(), OnceLock::new());
@@ -186,11 +196,17 @@ impl ValidatedTable<'_> {
             result.layouts =
                 batch.columns.iter().map(|array| array.as_ref().map(|array| array.data_type().clone())).collect();
             let draft = draft.get_or_init(|| may_draft.then(|| Draft::start(file, on_violation, options)).flatten());
-            Ok((result, draft.as_ref().and_then(|draft| draft.split(&view, &all_failing))))
+            let sides = draft.as_ref().and_then(|draft| draft.split(&view, &all_failing));
+            Ok((result, sides, listeners.columns().map(|wanted| ColumnBatch::of(&batch, wanted))))
         };
         let is_drafting = || may_draft && draft.get().is_none_or(|draft| draft.as_ref().is_some_and(Draft::is_alive));
+        let holding = || match listeners.columns() {
+            _ if is_drafting() => Holding::Rows,
+            Some(columns) => Holding::Columns(columns),
+            None => Holding::Little,
+        };
         let scan = Scan {
-            heavy: &is_drafting,
+            holding: &holding,
             label: options.label("checking"),
             filter: self.filter.as_ref().map(|filter| filter as _),
             ..Scan::new(self.inputs, list, &self.read, options.threads)
@@ -206,7 +222,7 @@ impl ValidatedTable<'_> {
                     };
                     *partial = (0..list.rules.len()).filter(stops_run).any(has_failed);
                 }
-                Event::Batch(id, (result, sides)) => {
+                Event::Batch(id, (result, sides, columns)) => {
                     let hit: Vec<usize> = result
                         .hits
                         .iter()
@@ -214,6 +230,9 @@ impl ValidatedTable<'_> {
                         .filter(|&rule| list.rules[rule].kind.is_per_row())
                         .collect();
                     ledger.add_batch(id, result)?;
+                    if let Some(columns) = columns {
+                        listeners.hear(columns, ledger);
+                    }
                     if let Some(Some(draft)) = draft.get() {
                         draft.write(sides, ledger, id);
                     }

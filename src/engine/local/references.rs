@@ -10,7 +10,7 @@ use crate::contract::checklist::{Checklist, SlotId};
 use crate::contract::domain::Domain;
 use crate::contract::{Column, Reference, Table};
 use crate::data::ReadOptions;
-use crate::data::scan::{Event, Scan};
+use crate::data::scan::{Event, Holding, Scan};
 use crate::data::tables::inputs::DataInput;
 use crate::diagnostics::error::{Error, Result};
 
@@ -74,7 +74,7 @@ impl<'a> Target<'a> {
         let slots: Vec<SlotId> = list.roots().collect();
         let read = ReadOptions { coerce: true, whole_header: false, ..self.read.clone() };
         let scan = Scan {
-            heavy: &|| false,
+            holding: &|| Holding::Little,
             label: options.label("reading keys"),
             ..Scan::new(&self.inputs, &list, &read, options.threads)
         };

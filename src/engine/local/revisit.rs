@@ -12,7 +12,7 @@ use super::measure::ValidatedTable;
 use super::value_counts::ValueCounts;
 use super::view::View;
 use crate::contract::checklist::{RuleKind, SlotId};
-use crate::data::scan::{BatchId, Event, Scan};
+use crate::data::scan::{BatchId, Event, Holding, Scan};
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::outcome::Case;
 
@@ -35,8 +35,7 @@ pub struct Revisit<'a> {
     pub only: Option<&'a [BatchId]>,
     /// Decode undeclared columns too.
     pub everything: bool,
-    /// The results hold rows, so the workers may not run far ahead.
-    pub heavy: bool,
+    pub holding: Holding<'a>,
     pub label: &'static str,
 }
 
@@ -82,10 +81,10 @@ impl ValidatedTable<'_> {
         let visited: HashSet<_> = wanted.iter().flat_map(|id| [(id.file, None), (id.file, Some(id.piece))]).collect();
         let visits = |file, piece| visited.contains(&(file, piece)) || (file == last.file && piece > Some(last.piece));
         let label = self.options.label(plan.label);
-        let heavy = || plan.heavy;
+        let holding = || plan.holding;
         let scan = Scan {
             roots,
-            heavy: &heavy,
+            holding: &holding,
             everything: plan.everything,
             visits: &visits,
             label,
@@ -137,7 +136,7 @@ impl ValidatedTable<'_> {
             slots: &[],
             only: Some(&only),
             everything: false,
-            heavy: true,
+            holding: Holding::Rows,
             label: "listing failures",
         };
         self.revisit(
@@ -166,8 +165,14 @@ impl ValidatedTable<'_> {
         }
         let rules: Vec<usize> = so_far.into_keys().collect();
         let label = "finding examples";
-        let plan =
-            Revisit { rules: &rules, slots: &self.row_key, only: Some(&only), everything: false, heavy: false, label };
+        let plan = Revisit {
+            rules: &rules,
+            slots: &self.row_key,
+            only: Some(&only),
+            everything: false,
+            holding: Holding::Little,
+            label,
+        };
         let of_batch = |batch: &Revisited, rule: usize, failing: &BooleanBuffer| {
             let (kind, file) = (&self.list.rules[rule].kind, &self.inputs[batch.id.file].input.name);
             let case = |position| Case {

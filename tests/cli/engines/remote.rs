@@ -41,6 +41,22 @@ fn a_file_is_read_in_ranges() {
 }
 
 #[test]
+fn queries_of_one_table_cost_no_further_download() {
+    let requests_for = |queries: &[&str]| {
+        let (sandbox, server) = (Sandbox::new(), Server::start(|request| request.serve(&content(), "a")));
+        let checks: Vec<_> = queries.iter().map(|query| serde_json::json!({"query": query, "minimum": 1})).collect();
+        let checks = format!("quality_checks: {}", serde_json::json!(checks));
+        sandbox.write("c.yaml", contract("1.0.0", &checks, &["name: n, type: int64"]));
+        let arguments = ["validate", "c.yaml", &format!("{}/t.csv", server.url), "--fail-on", "unchecked"];
+        Run::of(sandbox.command(&arguments).env_clear()).exits(0);
+        server.requests().len()
+    };
+    let plain = requests_for(&[]);
+    assert_eq!(requests_for(&["SELECT sum(n) FROM t", "SELECT count(DISTINCT n) FROM t"]), plain);
+    assert!(requests_for(&["SELECT count(*) FROM t WHERE n < (SELECT max(n) FROM t)"]) > plain);
+}
+
+#[test]
 fn diff_and_migrate_read_urls_too() {
     let (sandbox, server) = (Sandbox::new(), Server::start(|request| request.serve(&content(), "a")));
     sandbox.write("old.yaml", contract("1.0.0", "", &["name: n, type: int64"]));

@@ -5,6 +5,7 @@ mod bad_input;
 mod csv;
 mod delta;
 mod drift;
+mod early_queries;
 mod examples;
 mod explanations;
 mod filter;

@@ -13,6 +13,7 @@ use super::internal;
 use super::picker::Picker;
 use super::schemas::{Schemas, Split};
 use crate::contract::checklist::TableRule;
+use crate::data::scan::Holding;
 use crate::data::write::spell::TextStyle;
 use crate::data::write::writer::{Encoded, Encoder, TableWriter};
 use crate::diagnostics::error::Result;
@@ -61,7 +62,14 @@ pub fn split_rows(table: &ValidatedTable, split: Split) -> Result<RowFiles> {
     }
     let (splitter, mut files) = Splitter::open(&table.ledger, split, &schemas, table.options.threads)?;
     table.revisit(
-        &Revisit { rules: split.rules, slots: &[], only: None, everything: true, heavy: true, label: "writing rows" },
+        &Revisit {
+            rules: split.rules,
+            slots: &[],
+            only: None,
+            everything: true,
+            holding: Holding::Rows,
+            label: "writing rows",
+        },
         |batch| splitter.encode(splitter.split(&batch.view, &batch.failing)?, batch.first_index),
         |rows| files.write(rows),
     )?;

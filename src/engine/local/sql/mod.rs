@@ -16,7 +16,7 @@ mod to_arrow;
 
 use polars::prelude::PolarsError;
 
-pub use self::query::run_queries;
+pub use self::query::{ColumnBatch, EarlyAnswers, Listeners, answer_during, run_queries};
 pub use self::row_expression::Expression;
 use crate::contract::sql::evaluate::Fault;
 

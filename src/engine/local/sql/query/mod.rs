@@ -7,6 +7,7 @@
 mod accumulator;
 mod aggregate;
 mod execute;
+mod first_pass;
 mod join;
 mod key_set;
 mod keys;
@@ -20,7 +21,9 @@ mod window;
 
 use bigdecimal::BigDecimal;
 
-use self::execute::{Executor, Failure};
+use self::execute::{Executor, Failure, Ran};
+pub use self::first_pass::{EarlyAnswers, Listeners, answer_during};
+pub use self::shared_scan::ColumnBatch;
 use self::shared_scan::{MOST_QUERIES, Scans, run_together};
 use self::source::{Reference, Source};
 use super::GUARD_HELP;
@@ -36,17 +39,12 @@ use crate::engine::outcome::{Group, Tally, float_measure};
 pub fn run_queries(document: &ContractDocument, tables: &mut [ValidatedTable]) -> Result<()> {
     for owner in 0..tables.len() {
         let list = tables[owner].list;
-        let is_query =
-            |index: &usize| matches!(list.rules[*index].kind, RuleKind::Query(..) | RuleKind::NamedMetric(..));
-        for together in (0..list.rules.len()).filter(is_query).collect::<Vec<_>>().chunks(MOST_QUERIES) {
-            let tallies = run_together(tables, together, |&index, scans| match list.rules[index].kind {
-                RuleKind::Query(query, conditions) => one_number(document, scans, (owner, index), query, conditions),
-                RuleKind::NamedMetric(metric, conditions) => {
-                    each_group(document, scans, (owner, index), metric, conditions)
-                }
-                _ => Err(Error::internal("internal error: a rule without a query was run as one")),
-            })?;
-            for (&index, tally) in together.iter().zip(tallies) {
+        let queries: Vec<(usize, Asked)> =
+            list.rules.iter().enumerate().filter_map(|(index, rule)| Some((index, Asked::by(&rule.kind)?))).collect();
+        for together in queries.chunks(MOST_QUERIES) {
+            let tallies =
+                run_together(tables, together, |&(index, asked), scans| tally(document, scans, (owner, index), asked))?;
+            for (&(index, _), tally) in together.iter().zip(tallies) {
                 *tables[owner].ledger.tally(index) = tally;
             }
         }
@@ -54,62 +52,59 @@ pub fn run_queries(document: &ContractDocument, tables: &mut [ValidatedTable]) -
     Ok(())
 }
 
-fn one_number(
-    document: &ContractDocument,
-    scans: &Scans,
-    place: (usize, usize),
-    query: &Query,
-    conditions: &[Condition],
-) -> Result<Tally> {
-    let mut first_rows = Vec::new();
-    let answered = answer(document, scans, place, query, &mut |row| {
-        if first_rows.len() < 2 {
-            first_rows.push(row.into_iter().map(Datum::into_owned).collect());
+/// The query of a rule, and what the rule asks of its rows.
+#[derive(Clone, Copy)]
+struct Asked<'a> {
+    query: &'a Query,
+    /// A named metric has a row for each group. Any other query must give one number.
+    metric: Option<&'a NamedMetric>,
+    conditions: &'a [Condition],
+}
+
+struct Answer {
+    types: Vec<SqlType>,
+    rows: Vec<Vec<Datum<'static>>>,
+}
+
+impl<'a> Asked<'a> {
+    fn by(rule: &RuleKind<'a>) -> Option<Self> {
+        match *rule {
+            RuleKind::Query(query, conditions) => Some(Asked { query, metric: None, conditions }),
+            RuleKind::NamedMetric(metric, conditions) => {
+                Some(Asked { query: &metric.query, metric: Some(metric), conditions })
+            }
+            _ => None,
         }
-    })?;
-    Ok(match answered {
-        Answered::WithColumns(types) => judge(&first_rows, &types, conditions),
-        Answered::Not(reason) => Tally::unchecked(reason),
-    })
+    }
+
+    fn answer(&self, bound: &BoundQuery, sources: &[&Source], now: i128) -> Ran<Answer> {
+        // A second row is enough to show that there is more than one number.
+        let (most_rows, mut rows) = (if self.metric.is_some() { usize::MAX } else { 2 }, Vec::new());
+        let mut keep = |row: Vec<Datum>| {
+            if rows.len() < most_rows {
+                rows.push(row.into_iter().map(Datum::into_owned).collect());
+            }
+        };
+        let run = || Executor::new(bound, sources, now).each_row(&mut keep);
+        crate::diagnostics::panics::catch(run).map_err(|cause| Failure::Reading(Error::internal(cause)))??;
+        Ok(Answer { types: bound.plan.columns().into_iter().map(|column| column.ty).collect(), rows })
+    }
+
+    fn judge(&self, Answer { types, rows }: &Answer) -> Tally {
+        let Some(metric) = self.metric else { return judge_number(rows, types, self.conditions) };
+        let group = |row: &Vec<Datum>| {
+            let mut keys: Vec<_> = row.iter().zip(types).map(|(value, ty)| value.to_value(ty)).collect();
+            Group { measure: keys.pop().flatten(), keys }
+        };
+        Tally::named_metric(metric, self.conditions, rows.iter().map(group).collect())
+    }
 }
 
-fn each_group(
-    document: &ContractDocument,
-    scans: &Scans,
-    place: (usize, usize),
-    metric: &NamedMetric,
-    conditions: &[Condition],
-) -> Result<Tally> {
-    let mut rows: Vec<Vec<Datum>> = Vec::new();
-    let mut keep = |row: Vec<Datum>| rows.push(row.into_iter().map(Datum::into_owned).collect());
-    let types = match answer(document, scans, place, &metric.query, &mut keep)? {
-        Answered::WithColumns(types) => types,
-        Answered::Not(reason) => return Ok(Tally::unchecked(reason)),
-    };
-    let group = |row: Vec<Datum>| {
-        let mut keys: Vec<_> = row.iter().zip(&types).map(|(value, ty)| value.to_value(ty)).collect();
-        Group { measure: keys.pop().flatten(), keys }
-    };
-    Ok(Tally::named_metric(metric, conditions, rows.into_iter().map(group).collect()))
-}
-
-enum Answered {
-    WithColumns(Vec<SqlType>),
-    /// Why the query cannot run on the data at hand.
-    Not(String),
-}
-
-/// Gives each row of a query to `visit`. The query is of the rule at `index` in the checklist of the table `owner`.
-fn answer(
-    document: &ContractDocument,
-    scans: &Scans,
-    (owner, index): (usize, usize),
-    query: &Query,
-    visit: &mut dyn FnMut(Vec<Datum>),
-) -> Result<Answered> {
-    let (tables, own) = (scans.tables, &scans.tables[owner]);
+/// The query is of the rule at `index` in the checklist of the table `owner`.
+fn tally(document: &ContractDocument, scans: &Scans, (owner, index): (usize, usize), asked: Asked) -> Result<Tally> {
+    let (tables, own, query) = (scans.tables, &scans.tables[owner], asked.query);
     if own.partial {
-        return Ok(Answered::Not("not every row was read".into()));
+        return Ok(Tally::unchecked("not every row was read"));
     }
     let rule = &own.list.rules[index];
     let cannot_run = |cause: &str| {
@@ -132,11 +127,13 @@ fn answer(
     let (bound, read) = match bind(query, &sources) {
         Ok(bound) => bound,
         Err(problem) if problem.is_mistake() => return Err(cannot_run(&problem.message).help(problem.help)),
-        Err(problem) => return Ok(Answered::Not(problem.message)),
+        Err(problem) => return Ok(Tally::unchecked(problem.message)),
     };
-    let run = || Executor::new(&bound, &read, own.options.run.now).each_row(visit);
-    match crate::diagnostics::panics::catch(run).map_err(Error::internal)? {
-        Ok(()) => Ok(Answered::WithColumns(bound.plan.columns().into_iter().map(|column| column.ty).collect())),
+    if let Some(answer) = read.first().and_then(|source| own.early_answers.get(index, &source.schema)) {
+        return Ok(asked.judge(answer));
+    }
+    match asked.answer(&bound, &read, own.options.run.now) {
+        Ok(answer) => Ok(asked.judge(&answer)),
         Err(Failure::Reading(error)) => Err(error),
         Err(Failure::Sql(stop)) => {
             Err(cannot_run(&stop.describe(query.sensitive && !own.options.run.show_sensitive)).help(GUARD_HELP))
@@ -165,7 +162,7 @@ fn bind<'a>(query: &Query, sources: &'a [Source<'a>]) -> Result<(BoundQuery, Vec
     Ok((bound, read))
 }
 
-fn judge(rows: &[Vec<Datum>], types: &[SqlType], conditions: &[Condition]) -> Tally {
+fn judge_number(rows: &[Vec<Datum>], types: &[SqlType], conditions: &[Condition]) -> Tally {
     let not_a_number = |found: String| Tally::measured(format!("{found}, where one number was expected"), false);
     match (rows, types) {
         ([], _) => not_a_number("no row".into()),

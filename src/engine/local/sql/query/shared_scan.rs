@@ -1,4 +1,4 @@
-//! Lets the queries of a table share their passes over its files, so that twenty metrics cost one read and not twenty.
+//! Lets the queries that the first pass has not answered share their own passes, so that many cost one read.
 //!
 //! Each query runs on a thread of its own, and asks for a pass when its plan comes to a table. Once all of them are
 //! waiting, one pass reads every column that they asked for, and hands each batch to each of them.
@@ -11,6 +11,7 @@ use arrow_array::ArrayRef;
 
 use crate::contract::checklist::SlotId;
 use crate::data::Batch;
+use crate::data::scan::Holding;
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::local::measure::ValidatedTable;
 use crate::engine::local::revisit::Revisit;
@@ -18,9 +19,9 @@ use crate::engine::local::revisit::Revisit;
 /// The queries that run at once. Each holds what it must remember until it ends.
 pub const MOST_QUERIES: usize = 16;
 const LABEL: &str = "running queries";
-const STACK_BYTES: usize = 16 << 20;
+pub const STACK_BYTES: usize = 16 << 20;
 /// The batches that may wait for a query.
-const WAITING_BATCHES: usize = 4;
+pub const WAITING_BATCHES: usize = 4;
 
 /// The typed values of a batch.
 pub struct ColumnBatch {
@@ -30,8 +31,11 @@ pub struct ColumnBatch {
 }
 
 impl ColumnBatch {
-    pub fn of(batch: &Batch) -> Self {
-        ColumnBatch { rows: batch.rows(), columns: batch.columns.clone() }
+    /// Keeps the columns at the positions in `wanted`.
+    pub fn of(batch: &Batch, wanted: &[usize]) -> Self {
+        let mut columns = vec![None; batch.columns.len()];
+        wanted.iter().for_each(|&position| columns[position].clone_from(&batch.columns[position]));
+        ColumnBatch { rows: batch.rows(), columns }
     }
 }
 
@@ -90,8 +94,15 @@ fn pass<T: Send>(
     consume: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     let slots: Vec<SlotId> = columns.iter().copied().map(SlotId::new).collect();
-    let plan = Revisit { rules: &[], slots: &slots, only: None, everything: false, heavy: true, label: LABEL };
-    table.revisit(&plan, |revisited| Ok(work(ColumnBatch::of(revisited.view.batch))), consume)
+    let plan = Revisit {
+        rules: &[],
+        slots: &slots,
+        only: None,
+        everything: false,
+        holding: Holding::Columns(columns),
+        label: LABEL,
+    };
+    table.revisit(&plan, |revisited| Ok(work(ColumnBatch::of(revisited.view.batch, columns))), consume)
 }
 
 /// Runs each of `queries`, and gives their results in order. Of several errors, it gives that of the first query.
@@ -133,7 +144,9 @@ fn serve(table: &ValidatedTable, requests: &[Request]) -> Result<()> {
         tell_all(&|| Reply::ReadAlone);
         return Ok(());
     }
-    let columns: Vec<usize> = requests.iter().flat_map(|request| request.columns.iter().copied()).collect();
+    let mut columns: Vec<usize> = requests.iter().flat_map(|request| request.columns.iter().copied()).collect();
+    columns.sort_unstable();
+    columns.dedup();
     pass(table, &columns, Arc::new, |batch| {
         tell_all(&|| Reply::Batch(batch.clone()));
         Ok(())

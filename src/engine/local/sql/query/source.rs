@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use arrow_schema::DataType;
 
+use super::first_pass::Feed;
 use super::shared_scan::{ColumnBatch, Scans};
 use crate::contract::checklist::{Checklist, SlotId};
 use crate::contract::sql::{Query, Schema, SqlType};
@@ -83,6 +84,8 @@ pub struct Source<'a> {
 enum Data<'a> {
     /// With its position among the tables under test.
     UnderTest(&'a Scans<'a>, usize),
+    /// A table under test that is being checked right now.
+    FirstPass(&'a Table, &'a Feed),
     Given(&'a Reference<'a>),
 }
 
@@ -96,6 +99,24 @@ impl<'a> Source<'a> {
             unread: table.partial.then(|| "not every row was read".into()),
         };
         source.with_open_types_settled(table.ledger.has_only_typed_files.then_some(&table.ledger.layouts), query)
+    }
+
+    /// The table as its first batch shows it, of which `feed` has only these columns. `None` if that is too little to
+    /// tell the types that the query needs.
+    pub fn in_first_pass(
+        table: &'a Table,
+        feed: &'a Feed,
+        columns: &[usize],
+        layouts: Option<&[Option<DataType>]>,
+        query: &Query,
+    ) -> Option<Self> {
+        if layouts.is_none() && !open_columns(table, query).is_empty() {
+            return None;
+        }
+        let mut gaps = vec![Some("the first pass does not hand it on".to_owned()); table.columns.len()];
+        columns.iter().for_each(|&position| gaps[position] = None);
+        let source = Source { data: Data::FirstPass(table, feed), schema: Schema::of(table), gaps, unread: None };
+        source.with_open_types_settled(layouts, query).ok()
     }
 
     /// Reads the dataset once, to learn its types and whether all of it can be read.
@@ -136,6 +157,7 @@ impl<'a> Source<'a> {
     pub fn table(&self) -> &'a Table {
         match self.data {
             Data::UnderTest(scans, position) => scans.tables[position].list.table,
+            Data::FirstPass(table, _) => table,
             Data::Given(reference) => &reference.table,
         }
     }
@@ -154,8 +176,9 @@ impl<'a> Source<'a> {
     ) -> Result<()> {
         match self.data {
             Data::UnderTest(scans, position) => scans.read(position, columns, work, consume),
+            Data::FirstPass(_, feed) => feed.each_batch(|batch| consume(work(batch))),
             Data::Given(reference) => {
-                reference.scan(columns, &|batch| work(&ColumnBatch::of(batch)), |event| match event {
+                reference.scan(columns, &|batch| work(&ColumnBatch::of(batch, columns)), |event| match event {
                     Event::Batch(_, result) => consume(result),
                     Event::File(_) => Ok(()),
                 })
@@ -164,7 +187,7 @@ impl<'a> Source<'a> {
     }
 
     /// `layouts` are what typed files store. Text has none, so a column of type `any` is read to see what it holds.
-    fn with_open_types_settled(mut self, layouts: Option<&Vec<Option<DataType>>>, query: &Query) -> Result<Self> {
+    fn with_open_types_settled(mut self, layouts: Option<&[Option<DataType>]>, query: &Query) -> Result<Self> {
         let columns = &self.table().columns;
         if let Some(layouts) = layouts {
             for ((field, column), layout) in self.schema.columns.iter_mut().zip(columns).zip(layouts) {
@@ -174,8 +197,7 @@ impl<'a> Source<'a> {
             }
             return Ok(self);
         }
-        let is_open = |column: &Column| column.domain.ty == Type::Any && query.may_read(column);
-        let open: Vec<usize> = (0..columns.len()).filter(|&position| is_open(&columns[position])).collect();
+        let open = open_columns(self.table(), query);
         if open.is_empty() || self.unread.is_some() {
             return Ok(self);
         }
@@ -197,6 +219,12 @@ impl<'a> Source<'a> {
         }
         Ok(self)
     }
+}
+
+/// The positions of the columns of type `any` that the query may read.
+fn open_columns(table: &Table, query: &Query) -> Vec<usize> {
+    let is_open = |column: &Column| column.domain.ty == Type::Any && query.may_read(column);
+    (0..table.columns.len()).filter(|&position| is_open(&table.columns[position])).collect()
 }
 
 /// The type that a text is a value of. Numbers with more digits than SQL's arithmetic has room for are floats.

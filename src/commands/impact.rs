@@ -213,7 +213,9 @@ fn each_failure(table: &ValidatedTable, sizes: &[u64], mut visit: impl FnMut(&Ta
     let files: HashMap<&String, usize> =
         evidence.files.iter().enumerate().map(|(position, file)| (&file.file, position)).collect();
     for (position, rule) in rules.iter().enumerate().filter(|(_, rule)| !rule.kind.is_per_row()) {
-        for case in failed(position).into_iter().flat_map(|tally| &tally.cases) {
+        // Each failing group takes down the same rows, so further groups would only repeat that work.
+        let most = if matches!(rule.kind, RuleKind::NamedMetric(..)) { EXAMPLES } else { usize::MAX };
+        for case in failed(position).into_iter().flat_map(|tally| &tally.cases).take(most) {
             let file = case.file.as_ref().and_then(|name| files.get(name));
             visit(rule, case.clone(), file.map_or(Reach::Delivery, |&file| Reach::Rows(file, 0..sizes[file])));
         }

@@ -38,6 +38,7 @@ fn every_kind_of_failure_finds_its_change() {
         ("| type: int", "| type: int, nullable: false", "nullable-removed 1"),
         ("| type: int", "quality_checks: [{expr: x < 9}] | type: int", "check-added 1"),
         ("", "quality_checks: [{query: SELECT max(id) FROM t, maximum: 1}]", "check-added 4"),
+        ("", "quality_checks: [{metric: row_count, group_by: [id], minimum: 9}]", "check-added 4"),
         ("| type: int, maximum: 9, tolerance: 1", "| type: int, maximum: 9", "enforcement-tightened 1"),
         ("| type: int", "| name: y, type: int, renamed_from: x", "column-renamed 4"),
         ("", "| name: y, type: int, nullable: false", "mandatory-column-added 4"),

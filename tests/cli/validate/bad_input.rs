@@ -142,3 +142,17 @@ proptest! {
         prop_assert!(run.code == 2 || !flips.is_empty() || !has_an_end_mark || cut.index(length) + 1 == length, "{run:?}");
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_query_that_is_not_to_be_run_takes_no_memory() {
+    let hungry = "SELECT count(DISTINCT lpad(CAST(v AS TEXT), 10000, 'x')) FROM t";
+    let checks = format!("quality_checks: [{{name: q, query: \"{hungry}\", minimum: 0}}]");
+    let sandbox = with_contract(&checks, &["name: v, type: int64, minimum: 1"]);
+    sandbox.write("d.csv", (0..200_000).fold("v\n".to_owned(), |text, row| text + &format!("{row}\n")));
+    sandbox.write("other.csv", "w\n1\n");
+    for rest in ["d.csv --fail-fast", "other.csv d.csv"] {
+        let run = in_little_memory(&sandbox, &format!("validate c.yaml --format json --threads 2 {rest}")).exits(1);
+        assert_eq!(run.status_of("q"), "not_checked", "{rest}");
+    }
+}

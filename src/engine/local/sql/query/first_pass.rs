@@ -15,7 +15,7 @@ use super::shared_scan::{ColumnBatch, MOST_QUERIES, STACK_BYTES, WAITING_BATCHES
 use super::source::Source;
 use super::{Answer, Asked, bind};
 use crate::contract::Table;
-use crate::contract::checklist::Checklist;
+use crate::contract::checklist::{Checklist, SlotId};
 use crate::contract::sql::{Plan, Schema};
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::local::Options;
@@ -41,6 +41,8 @@ enum Message {
     Layouts(Option<Vec<Option<DataType>>>),
     Batch(Arc<ColumnBatch>),
     End,
+    /// A file lacks a column, so a query that reads it is not to be run. The others get a later pass.
+    GiveUp,
 }
 
 /// The queries that wait for the batches of the first pass.
@@ -58,6 +60,9 @@ impl Listeners {
 
     /// Hands on a batch that the ledger has just taken in.
     pub fn hear(&self, batch: ColumnBatch, ledger: &Ledger) {
+        if self.columns.iter().any(|&position| ledger.gaps.contains_key(&SlotId::new(position))) {
+            return self.tell(Message::GiveUp);
+        }
         if ledger.batches.len() == 1 {
             self.tell(Message::Layouts(ledger.has_only_typed_files.then(|| ledger.layouts.clone())));
         }
@@ -80,7 +85,9 @@ impl Feed {
                 Ok(Message::Batch(batch)) => visit(&batch)?,
                 Ok(Message::End) => return Ok(()),
                 // A pass must say that it has ended: one that just stops is no end of data.
-                Ok(Message::Layouts(_)) | Err(_) => return Err(Error::internal("the first pass stopped early")),
+                Ok(Message::Layouts(_) | Message::GiveUp) | Err(_) => {
+                    return Err(Error::internal("the first pass stopped early"));
+                }
             }
         }
     }
@@ -96,7 +103,8 @@ pub fn answer_during(
     let all = list.rules.iter().enumerate().filter_map(|(index, rule)| Some((index, Asked::by(&rule.kind)?)));
     let is_of_own_table = |asked: &Asked| asked.query.tables.iter().all(|name| table.is_called(name));
     let mut chosen: Vec<_> = all.filter(|(_, asked)| is_of_own_table(asked)).take(MOST_QUERIES).collect();
-    if chosen.len() == 1 && options.threads > FEW_WORKERS {
+    // A run that may stop at its first failure must not wait for queries.
+    if options.fail_fast || (chosen.len() == 1 && options.threads > FEW_WORKERS) {
         chosen.clear();
     }
     let may_be_read = |&at: &usize| chosen.iter().any(|(_, asked)| asked.query.may_read(&table.columns[at]));

@@ -88,12 +88,12 @@ pub fn measure(
             return;
         }
         let hit =
-            by_cause.entry(cause(rule, &case, &lists.1, changes, &by_path).ok_or_else(|| label(rule))).or_default();
+            by_cause.entry(cause(rule, &case, &lists.1, changes, &by_path).ok_or_else(|| rule.label())).or_default();
         for (file, row) in rows {
             hit.rows.insert(file, row);
             all.insert(file, row);
         }
-        hit.checks.insert(label(rule));
+        hit.checks.insert(rule.label());
         if hit.examples.len() < EXAMPLES && !matches!(rule.kind, RuleKind::Present | RuleKind::NoUndeclared) {
             hit.examples.push(example(FailureCase::new(rule, case, &options.run), &after));
         }
@@ -186,7 +186,7 @@ fn verdicts<'a>(table: &'a ValidatedTable) -> impl Iterator<Item = (&'a TableRul
 fn unchecked(table: &ValidatedTable) -> Vec<String> {
     let mut by_reason: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for (rule, _, reason) in verdicts(table).filter(|verdict| verdict.1 == CheckStatus::NotChecked) {
-        by_reason.entry(reason.unwrap_or_default()).or_default().push(label(rule));
+        by_reason.entry(reason.unwrap_or_default()).or_default().push(rule.label());
     }
     let line = |(reason, rules): (String, Vec<String>)| match rules.as_slice() {
         [rule] => format!("{rule}, as {reason}"),
@@ -228,10 +228,6 @@ fn each_failure(table: &ValidatedTable, sizes: &[u64], mut visit: impl FnMut(&Ta
         }
         Ok(())
     })
-}
-
-fn label(rule: &TableRule) -> String {
-    rule.column.as_ref().map_or_else(|| rule.name.clone(), |column| format!("{column}: {}", rule.name))
 }
 
 fn example(case: FailureCase, table: &ValidatedTable) -> String {

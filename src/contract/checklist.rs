@@ -95,7 +95,19 @@ pub enum RuleKind<'a> {
     Foreign(String),
 }
 
+impl TableRule<'_> {
+    /// Its name, after its column if it has one. Quarantine files store this text.
+    pub fn label(&self) -> String {
+        self.column.as_ref().map_or_else(|| self.name.clone(), |column| format!("{column}: {}", self.name))
+    }
+}
+
 impl RuleKind<'_> {
+    /// Whether a row that fails it cannot be held in a typed table.
+    pub fn is_about_reading(&self) -> bool {
+        matches!(self, RuleKind::WellFormed | RuleKind::CellType(_))
+    }
+
     /// Whether its failures belong to rows, which quarantine can split off.
     pub fn is_per_row(&self) -> bool {
         use RuleKind::*;

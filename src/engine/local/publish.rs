@@ -34,8 +34,7 @@ pub fn conclude(mut outcome: Outcome, tables: &[ValidatedTable], contract: &Cont
     let mut split_by = if on_violation == OnViolation::Warn { Vec::new() } else { row_rules };
     if outputs.quarantine.is_some() {
         // A typed table cannot hold these rows, so they go to quarantine even where the contract tolerates them.
-        let is_unreadable =
-            |rule: &usize| matches!(table.list.rules[*rule].kind, RuleKind::WellFormed | RuleKind::CellType(_));
+        let is_unreadable = |rule: &usize| table.list.rules[*rule].kind.is_about_reading();
         split_by.extend(table.ledger.broken_row_rules().into_iter().filter(is_unreadable));
         split_by.sort_unstable();
         split_by.dedup();

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::rows::{Failing, RowFiles, Sides, Splitter};
 use super::schemas::{Schemas, Split};
-use crate::contract::checklist::{Checklist, RuleKind};
+use crate::contract::checklist::Checklist;
 use crate::contract::{OnViolation, Severity};
 use crate::data::BoundFile;
 use crate::data::scan::BatchId;
@@ -39,11 +39,7 @@ fn is_read_whole(file: &BoundFile) -> bool {
 
 fn expected_rules(list: &Checklist, on_violation: OnViolation, options: &Options) -> Vec<usize> {
     let splits = |index: &usize| match &list.rules[*index] {
-        rule if matches!(rule.kind, RuleKind::WellFormed | RuleKind::CellType(_))
-            && options.outputs.quarantine.is_some() =>
-        {
-            true
-        }
+        rule if rule.kind.is_about_reading() && options.outputs.quarantine.is_some() => true,
         _ if on_violation == OnViolation::Warn => false,
         rule => rule.kind.is_per_row() && rule.severity == Severity::Error && rule.tolerance.is_none(),
     };

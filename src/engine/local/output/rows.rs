@@ -12,7 +12,6 @@ use super::columns::Columns;
 use super::internal;
 use super::picker::Picker;
 use super::schemas::{Schemas, Split};
-use crate::contract::checklist::TableRule;
 use crate::data::scan::Holding;
 use crate::data::write::spell::TextStyle;
 use crate::data::write::writer::{Encoded, Encoder, TableWriter};
@@ -135,10 +134,7 @@ impl SplitOff {
     fn new(own: Vec<(Field, ArrayRef)>, view: &View, failing: &Failing, bad: &BooleanBuffer) -> Self {
         let (rules, rows) = (&view.file.list.rules, || bad.set_indices());
         let mut broken: Vec<Vec<&str>> = vec![Vec::new(); bad.len()];
-        let label = |rule: &TableRule| {
-            rule.column.as_ref().map_or_else(|| rule.name.clone(), |column| format!("{column}: {}", rule.name))
-        };
-        let labels: Vec<String> = failing.iter().map(|(rule, _)| label(&rules[*rule])).collect();
+        let labels: Vec<String> = failing.iter().map(|(rule, _)| rules[*rule].label()).collect();
         for ((rule, failing), label) in failing.iter().zip(&labels) {
             view.rows(&rules[*rule].kind, failing).set_indices().for_each(|row| broken[row].push(label));
         }

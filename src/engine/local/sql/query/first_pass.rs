@@ -100,7 +100,7 @@ pub fn answer_during(
     pass: impl FnOnce(&Listeners) -> Result<()>,
 ) -> Result<EarlyAnswers> {
     let table = list.table;
-    let all = list.rules.iter().enumerate().filter_map(|(index, rule)| Some((index, Asked::by(&rule.kind)?)));
+    let all = Asked::all(list).into_iter();
     let is_of_own_table = |asked: &Asked| asked.query.tables.iter().all(|name| table.is_called(name));
     let mut chosen: Vec<_> = all.filter(|(_, asked)| is_of_own_table(asked)).take(MOST_QUERIES).collect();
     // A run that may stop at its first failure must not wait for queries.

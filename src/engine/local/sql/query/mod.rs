@@ -27,7 +27,7 @@ pub use self::shared_scan::ColumnBatch;
 use self::shared_scan::{MOST_QUERIES, Scans, run_together};
 use self::source::{Reference, Source};
 use super::GUARD_HELP;
-use crate::contract::checklist::RuleKind;
+use crate::contract::checklist::{Checklist, RuleKind};
 use crate::contract::sql::evaluate::spell;
 use crate::contract::sql::{BoundQuery, Datum, Problem, Query, Schema, SqlSpan, SqlType};
 use crate::contract::{Condition, ContractDocument, NamedMetric};
@@ -38,9 +38,7 @@ use crate::engine::outcome::{Group, Tally, float_measure};
 /// Fills in the tallies of every table's queries and named metrics.
 pub fn run_queries(document: &ContractDocument, tables: &mut [ValidatedTable]) -> Result<()> {
     for owner in 0..tables.len() {
-        let list = tables[owner].list;
-        let queries: Vec<(usize, Asked)> =
-            list.rules.iter().enumerate().filter_map(|(index, rule)| Some((index, Asked::by(&rule.kind)?))).collect();
+        let queries = Asked::all(tables[owner].list);
         for together in queries.chunks(MOST_QUERIES) {
             let tallies =
                 run_together(tables, together, |&(index, asked), scans| tally(document, scans, (owner, index), asked))?;
@@ -67,6 +65,11 @@ struct Answer {
 }
 
 impl<'a> Asked<'a> {
+    /// The queries of a checklist, each with the position of its rule.
+    fn all(list: &Checklist<'a>) -> Vec<(usize, Self)> {
+        list.rules.iter().enumerate().filter_map(|(index, rule)| Some((index, Asked::by(&rule.kind)?))).collect()
+    }
+
     fn by(rule: &RuleKind<'a>) -> Option<Self> {
         match *rule {
             RuleKind::Query(query, conditions) => Some(Asked { query, metric: None, conditions }),

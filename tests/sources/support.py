@@ -56,8 +56,8 @@ class Cvc:
         assert run.returncode == code, run.stdout + run.stderr
         return run
 
-    def validate(self, columns, *arguments, code=0):
-        contract = write_contract(self.folder, columns)
+    def validate(self, columns, *arguments, code=0, **top):
+        contract = write_contract(self.folder, columns, **top)
         return json.loads(self.run("validate", contract, *arguments, "--format", "json", code=code).stdout)
 
     def refusal(self, *arguments):
@@ -71,6 +71,12 @@ class Cvc:
 
     def ids(self, *arguments):
         return sorted(self.rows(["id"], *arguments)["id"].to_pylist())
+
+    def answers(self, columns, queries, *arguments):
+        """What each query gives, by way of a minimum that none of them meets."""
+        checks = [{"name": f"q{index}", "query": query, "minimum": 1e18} for index, query in enumerate(queries)]
+        report = self.validate(columns, *arguments, code=1, quality_checks=checks)
+        return [case["failure_case"] for case in report["failure_cases"]]
 
 
 def comparable(value):

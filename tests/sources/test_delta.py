@@ -65,6 +65,18 @@ def test_a_column_that_was_added_is_null_in_older_files(cli, table):
     assert [(case["column"], case["check"]) for case in report["failure_cases"]] == [("city", "not_nullable")]
 
 
+def test_queries_read_the_snapshot_with_its_partitions_and_added_columns(cli, table):
+    write_deltalake(table, orders([1, 2, 4]), partition_by=["day"])
+    later = orders([8, 16], day=2).append_column("city", [["Oslo", None]])
+    write_deltalake(table, later, mode="append", schema_mode="merge")
+    DeltaTable(table).delete("id = 2")
+    columns = [ID, DAY, {"name": "city", "type": "string"}]
+    queries = ["SELECT sum(id) FROM t", "SELECT count(DISTINCT day) FROM t", "SELECT sum(id) FROM t WHERE city IS NULL"]
+    assert cli.answers(columns, queries, table) == ["29", "2", "21"]
+    assert cli.answers(columns, queries, table, "--at-version", 1) == ["31", "2", "23"]
+    assert cli.answers(columns, queries, table, "--where", "day = '2026-03-02' AND id > 8") == ["16", "1", "16"]
+
+
 def test_the_change_feed_is_not_data(cli, table):
     write_deltalake(table, orders([1, -2]), configuration={"delta.enableChangeDataFeed": "true"})
     DeltaTable(table).update({"id": "2"}, predicate="id = -2")

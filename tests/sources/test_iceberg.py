@@ -146,6 +146,26 @@ def test_equality_deletes_apply_only_within_their_partition(cli, create):
     assert cli.ids(current(table)) == [1, 2, 3]
 
 
+def test_queries_see_no_deleted_row(cli, create):
+    table = create(orders([1, 2, 4, 8]))
+    [first] = data_files(table)
+    table.append(orders([16], day=2))
+    delete_positions(table, first, [0], sequence_number=2)
+    delete_keys(table, field_id=1, keys=[4], sequence_number=2)
+    queries = ["SELECT sum(id) FROM t", "SELECT count(*) FROM t", "SELECT count(*) FROM t WHERE day = '2026-03-01'"]
+    assert cli.answers([ID, DAY], queries, current(table)) == ["26", "3", "2"]
+
+
+def test_queries_read_a_column_that_was_widened_or_added(cli, create):
+    table = create(pa.table({"id": pa.array([1, 2], pa.int32())}))
+    with table.update_schema() as schema:
+        schema.update_column("id", LongType()).add_column("city", StringType())
+    table.append(pa.table({"id": [5_000_000_000], "city": ["Oslo"]}))
+    columns = [{"name": "id", "type": "any"}, {"name": "city", "type": "string"}]
+    queries = ["SELECT sum(id) FROM t", "SELECT sum(id) FROM t WHERE city IS NULL"]
+    assert cli.answers(columns, queries, current(table)) == ["5000000003", "3"]
+
+
 def test_deletes_by_a_dropped_column_are_refused(cli, create):
     table = create(orders([1]))
     delete_keys(table, field_id=9, keys=[1], sequence_number=2)

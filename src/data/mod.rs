@@ -25,6 +25,8 @@ pub mod scan;
 pub mod storage;
 pub mod tables;
 #[cfg(feature = "data")]
+pub mod threads;
+#[cfg(feature = "data")]
 pub mod typing;
 #[cfg(feature = "data")]
 pub mod values;

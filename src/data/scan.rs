@@ -12,13 +12,11 @@ use std::thread;
 use super::filter::RowFilter;
 use super::progress::Progress;
 use super::tables::inputs::DataInput;
+use super::threads::worker_thread;
 use super::typing::date_order::DateOrders;
 use super::{Batch, BoundFile, Piece, Pieces, RawBatch, ReadOptions};
 use crate::contract::checklist::Checklist;
 use crate::diagnostics::error::{Error, Result};
-
-/// Polars plans expressions recursively.
-const STACK_BYTES: usize = 16 << 20;
 
 /// What the results of a pass hold, which decides how many of them may wait for their turn.
 #[derive(Clone, Copy)]
@@ -148,9 +146,7 @@ impl<'a> Scan<'a> {
                     self.perform(job, &work);
                 }
             };
-            let started = (0..self.threads)
-                .filter(|_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker).is_ok())
-                .count();
+            let started = (0..self.threads).filter(|_| worker_thread().spawn_scoped(scope, worker).is_ok()).count();
             if started == 0 {
                 return Err(Error::data("cannot start a thread").help("raise the limit on memory or processes"));
             }

@@ -60,10 +60,7 @@ impl Relation {
 pub type Compiled<T = String> = std::result::Result<T, String>;
 
 fn left_out(rule: &TableRule, reason: &str) -> String {
-    match &rule.column {
-        Some(column) => format!("{column}: {}: {reason}", rule.name),
-        None => format!("{}: {reason}", rule.name),
-    }
+    format!("{}: {reason}", rule.label())
 }
 
 /// The quoted name of the table under test, once it is known that the dialect can tell its columns apart.

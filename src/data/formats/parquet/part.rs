@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
-use std::thread;
 
 use arrow_array::{ArrayRef, RecordBatch};
 use parquet::arrow::ProjectionMask;
@@ -15,14 +14,13 @@ use parquet::file::metadata::RowGroupMetaData;
 use super::ranges::Ranges;
 use super::{ParquetFile, as_text, damaged};
 use crate::data::formats::file::{RawBatch, guarded};
+use crate::data::threads::worker_thread;
 use crate::diagnostics::error::{Error, Result};
 
 /// A batch is about this large once decoded, so that it is checked while it is still in cache.
 const BATCH_BYTES: u64 = 4 << 20;
 /// The batches that a thread may decode ahead of the others.
 const WAITING_BATCHES: usize = 8;
-/// Nested columns are decoded recursively.
-const STACK_BYTES: usize = 16 << 20;
 
 pub struct Part {
     file: Arc<ParquetFile>,
@@ -139,7 +137,7 @@ fn on_a_thread<T: Send + 'static>(
 ) -> Result<impl Iterator<Item = T>> {
     let (sender, receiver) = sync_channel(WAITING_BATCHES);
     let work = move || _ = items.try_for_each(|item| sender.send(item));
-    let started = thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
+    let started = worker_thread().spawn(work);
     started
         .map_err(|_| Error::data("cannot start a thread").help("lower --threads, or raise the limit on processes"))?;
     Ok(receiver.into_iter())

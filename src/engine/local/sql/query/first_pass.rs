@@ -11,12 +11,13 @@ use std::thread;
 
 use arrow_schema::DataType;
 
-use super::shared_scan::{ColumnBatch, MOST_QUERIES, STACK_BYTES, WAITING_BATCHES};
+use super::shared_scan::{ColumnBatch, MOST_QUERIES, WAITING_BATCHES};
 use super::source::Source;
 use super::{Answer, Asked, bind};
 use crate::contract::Table;
 use crate::contract::checklist::{Checklist, SlotId};
 use crate::contract::sql::{Plan, Schema};
+use crate::data::threads::worker_thread;
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::local::Options;
 use crate::engine::local::ledger::Ledger;
@@ -114,7 +115,7 @@ pub fn answer_during(
         for (index, asked) in chosen {
             let ((sender, receiver), columns) = (sync_channel(WAITING_BATCHES), &columns);
             let run = move || Some((index, answer_early(table, columns, asked, Feed(receiver), options.run.now)?));
-            threads.extend(thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, run));
+            threads.extend(worker_thread().spawn_scoped(scope, run));
             listeners.senders.push(sender);
         }
         pass(&listeners)?;

@@ -12,6 +12,7 @@ use arrow_array::ArrayRef;
 use crate::contract::checklist::SlotId;
 use crate::data::Batch;
 use crate::data::scan::Holding;
+use crate::data::threads::worker_thread;
 use crate::diagnostics::error::{Error, Result};
 use crate::engine::local::measure::ValidatedTable;
 use crate::engine::local::revisit::Revisit;
@@ -19,7 +20,6 @@ use crate::engine::local::revisit::Revisit;
 /// The queries that run at once. Each holds what it must remember until it ends.
 pub const MOST_QUERIES: usize = 16;
 const LABEL: &str = "running queries";
-pub const STACK_BYTES: usize = 16 << 20;
 /// The batches that may wait for a query.
 pub const WAITING_BATCHES: usize = 4;
 
@@ -115,8 +115,7 @@ pub fn run_together<Q: Sync, R: Send>(
         let (requests, received) = channel();
         let start = |query| {
             let (scans, run) = (Scans { tables, requests: requests.clone() }, &run);
-            let started =
-                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || run(query, &scans));
+            let started = worker_thread().spawn_scoped(scope, move || run(query, &scans));
             started.map_err(|_| Error::engine("cannot start a thread").help("raise the limit on memory or processes"))
         };
         let threads = queries.iter().map(start).collect::<Result<Vec<_>>>()?;
